@@ -1,0 +1,69 @@
+// Package expect compares the checker's verdicts with what a scenario expected.
+package expect
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/lockpick/lockpick/checker"
+)
+
+// Either is the expectation for a true race: refuted and upheld both meet it.
+const Either = "either"
+
+// Status is how a run came out.
+type Status string
+
+// The statuses, from best to worst.
+const (
+	Passed       Status = "passed"
+	Inconclusive Status = "inconclusive"
+	Failed       Status = "failed"
+)
+
+// Outcome is a status with the reasons why it is not Passed.
+type Outcome struct {
+	Status  Status   `json:"status"`
+	Reasons []string `json:"reasons,omitempty"`
+}
+
+// Met reports whether a verdict is the one expected.
+func Met(want string, got checker.Verdict) bool {
+	return want == string(got) || want == Either && decided(got)
+}
+
+func decided(v checker.Verdict) bool { return v == checker.Refuted || v == checker.Upheld }
+
+// Judge holds a report against the expected verdict of each property. With no
+// expectations, any refutation fails, and so that silence never passes, at
+// least one property must have been decided.
+func Judge(report *checker.Report, want map[string]string) Outcome {
+	var failed, open []string
+	anyDecided := false
+	for _, name := range slices.Sorted(maps.Keys(report.Properties)) {
+		got := report.Properties[name]
+		anyDecided = anyDecided || decided(got.Verdict)
+		expected, pinned := want[string(name)]
+		switch {
+		case pinned && Met(expected, got.Verdict):
+		case pinned && decided(got.Verdict):
+			failed = append(failed, fmt.Sprintf("%s was %s, but %s was expected", name, got.Verdict, expected))
+		case len(want) == 0 && got.Verdict == checker.Refuted:
+			failed = append(failed, fmt.Sprintf("%s was refuted", name))
+		case pinned, len(want) == 0 && got.Verdict == checker.Inconclusive && !got.Unexercised:
+			open = append(open, fmt.Sprintf("%s is %s: %s", name, got.Verdict, got.Reason))
+		}
+	}
+	switch {
+	case len(failed) > 0:
+		return Outcome{Failed, failed}
+	case len(report.Doubts) > 0:
+		return Outcome{Inconclusive, report.Doubts}
+	case len(open) > 0:
+		return Outcome{Inconclusive, open}
+	case !anyDecided:
+		return Outcome{Inconclusive, []string{"no property was put to the test"}}
+	}
+	return Outcome{Status: Passed}
+}

@@ -1,0 +1,123 @@
+// Package history holds the events of a run and the files that they are saved in.
+package history
+
+import "time"
+
+// Type is the phase of an operation, as in Jepsen.
+type Type string
+
+// An operation is an Invoke followed by at most one completion with the same
+// process, function and grant. Events that stand alone have the type Info.
+const (
+	Invoke Type = "invoke"
+	OK     Type = "ok"   // it happened
+	Fail   Type = "fail" // it did not happen: busy, lost or rejected
+	Info   Type = "info" // nobody knows
+)
+
+// Func says what an event is about.
+type Func string
+
+// Calls on the lock. Each carries Key and Grant, and the process is the owner.
+const (
+	Acquire Func = "acquire" // invoke has Wait (0 is a try); ok may have Token; fail is busy
+	Queued  Func = "queued"  // alone: the lock says that this acquire has its place in the queue
+	Cancel  Func = "cancel"  // alone: the runner asked the driver to give up this acquire
+	Check   Func = "check"   // invoke may have Probe; ok is held, fail is lost
+	Extend  Func = "extend"  // fail is lost
+	Release Func = "release" // fail is lost; a stale handle may be released again
+)
+
+// Calls on the protected store. Each carries Key and Grant, and fail means
+// rejected. A key's record has a number N and a Version, which starts at 0 and
+// rises by one with each write or effect that the store takes.
+const (
+	Read   Func = "read"   // ok has N and Version; the Grant is empty outside the lock
+	Write  Func = "write"  // invoke has N; ok has the N and Version stored, and Base
+	Apply  Func = "apply"  // a job's effect or a cache rebuild; ok has Version and Base, or Duplicate
+	Commit Func = "commit" // settles the grant's Pending writes; fail means rolled back
+)
+
+// Whole operations of a workload, from before the acquire to after the release.
+// Each carries Key and the Grant that it asks for. Fail means that it changed
+// nothing; info, that it may have.
+const (
+	Purchase Func = "purchase" // ok has Done and N (the stock left), or neither when sold out
+	Job      Func = "job"      // ok has Done when this run applied the effect
+	Fetch    Func = "fetch"    // ok has Done when this fetch rebuilt the entry
+)
+
+// Events about the run itself. All but Fault stand alone.
+const (
+	Start Func = "start" // first event: Steps is how many steps the scenario has
+	Init  Func = "init"  // a client's process is ready: Caps, TTL, Bound, Host
+	Exit  Func = "exit"  // a client was killed; a later Init under its name is a new owner
+	Setup Func = "setup" // a key's record before any use: N
+	Final Func = "final" // a key's record after the run: N, Version, Effects
+	Step  Func = "step"  // a step fired: Step (from 1) and Text; with Error, it did not
+	Stall Func = "stall" // the machine stood still for Duration, ending at this event's time
+	End   Func = "end"   // last event; with Error, the harness failed or was interrupted
+
+	// Fault is invoked just before a fault is applied, with Fault, Kind, Class,
+	// Clients, Nodes and Text. It completes with ok once it was seen to bite
+	// (Text is the evidence), or else with fail. Either may follow its Heal.
+	Fault Func = "fault"
+	// Heal ends the fault numbered Fault; for an instant one it follows at once.
+	Heal Func = "heal"
+	// Serving says that no fault is active and that the backend answered a probe.
+	Serving Func = "serving"
+)
+
+// The processes that are not clients.
+const (
+	Runner  = "runner"
+	Nemesis = "nemesis"
+	Store   = "store"
+)
+
+// Event is one line of a history. Events are in the order of their times.
+type Event struct {
+	Index   int64         `json:"index"`
+	Time    time.Duration `json:"time"` // since the run began, on the runner's monotonic clock
+	Process string        `json:"process"`
+	Type    Type          `json:"type"`
+	F       Func          `json:"f"`
+	Key     string        `json:"key,omitempty"`
+	Grant   string        `json:"grant,omitempty"`
+	Token   string        `json:"token,omitempty"`
+	Value   Value         `json:"value,omitzero"`
+	Error   string        `json:"error,omitempty"`
+
+	Line int64 `json:"-"` // where a reader found the event, from 1
+}
+
+// Value holds an event's details. Each Func says which of them it uses.
+type Value struct {
+	Wait  time.Duration `json:"wait,omitempty"`
+	Probe bool          `json:"probe,omitempty"` // the runner asked, not the workload's guard
+
+	N         int64 `json:"n,omitempty"`
+	Version   int64 `json:"version,omitempty"`
+	Base      int64 `json:"base,omitempty"` // the version that the writer last saw, by its read or its own write
+	Effects   int64 `json:"effects,omitempty"`
+	Retries   int64 `json:"retries,omitempty"`   // conflicts that the driver retried through
+	Pending   bool  `json:"pending,omitempty"`   // counts only if the grant's Commit is ok
+	Duplicate bool  `json:"duplicate,omitempty"` // the store had this effect already and changed nothing
+	Done      bool  `json:"done,omitempty"`
+
+	Caps  []string      `json:"caps,omitempty"`
+	TTL   time.Duration `json:"ttl,omitempty"`   // the real one, after any clamping by the server
+	Bound time.Duration `json:"bound,omitempty"` // how long recovery may take
+	Host  string        `json:"host,omitempty"`  // clients with the same host share an OS process
+
+	Fault   int      `json:"fault,omitempty"` // from 1
+	Kind    string   `json:"kind,omitempty"`
+	Class   string   `json:"class,omitempty"`
+	Clients []string `json:"clients,omitempty"` // those whose process or links the fault touches
+	Nodes   []string `json:"nodes,omitempty"`
+
+	Step     int           `json:"step,omitempty"`
+	Steps    int           `json:"steps,omitempty"`
+	Duration time.Duration `json:"duration,omitempty"`
+	Text     string        `json:"text,omitempty"`
+}
