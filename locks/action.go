@@ -37,9 +37,9 @@ type Action struct {
 	Base int64  `json:"base,omitempty"` // the version that the client last saw
 	CAS  bool   `json:"cas,omitempty"`  // reject unless the version is still Base
 	Once bool   `json:"once,omitempty"` // skip the effect if the record has one
-	// Fence, unless zero, rejects the action if the record has seen a higher
+	// Fence, if set, rejects the action if the record has seen a higher
 	// token, and else becomes the record's mark in the same step.
-	Fence uint64 `json:"fence,omitempty,string"`
+	Fence *uint64 `json:"fence,omitempty,string"`
 }
 
 // Effect is what an accepted Action found or left.

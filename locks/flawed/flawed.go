@@ -1,0 +1,29 @@
+// Package flawed holds the mistakes that tutorials print, each as the smallest
+// change to its reference lock. Copy nothing from here.
+package flawed
+
+import (
+	"context"
+	"maps"
+
+	"github.com/lockpick/lockpick/locks"
+)
+
+// Kinds lists the flawed locks.
+var Kinds = []locks.Kind{
+	redisNoTTL, redisSetnxExpire, redisBlindDel,
+	redlockNoElapsedCheck, redlockMinority,
+}
+
+// variant describes a lock that declares what its reference does.
+func variant(reference locks.Kind, name, summary string, open func(context.Context, locks.Config) (locks.Lock, error)) locks.Kind {
+	reference.Name, reference.Summary, reference.Open = name, summary, open
+	return reference
+}
+
+func withParam(kind locks.Kind, name, help string) locks.Kind {
+	params := map[string]string{name: help}
+	maps.Copy(params, kind.Params)
+	kind.Params = params
+	return kind
+}

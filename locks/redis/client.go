@@ -1,0 +1,98 @@
+package redis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"github.com/lockpick/lockpick/locks"
+)
+
+// MinTTL is the shortest TTL that leaves a lease after the drift allowance.
+const MinTTL = 10 * time.Millisecond
+
+// Server is a connection to the server that keeps the keys.
+type Server struct {
+	Client  *goredis.Client
+	TTL     time.Duration
+	Timeout time.Duration // of each step
+}
+
+// Close closes the client.
+func (s Server) Close() error { return s.Client.Close() }
+
+// Connect opens a connection to the first endpoint, and loads the scripts of
+// Scripts and any more.
+func Connect(ctx context.Context, cfg locks.Config, more ...*goredis.Script) (Server, error) {
+	timeout, err := cfg.Duration("timeout", time.Second)
+	if err := errors.Join(err, CheckConfig(cfg)); err != nil {
+		return Server{}, err
+	}
+	client := NewClient(cfg.Endpoints[0], timeout)
+	if err := (Scripts{Client: client}).Load(ctx, more...); err != nil {
+		return Server{}, errors.Join(fmt.Errorf("reaching Redis at %s: %w", cfg.Endpoints[0], err), client.Close())
+	}
+	return Server{Client: client, TTL: cfg.TTL, Timeout: timeout}, nil
+}
+
+// CheckConfig refuses what no lock on Redis can work with.
+func CheckConfig(cfg locks.Config) error {
+	switch {
+	case len(cfg.Endpoints) == 0 || slices.Contains(cfg.Endpoints, ""):
+		return errors.New("an endpoint is missing: give the host:port of each Redis server")
+	case cfg.TTL < MinTTL:
+		return fmt.Errorf("a TTL of %v is too short: give at least %v", cfg.TTL, MinTTL)
+	}
+	return nil
+}
+
+// NewClient returns a client that is fit for locking, and has not connected yet.
+func NewClient(addr string, timeout time.Duration) *goredis.Client {
+	logging.Disable() // for the whole process; every error reaches a caller anyway
+	return goredis.NewClient(&goredis.Options{
+		Addr:   addr,
+		Dialer: Dial,
+		// A resent SET NX whose first reply was lost loses to its own key.
+		MaxRetries:            -1,
+		ContextTimeoutEnabled: true,
+		ReadTimeout:           max(timeout, 5*time.Second), // a backstop: each step has its own deadline
+		// One round trip for each new connection, and no more.
+		Protocol:                 2,
+		DisableIdentity:          true,
+		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
+	})
+}
+
+// Dial reports a failure through the connection that it returns. When go-redis
+// sees dials fail, it stops dialling and probes once a second, which would keep
+// a lock down for up to a second after its server is back.
+func Dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, addr)
+	if err != nil {
+		conn, _ = net.Pipe()
+		return undialled{conn, err}, nil
+	}
+	return conn, nil
+}
+
+type undialled struct {
+	net.Conn
+	err error
+}
+
+func (u undialled) Read([]byte) (int, error)  { return 0, u.err }
+func (u undialled) Write([]byte) (int, error) { return 0, u.err }
+
+// Unsent reports whether a command surely failed before it was sent. go-redis
+// notices a cancellation only while it is getting a connection.
+func Unsent(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "dial" || errors.Is(err, context.Canceled)
+}
