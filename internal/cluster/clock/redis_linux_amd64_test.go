@@ -1,6 +1,7 @@
 package clock
 
 import (
+	"errors"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -23,7 +24,7 @@ func TestRedisFollows(t *testing.T) {
 	defer func() { check(t, client.Close()) }()
 	eventually(t, "Redis answers", func() bool { return client.Ping(ctx).Err() == nil })
 	serverTime := func() int64 { return client.Time(ctx).Val().UnixNano() }
-	expired := func() bool { return client.Get(ctx, "key").Err() == redis.Nil }
+	expired := func() bool { return errors.Is(client.Get(ctx, "key").Err(), redis.Nil) }
 
 	c := newClock(t)
 	check(t, client.Set(ctx, "key", 1, time.Hour).Err())

@@ -104,7 +104,7 @@ func (s *Supervisor) TempDir() (string, error) {
 // Close kills every process and removes every folder, and returns once they
 // are gone. It may be called more than once.
 func (s *Supervisor) Close() error {
-	s.end(ErrClosed)
+	_ = s.end(ErrClosed)
 	_ = s.wire.conn.CloseWrite() // fails only if the supervisor is already gone
 	<-s.done
 	return s.closeErr
