@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,8 +32,9 @@ func (d *Doubt) Qualify(released error) error {
 	return fmt.Errorf("released, but %w", d.err())
 }
 
+// err does not wrap the cause, which may be a definite answer such as ErrBusy.
 func (d *Doubt) err() error {
-	return fmt.Errorf("an unanswered request may still take the lock for one TTL: %v", d.cause)
+	return fmt.Errorf("an unanswered request may still take the lock for one TTL: %s", d.cause.Error())
 }
 
 // Attempt tries once to take a lock, and bounds its own requests.
@@ -68,7 +70,10 @@ func Retry(ctx context.Context, wait time.Duration, wake <-chan struct{}, attemp
 	if doubt.cause != nil {
 		found = doubt.err()
 	}
-	return nil, errors.Join(found, ctx.Err())
+	if found != nil && ctx.Err() != nil {
+		return nil, fmt.Errorf("%w (%w)", found, ctx.Err())
+	}
+	return nil, cmp.Or(found, ctx.Err())
 }
 
 // pause is short at first, for a quick hand-over, and grows with the time waited.

@@ -77,14 +77,19 @@ func Dial(ctx context.Context, network, addr string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, network, addr)
 	if err != nil {
 		conn, _ = net.Pipe()
-		return undialled{conn, err}, nil
+		return undialled{conn, dialError(err.Error())}, nil
 	}
 	return conn, nil
 }
 
+// dialError wraps nothing, because go-redis unwraps the errors of a handshake.
+type dialError string
+
+func (e dialError) Error() string { return string(e) }
+
 type undialled struct {
 	net.Conn
-	err error
+	err dialError
 }
 
 func (u undialled) Read([]byte) (int, error)  { return 0, u.err }
@@ -93,6 +98,6 @@ func (u undialled) Write([]byte) (int, error) { return 0, u.err }
 // Unsent reports whether a command surely failed before it was sent. go-redis
 // notices a cancellation only while it is getting a connection.
 func Unsent(err error) bool {
-	op, ok := errors.AsType[*net.OpError](err)
-	return ok && op.Op == "dial" || errors.Is(err, context.Canceled)
+	_, undialled := errors.AsType[dialError](err)
+	return undialled || errors.Is(err, context.Canceled)
 }

@@ -1,0 +1,123 @@
+package builtin
+
+import (
+	"net"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/lockpick/lockpick/internal/testenv"
+	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/locks/redis"
+	rt "github.com/lockpick/lockpick/locks/redis/redistest"
+	"github.com/lockpick/lockpick/locks/redlock"
+)
+
+// startReal runs n real servers, and returns a Config that names them.
+func startReal(t testing.TB, n int, ttl time.Duration) locks.Config {
+	path, err := exec.LookPath("redis-server")
+	testenv.Need(t, "redis-server", err == nil)
+	cfg := locks.Config{Backend: "redis", TTL: ttl}
+	for range n {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		rt.Is(t, err, nil)
+		addr := listener.Addr().String()
+		rt.Is(t, listener.Close(), nil)
+		cmd := exec.CommandContext(t.Context(), path, "--bind", "127.0.0.1",
+			"--port", strings.TrimPrefix(addr, "127.0.0.1:"), "--save", "", "--dir", t.TempDir())
+		rt.Is(t, cmd.Start(), nil)
+		t.Cleanup(func() { _ = cmd.Wait() }) // killed by the context
+		rt.Await(t, "redis-server listens", func() bool {
+			conn, err := net.Dial("tcp", addr)
+			return err == nil && conn.Close() == nil
+		})
+		cfg.Endpoints = append(cfg.Endpoints, addr)
+	}
+	return cfg
+}
+
+func TestNamesAreUnique(t *testing.T) {
+	seen := map[string]bool{}
+	for _, kind := range All() {
+		if seen[kind.Name] || kind.Summary == "" || kind.Open == nil {
+			t.Errorf("%q is listed twice, or is incomplete", kind.Name)
+		}
+		seen[kind.Name] = true
+	}
+}
+
+// With no fault, even the flawed locks work.
+func TestOnRealRedis(t *testing.T) {
+	cfg := startReal(t, 3, time.Minute)
+	for _, kind := range All() {
+		if !slices.Contains(kind.Backends, "redis") {
+			continue
+		}
+		t.Run(kind.Name, func(t *testing.T) {
+			grant, err := rt.Open(t, kind, cfg).Acquire(t.Context(), locks.Request{Key: kind.Name})
+			rt.Is(t, err, nil)
+			_, err = rt.Open(t, kind, cfg).Acquire(t.Context(), locks.Request{Key: kind.Name, Wait: 20 * time.Millisecond})
+			rt.Is(t, err, locks.ErrBusy)
+			rt.Is(t, grant.(locks.Extender).Extend(t.Context()), nil)
+			rt.Is(t, grant.Release(t.Context()), nil)
+			rt.Is(t, grant.Release(t.Context()), locks.ErrLost)
+		})
+	}
+}
+
+var references = append([]locks.Kind{redlock.Kind}, redis.Kinds...)
+
+// Scenarios aim faults at "the first reply" of an acquire.
+func TestAcquireIsOneRequest(t *testing.T) {
+	cfg := startReal(t, 1, time.Minute)
+	admin := goredis.NewClient(&goredis.Options{Addr: cfg.Endpoints[0]})
+	defer func() { _ = admin.Close() }()
+	replies := func() int {
+		n, err := strconv.Atoi(admin.InfoMap(t.Context(), "stats").Item("Stats", "total_writes_processed"))
+		rt.Is(t, err, nil)
+		return n
+	}
+	for _, kind := range references {
+		lock := rt.Open(t, kind, cfg)
+		before := replies()
+		grant := rt.Grant(t, lock)
+		if n := replies() - before - 1; n != 1 {
+			t.Errorf("%s drew %d replies", kind.Name, n)
+		}
+		rt.Is(t, grant.Release(t.Context()), nil)
+	}
+}
+
+func TestContendersTakeTurns(t *testing.T) {
+	cfg := startReal(t, 5, time.Minute)
+	for _, kind := range references {
+		var inside atomic.Int32
+		var clients sync.WaitGroup
+		for range 8 {
+			lock := rt.Open(t, kind, cfg)
+			clients.Go(func() {
+				for range 20 {
+					grant, err := lock.Acquire(t.Context(), locks.Request{Key: kind.Name, Wait: time.Minute})
+					if err != nil || inside.Add(1) != 1 {
+						t.Errorf("%s: %d inside, error %v", kind.Name, inside.Load(), err)
+						return
+					}
+					runtime.Gosched()
+					inside.Add(-1)
+					if err := grant.Release(t.Context()); err != nil {
+						t.Errorf("%s: release: %v", kind.Name, err)
+					}
+				}
+			})
+		}
+		clients.Wait()
+	}
+}
