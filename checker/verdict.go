@@ -2,7 +2,11 @@
 // function of the events: it sees neither the lock's name nor any expectation.
 package checker
 
-import "time"
+import (
+	"time"
+
+	"github.com/lockpick/lockpick/models"
+)
 
 // Property names something that a lock, or the data behind it, should keep.
 type Property string
@@ -68,6 +72,8 @@ type Witness struct {
 	From    time.Duration `json:"from"` // the violation itself, such as the overlap
 	To      time.Duration `json:"to"`
 	Events  []Cited       `json:"events"`
+	// Window is what Porcupine refuted, for linearizable. It can draw itself.
+	Window *models.Window `json:"-"`
 }
 
 // Cited is one event of a witness, in plain words.

@@ -1,0 +1,217 @@
+package checker
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/lockpick/lockpick/checker/history"
+)
+
+// recentSales is how many sales a key remembers, to name two of the same item.
+const recentSales = 16
+
+// data holds each workload to its invariant.
+type data struct {
+	w    *world
+	keys perKey[ledger]
+}
+
+// ledger is one key's account, up to its final read.
+type ledger struct {
+	workload     history.Func
+	setup, final mark
+	before       int64
+	after        history.Value
+
+	sold     int64
+	possible int64 // purchases that are open or unknown
+	ops      int64 // that completed ok
+	recent   []sale
+	twice    [2]sale // the first two that left the same stock
+
+	success sale    // the first run that reported success
+	effects []write // the first two that were confirmed
+	applied int64
+}
+
+type sale struct {
+	client, grant string
+	at            mark
+	left          int64
+}
+
+func newData(w *world) judge { return &data{w: w} }
+
+func (d *data) observe(e *event) {
+	if e.phase != aside && e.phase != workSent && e.phase != workDone && len(e.settled) == 0 || e.key == nil {
+		return
+	}
+	l := d.keys.of(e.key)
+	switch {
+	case l.final.happened():
+		return
+	case e.F == history.Setup:
+		l.setup, l.before = e.at, e.Value.N
+	case e.F == history.Final:
+		l.final, l.after = e.at, e.Value
+	case e.phase == workSent:
+		l.workload = e.F
+		l.possible++
+	case e.phase == workDone && e.Type != history.Info:
+		l.possible--
+		if e.Type == history.OK {
+			l.confirm(sale{e.owner.name, e.Grant, e.at, e.Value.N}, e.F == history.Purchase && e.Value.Done)
+		}
+	}
+	for _, w := range e.settled {
+		if w.f == history.Apply && w.fate == history.OK {
+			if l.applied++; l.applied <= 2 {
+				l.effects = append(l.effects, w)
+			}
+		}
+	}
+}
+
+func (l *ledger) confirm(s sale, sold bool) {
+	l.ops++
+	l.success = cmp.Or(l.success, s)
+	if !sold {
+		return
+	}
+	l.sold++
+	for _, earlier := range l.recent {
+		if earlier.left == s.left && !l.twice[0].at.happened() {
+			l.twice = [2]sale{earlier, s}
+		}
+	}
+	l.recent = pushRecent(l.recent, s, recentSales)
+}
+
+func (l *ledger) audited() bool {
+	return l.final.happened() && (l.setup.happened() || l.workload != history.Purchase)
+}
+
+func (l *ledger) consumed() int64 { return l.before - l.after.N }
+
+func (d *data) result() Result {
+	var ops, contended, keys int64
+	var unaudited *key
+	for _, k := range d.w.keys {
+		l := d.keys.of(k)
+		judge := l.judgeEffects
+		if l.workload == history.Purchase {
+			judge = l.judgeStock
+		}
+		if w := judge(k); w != nil {
+			return refuted(w)
+		}
+		if l.workload == "" {
+			continue
+		}
+		if !l.audited() {
+			unaudited = cmp.Or(unaudited, k)
+		}
+		ops, keys = ops+l.ops, keys+1
+		if k.contended {
+			contended += l.ops
+		}
+	}
+	switch {
+	case ops == 0:
+		return unexercised("no purchase, job or fetch completed")
+	case unaudited != nil:
+		return inconclusive("the record of %q was not read both before and after the run", unaudited.name)
+	case contended == 0:
+		return unexercised(noContention)
+	}
+	return upheld("the store's final state agrees with %s on %s", count(ops, "completed operation"), count(keys, "key"))
+}
+
+func (l *ledger) judgeStock(k *key) *Witness {
+	var summary string
+	switch sold := count(l.sold, "item"); {
+	case l.setup.happened() && l.sold > max(l.before, 0):
+		summary = fmt.Sprintf("%s of %q sold from a stock of %d: %d oversold", sold, k.name, l.before, l.sold-l.before)
+	case !l.audited():
+		return nil
+	case l.sold > l.consumed():
+		summary = fmt.Sprintf("%s of %q sold, but the stock went from %d to %d: %s lost",
+			sold, k.name, l.before, l.after.N, count(l.sold-l.consumed(), "update"))
+	case l.consumed() > l.sold+l.possible:
+		summary = fmt.Sprintf("the stock of %q went from %d to %d, but at most %s sold",
+			k.name, l.before, l.after.N, count(l.sold+l.possible, "item"))
+	default:
+		return nil
+	}
+	w := newWitness(k, l.setup.Time, l.final.Time, "%s", summary).
+		cite(l.setup, "the stock is %d", l.before).
+		cite(l.final, "the stock ends at %d, after %s", l.after.N, count(l.sold, "confirmed sale"))
+	sales := l.recent[max(len(l.recent)-2, 0):]
+	if l.twice[0].at.happened() {
+		sales = l.twice[:]
+		w.From, w.To = sales[0].at.Time, sales[1].at.Time
+	}
+	for _, s := range sales {
+		w.blame(s.client, s.grant).cite(s.at, "%s sells one and leaves %d", s.client, s.left)
+		w.To = max(w.To, s.at.Time)
+	}
+	return w
+}
+
+func (l *ledger) judgeEffects(k *key) *Witness {
+	effects := l.applied
+	if l.final.happened() {
+		effects = l.after.Effects
+	}
+	what := "the effect of job %q was applied %d times"
+	if l.workload == history.Fetch {
+		what = "the cache entry %q was rebuilt %d times"
+	}
+	var w *Witness
+	switch s := l.success; {
+	case effects > 1:
+		w = newWitness(k, l.setup.Time, l.final.Time, what, k.name, effects)
+		for _, effect := range l.effects {
+			w.blame(effect.client, effect.grant).cite(effect.at, "%s", effect.describe())
+		}
+		if len(l.effects) == 2 {
+			w.From, w.To = w.Events[0].Time, w.Events[len(w.Events)-1].Time
+		}
+	case effects == 0 && l.workload == history.Job && l.final.happened() && s.at.happened() && l.before == 0:
+		w = newWitness(k, s.at.Time, l.final.Time, "job %q reported success, but its effect was never applied", k.name).
+			blame(s.client, s.grant).cite(s.at, "%s reports that the job is done", s.client)
+	default:
+		return nil
+	}
+	return w.cite(l.final, "the store ends with %s", count(effects, "effect"))
+}
+
+func (d *data) figures() (figures []Figure) {
+	var stocked, audited bool
+	var sold, oversold, lost, effects int64
+	for _, k := range d.w.keys {
+		l := d.keys.of(k)
+		if l.workload != history.Purchase {
+			effects += l.after.Effects
+			continue
+		}
+		stocked, sold = true, sold+l.sold
+		if l.setup.happened() {
+			oversold += max(l.sold-max(l.before, 0), 0)
+		}
+		if l.audited() {
+			audited, lost = true, lost+min(max(l.sold-l.consumed(), 0), l.sold)
+		}
+	}
+	if stocked {
+		figures = append(figures, number("sold", "items sold", sold), number("oversold", "items oversold", oversold))
+	}
+	if audited && sold > 0 {
+		figures = append(figures, number("lost-updates", "lost updates", lost),
+			percent("lost-updates-share", "share of confirmed writes lost", lost, sold))
+	}
+	if effects > 0 {
+		figures = append(figures, number("effects", "effects applied", effects))
+	}
+	return figures
+}

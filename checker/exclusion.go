@@ -1,0 +1,178 @@
+package checker
+
+import (
+	"cmp"
+	"container/list"
+	"slices"
+	"time"
+)
+
+// recentOwners is how many owners' latest holds a key remembers. Two would find
+// every violation; the others help to find the longest.
+const recentOwners = 4
+
+// maxOvertaken is far more than it takes to withhold a verdict.
+const maxOvertaken = 4096
+
+// exclusion looks for certain holds of two owners that overlap.
+//
+// A claim counts up to when it was sent but is known only when answered, maybe
+// much later. So each unanswered request carries the overlap that it would
+// prove: with the holds known when it was sent, and with those confirmed since.
+type exclusion struct {
+	w       *world
+	keys    perKey[exclusionKey]
+	waiting map[int64]*list.Element // by the line of the request
+	longest overlap
+	// In a converted log: grants that were followed by a rival's before their
+	// release, and have not been found lost. They are neither proof nor harmless.
+	overtaken map[*grant]*grant
+}
+
+type exclusionKey struct {
+	recent         []hold    // one for each owner, latest claim first
+	requests       list.List // of *overlap, in the order sent
+	grants, claims int64
+}
+
+// hold is a certain hold: from its grant to the sending of a claim.
+type hold struct {
+	*grant
+	until mark
+}
+
+type overlap struct {
+	a, b   hold
+	length time.Duration
+}
+
+func (o *overlap) consider(rival hold) {
+	length := min(o.a.until.Time, rival.until.Time) - max(o.a.granted.Time, rival.granted.Time)
+	if rival.owner != o.a.owner && length > o.length {
+		o.b, o.length = rival, length
+	}
+}
+
+func newExclusion(w *world) judge {
+	return &exclusion{w: w, waiting: map[int64]*list.Element{}, overtaken: map[*grant]*grant{}}
+}
+
+func (x *exclusion) observe(e *event) {
+	switch e.phase {
+	case askGranted:
+		x.keys.of(e.key).grants++
+		before := e.key.latest
+		if !x.w.scripted && before.standing() && before.owner != e.owner && len(x.overtaken) < maxOvertaken {
+			x.overtaken[before] = e.grant
+		}
+	case claimSent:
+		if e.grant.open() {
+			x.request(e)
+		}
+	case claimMade, claimDenied, claimUnknown:
+		x.answer(e)
+	}
+	// Lines with one time may be in any order, so such a release was not late.
+	if rival := x.overtaken[e.grant]; rival != nil && (e.toldLost() || e.phase == releaseSent && e.Time == rival.granted.Time) {
+		delete(x.overtaken, e.grant)
+	}
+}
+
+func (x *exclusion) request(e *event) {
+	k := x.keys.of(e.key)
+	o := &overlap{a: hold{e.grant, e.at}}
+	for _, rival := range k.recent {
+		o.consider(rival)
+	}
+	x.waiting[e.Line] = k.requests.PushBack(o)
+}
+
+func (x *exclusion) answer(e *event) {
+	element := x.waiting[e.sent.Line]
+	if element == nil {
+		return
+	}
+	k := x.keys.of(e.key)
+	delete(x.waiting, e.sent.Line)
+	o := k.requests.Remove(element).(*overlap)
+	if e.phase != claimMade || o.a.until.Time == o.a.granted.Time {
+		return
+	}
+	k.claims++
+	if o.length > x.longest.length {
+		x.longest = *o
+	}
+	// Requests sent before this grant's previous claim have nothing new to learn.
+	known := max(e.grant.granted.Line, e.grant.claimed.Line)
+	for el := k.requests.Back(); el != nil && el.Value.(*overlap).a.until.Line > known; el = el.Prev() {
+		el.Value.(*overlap).consider(o.a)
+	}
+	k.remember(o.a)
+}
+
+func (k *exclusionKey) remember(h hold) {
+	i := slices.IndexFunc(k.recent, func(r hold) bool { return r.owner == h.owner })
+	if i < 0 {
+		k.recent = append(k.recent, h)
+	} else if h.until.Line > k.recent[i].until.Line {
+		k.recent[i] = h
+	}
+	slices.SortFunc(k.recent, func(a, b hold) int { return cmp.Compare(b.until.Line, a.until.Line) })
+	k.recent = k.recent[:min(len(k.recent), recentOwners)]
+}
+
+func (x *exclusion) result() Result {
+	if x.longest.length > 0 {
+		return refuted(x.longest.witness())
+	}
+	if a := x.firstOvertaken(); a != nil {
+		b := x.overtaken[a]
+		return inconclusive("%s was granted the lock (line %d) before %s had released it (granted on line %d), "+
+			"and no checks say whether both held it: log a check before each release", b.owner, b.granted.Line, a.owner, a.granted.Line)
+	}
+	var keys, grants, claims int64
+	for _, key := range x.w.keys {
+		if k := x.keys.of(key); key.contended {
+			keys, grants, claims = keys+1, grants+k.grants, claims+k.claims
+		}
+	}
+	switch {
+	case keys == 0:
+		return unexercised(noContention)
+	case grants == 0:
+		return unexercised("the lock was never granted")
+	case claims == 0 && x.w.scripted:
+		return unexercised("no holder ever confirmed that it held the lock")
+	}
+	return upheld("%s and %s on %s, with no overlap", count(grants, "grant"), count(claims, "claim"), count(keys, "contended key"))
+}
+
+func (x *exclusion) firstOvertaken() (first *grant) {
+	for g, rival := range x.overtaken {
+		crashed := g.owner.dead && !g.released.happened()
+		if !crashed && !rival.lost.happened() && (first == nil || g.granted.Line < first.granted.Line) {
+			first = g
+		}
+	}
+	return first
+}
+
+func (o overlap) witness() *Witness {
+	a, b := o.a, o.b
+	if b.granted.Line < a.granted.Line {
+		a, b = b, a
+	}
+	w := newWitness(a.key, b.granted.Time, b.granted.Time+o.length,
+		"%s and %s both held %q for %s", a.owner, b.owner, a.key.name, brief(o.length)).about(a.grant, b.grant)
+	for _, h := range []hold{a, b} {
+		w.citeGrant(h.grant).cite(h.until, "%s is asked, and answers that it has held the lock ever since", h.owner)
+	}
+	return w
+}
+
+func (x *exclusion) figures() []Figure {
+	if x.longest.length == 0 || x.w.caps[capLockless] {
+		return nil
+	}
+	return []Figure{millis("longest-overlap", "longest overlap", x.longest.length)}
+}

@@ -1,0 +1,163 @@
+package history
+
+import (
+	"bufio"
+	"bytes"
+	stdjson "encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	json "github.com/goccy/go-json"
+)
+
+// MaxLine is the length in bytes of the longest line that a Reader accepts.
+const MaxLine = 1 << 20
+
+// Reader reads a history one event at a time. Its errors name the line.
+type Reader struct {
+	in     *bufio.Reader
+	header Header
+	line   int64
+	cut    int64
+	last   time.Duration
+	wire   wireEvent
+}
+
+// NewReader reads the header line.
+func NewReader(in io.Reader) (*Reader, error) {
+	r := &Reader{in: bufio.NewReaderSize(in, MaxLine+len("\r\n"))}
+	text, _, err := r.nextLine()
+	if err == io.EOF {
+		return nil, errors.New("line 1: the history is empty")
+	}
+	if err != nil {
+		return nil, err
+	}
+	// A newer header may have another shape, so the version is judged first.
+	var mark struct {
+		Format  string `json:"format"`
+		Version int    `json:"version"`
+	}
+	if json.Unmarshal(text, &mark) != nil || mark.Format != Format || mark.Version < 1 {
+		return nil, r.errorf(`not a history's header: the first line must be like {"format":%q,"version":%d}`, Format, Version)
+	}
+	if mark.Version > Version {
+		return nil, r.errorf("format version %d is newer than this program's %d: upgrade lockpick", mark.Version, Version)
+	}
+	if err := json.Unmarshal(text, &r.header); err != nil {
+		return nil, r.errorf("malformed header: %w", err)
+	}
+	return r, nil
+}
+
+// Header returns the history's first line.
+func (r *Reader) Header() Header { return r.header }
+
+// Cut returns the line in the middle of which the file ended, or 0 if it ended
+// between lines. It is known once Next has returned io.EOF.
+func (r *Reader) Cut() int64 { return r.cut }
+
+// Next overwrites e with the next event, or returns io.EOF.
+func (r *Reader) Next(e *Event) error {
+	text, whole, err := r.nextLine()
+	if err != nil {
+		return err
+	}
+	w := &r.wire
+	*w = wireEvent{Time: -1}
+	if err := json.Unmarshal(text, w); err != nil {
+		if !whole && unfinished(text) {
+			r.cut = r.line
+			return io.EOF
+		}
+		return r.errorf("malformed event: %w", err)
+	}
+	if err := w.validate(r.last); err != nil {
+		return r.errorf("%w", err)
+	}
+	r.last = w.Time
+	*e = Event{
+		Index: w.Index, Time: w.Time, Process: string(w.Process), Type: w.Type, F: w.F, Key: w.Key,
+		Grant: string(w.Grant), Token: string(w.Token), Value: w.Value, Error: w.Error, Line: r.line,
+	}
+	return nil
+}
+
+// nextLine returns the next line that is not blank, and whether it had its end.
+func (r *Reader) nextLine() (text []byte, whole bool, err error) {
+	for {
+		text, err = r.in.ReadSlice('\n')
+		r.line++
+		if r.line == 1 {
+			text = bytes.TrimPrefix(text, []byte("\ufeff"))
+		}
+		text = bytes.TrimSpace(text)
+		switch {
+		case err == bufio.ErrBufferFull || len(text) > MaxLine:
+			return nil, false, r.errorf("longer than the limit of %d bytes: a history has one event a line", MaxLine)
+		case err != nil && err != io.EOF:
+			return nil, false, r.errorf("%w", err)
+		case len(text) > 0:
+			return text, err == nil, nil
+		case err != nil:
+			return nil, false, io.EOF
+		}
+	}
+}
+
+func (r *Reader) errorf(format string, args ...any) error {
+	return fmt.Errorf("line %d: %w", r.line, fmt.Errorf(format, args...))
+}
+
+// unfinished tells the first part of an event from text that is simply wrong.
+func unfinished(text []byte) bool {
+	err := stdjson.NewDecoder(bytes.NewReader(text)).Decode(new(any))
+	return text[0] == '{' && errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// wireEvent is an Event as other programs may write it.
+type wireEvent struct {
+	Index   int64         `json:"index"`
+	Time    time.Duration `json:"time"`
+	Process name          `json:"process"`
+	Type    Type          `json:"type"`
+	F       Func          `json:"f"`
+	Key     string        `json:"key"`
+	Grant   name          `json:"grant"`
+	Token   name          `json:"token"`
+	Value   Value         `json:"value"`
+	Error   string        `json:"error"`
+}
+
+func (w *wireEvent) validate(last time.Duration) error {
+	switch {
+	case w.Type != Invoke && w.Type != OK && w.Type != Fail && w.Type != Info:
+		return fmt.Errorf(`"type" is %q, but must be invoke, ok, fail or info`, w.Type)
+	case w.F == "":
+		return errors.New(`the event has no "f"`)
+	case w.Process == "":
+		return errors.New(`the event has no "process"`)
+	case w.Time < 0:
+		return errors.New(`the event needs a "time" in nanoseconds, from 0 up`)
+	case w.Time < last:
+		return fmt.Errorf("time goes back from %d to %d: sort the events by time", last, w.Time)
+	}
+	return nil
+}
+
+// name is a string that may be written as a number.
+type name string
+
+func (n *name) UnmarshalJSON(text []byte) error {
+	switch first := text[0]; {
+	case first == '"' && bytes.IndexByte(text, '\\') < 0:
+		*n = name(text[1 : len(text)-1])
+	case first == '-' || '0' <= first && first <= '9':
+		*n = name(text)
+	default:
+		return json.Unmarshal(text, (*string)(n))
+	}
+	return nil
+}

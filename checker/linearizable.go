@@ -1,0 +1,143 @@
+package checker
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/models"
+)
+
+// linearizable feeds each key's whole operations to its model.
+type linearizable struct {
+	w      *world
+	keys   perKey[linearizableKey]
+	budget *models.Budget
+}
+
+type linearizableKey struct {
+	stream    *models.Stream
+	purchases bool
+	setup     mark
+	before    int64
+	ops       int64
+}
+
+func newLinearizable(w *world) judge { return &linearizable{w: w, budget: models.DefaultBudget()} }
+
+func (l *linearizable) observe(e *event) {
+	if e.phase != aside && e.phase != workSent && e.phase != workDone || e.key == nil {
+		return
+	}
+	k := l.keys.of(e.key)
+	switch {
+	case e.F == history.Setup:
+		k.setup, k.before = e.at, e.Value.N
+	case e.F == history.Final && k.purchases:
+		k.stream.Final("the store", models.Moment(e.at), e.Value.N)
+	case e.phase == workSent:
+		if k.stream == nil {
+			k.start(e.F, l.budget)
+		}
+		k.stream.Invoke(e.owner.name, models.Moment(e.at))
+	case e.phase == workDone:
+		k.complete(e)
+	}
+}
+
+func (k *linearizableKey) start(f history.Func, budget *models.Budget) {
+	if k.purchases = f == history.Purchase; k.purchases {
+		k.stream = models.NewStream(models.Purchases, budget)
+		if k.setup.happened() {
+			k.stream.Setup(k.before)
+		}
+		return
+	}
+	k.stream = models.NewStream(models.Runs, budget)
+	if k.before != 0 {
+		k.stream.Setup(0) // the marker was set already
+	} else if k.setup.happened() {
+		k.stream.Setup(1)
+	}
+}
+
+func (k *linearizableKey) complete(e *event) {
+	call, ret := models.Moment(e.sent), models.Moment(e.at)
+	switch {
+	case e.Type == history.Fail:
+		k.stream.Fail(call)
+		return
+	case e.Type == history.Info:
+		k.stream.Complete(call, ret, models.Unknown, 0)
+		return
+	case !e.Value.Done:
+		k.stream.Complete(call, ret, models.Empty, 0)
+	case k.purchases:
+		k.stream.Complete(call, ret, models.Took, e.Value.N)
+	default:
+		k.stream.Complete(call, ret, models.Took, 0)
+	}
+	k.ops++
+}
+
+func (l *linearizable) result() Result {
+	var ops, contended, keys int64
+	var overBudget error
+	for _, key := range l.w.keys {
+		k := l.keys.of(key)
+		if k.stream == nil {
+			continue
+		}
+		window, err := k.stream.Finish()
+		if window != nil {
+			return refuted(k.witness(key, window))
+		}
+		overBudget = cmp.Or(overBudget, err)
+		ops, keys = ops+k.ops, keys+1
+		if key.contended {
+			contended += k.ops
+		}
+	}
+	switch {
+	case overBudget != nil:
+		return inconclusive("%v", overBudget)
+	case ops == 0:
+		return unexercised("no purchase, job or fetch completed")
+	case contended == 0:
+		return unexercised(noContention)
+	}
+	return upheld("Porcupine found an order for %s on %s", count(ops, "whole operation"), count(keys, "key"))
+}
+
+func (k *linearizableKey) witness(key *key, window *models.Window) *Witness {
+	misfit, obstacle := window.Conflict()
+	model := window.Model
+	tell := func(op *models.Op) string { return op.Client + " " + model.DescribeOp(*op) }
+	var why string
+	switch {
+	case obstacle == nil:
+		why = fmt.Sprintf("%s, starting from %s", tell(misfit), model.DescribeState(window.Stock))
+	case obstacle.Call.Time > misfit.Return.Time:
+		why = fmt.Sprintf("%s, and only then began the operation in which %s", tell(misfit), tell(obstacle))
+	case obstacle.To > misfit.From:
+		why = fmt.Sprintf("%s and %s, with nobody to take what lay between", tell(obstacle), tell(misfit))
+	default:
+		why = fmt.Sprintf("%s, yet %s", tell(obstacle), tell(misfit))
+	}
+	w := newWitness(key, misfit.Call.Time, misfit.Return.Time, "no order of the operations on %q explains their results: %s", key.name, why)
+	w.Window = window
+	if obstacle == nil {
+		w.cite(k.setup, "the store starts with %s", model.DescribeState(window.Stock))
+	}
+	for _, op := range []*models.Op{obstacle, misfit} {
+		if op == nil {
+			continue
+		}
+		w.cite(mark(op.Return), "%s", tell(op)).cite(mark(op.Call), "%s begins", op.Client)
+		if op.Kind != models.Final {
+			w.blame(op.Client, "")
+		}
+	}
+	w.From, w.To = w.Events[0].Time, w.Events[len(w.Events)-1].Time
+	return w
+}

@@ -1,0 +1,144 @@
+package checker
+
+import (
+	"math"
+	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
+)
+
+// idleBreak is how long nobody must ask for a spell of downtime to end.
+const idleBreak = time.Second
+
+// tally measures the figures that belong to no property.
+type tally struct {
+	w *world
+
+	grants, busy, unknown           int64
+	rejectedWrites, rejectedReads   int64
+	retries, aborted                int64
+	askedInFault, answeredInFault   int64
+	sections                        int64
+	firstAsk, lastRelease           mark
+	latency                         histogram
+	asking                          int
+	wantedFrom, lastAnswer, longest time.Duration
+	wanted                          bool
+	faulted                         map[*grant]bool // open acquires that were sent under a fault
+}
+
+func (t *tally) observe(e *event) {
+	switch e.phase {
+	case askSent:
+		t.ask(e)
+	case askGranted, askBusy, askUnknown:
+		t.answer(e)
+	case releaseDone:
+		if !e.grant.forgotten && !e.abandoned {
+			t.sections++
+			t.lastRelease = e.at
+		}
+	case storeDone:
+		t.retries += e.Value.Retries
+		switch {
+		case e.Type != history.Fail:
+		case e.F == history.Commit:
+			t.aborted++
+		case e.F == history.Read:
+			t.rejectedReads++
+		default:
+			t.rejectedWrites++
+		}
+	}
+}
+
+func (t *tally) ask(e *event) {
+	if !t.firstAsk.happened() {
+		t.firstAsk, t.faulted = e.at, map[*grant]bool{}
+	}
+	if !t.wanted || t.asking == 0 && e.Time-t.lastAnswer > idleBreak {
+		t.wanted, t.wantedFrom = true, e.Time
+	}
+	t.asking++
+	if t.w.anyFault.active {
+		t.askedInFault++
+		t.faulted[e.grant] = true
+	}
+}
+
+func (t *tally) answer(e *event) {
+	t.asking--
+	t.lastAnswer = e.Time
+	fault := &t.w.anyFault
+	if t.faulted[e.grant] && e.phase != askUnknown && fault.active && fault.ended.Line < e.sent.Line {
+		t.answeredInFault++
+	}
+	delete(t.faulted, e.grant)
+	if fault.since(t.wantedFrom) && !e.abandoned {
+		t.longest = max(t.longest, e.Time-t.wantedFrom)
+	}
+	switch e.phase {
+	case askGranted:
+		t.grants++
+		t.latency.add(e.Time - e.sent.Time)
+		t.wanted, t.wantedFrom = t.asking > 0, e.Time
+	case askBusy:
+		t.busy++
+	default:
+		t.unknown++
+	}
+}
+
+func (t *tally) figures() (figures []Figure) {
+	if t.firstAsk.happened() {
+		figures = append(figures, number("grants", "grants", t.grants))
+	}
+	for _, f := range []Figure{
+		number("busy", "acquires answered busy", t.busy),
+		number("unknown-acquires", "acquires with an unknown outcome", t.unknown),
+		number("rejected-writes", "writes rejected by the store", t.rejectedWrites),
+		number("rejected-reads", "reads rejected by the store", t.rejectedReads),
+		number("retries", "retries", t.retries),
+		number("aborted-transactions", "aborted transactions", t.aborted),
+		number("stalls", "stalls of the machine", int64(len(t.w.stalls))),
+		millis("downtime", "longest wait for any grant around a fault", t.longest),
+	} {
+		if f.Value > 0 {
+			figures = append(figures, f)
+		}
+	}
+	if t.askedInFault > 0 {
+		figures = append(figures, percent("availability", "acquires answered during a fault", t.answeredInFault, t.askedInFault))
+	}
+	if t.grants > 0 {
+		figures = append(figures,
+			millis("acquire-p50", "median time to a grant", t.latency.quantile(0.5)),
+			millis("acquire-p99", "99th percentile time to a grant", t.latency.quantile(0.99)))
+	}
+	if span := t.lastRelease.Time - t.firstAsk.Time; t.sections > 1 && span > 0 {
+		figures = append(figures, Figure{Name: "sections-per-second", Label: "critical sections a second", Value: float64(t.sections) / span.Seconds()})
+	}
+	return figures
+}
+
+// bucketsPerDoubling puts a quantile within about 1% of the truth.
+const bucketsPerDoubling = 32
+
+// histogram counts durations in buckets of equal ratio.
+type histogram struct {
+	buckets [64 * bucketsPerDoubling]int64
+	total   int64
+}
+
+func (h *histogram) add(d time.Duration) {
+	h.buckets[int(math.Log2(float64(max(d, 1)))*bucketsPerDoubling)]++
+	h.total++
+}
+
+func (h *histogram) quantile(q float64) time.Duration {
+	rank, i := int64(math.Ceil(q*float64(h.total))), 0
+	for ; rank > h.buckets[i]; i++ {
+		rank -= h.buckets[i]
+	}
+	return brief(time.Duration(math.Exp2((float64(i) + 0.5) / bucketsPerDoubling)))
+}

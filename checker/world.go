@@ -1,0 +1,240 @@
+package checker
+
+import (
+	"math"
+	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
+)
+
+// The caps that bear on a verdict, as the driver protocol spells them.
+const (
+	capToken     = "token"
+	capRenews    = "renews"
+	capReentrant = "reentrant"
+	capFair      = "fair"
+	capTry       = "try"
+	capLockless  = "lockless"
+)
+
+// mark is where an event is in the history. The zero mark is "never".
+type mark struct {
+	Line int64
+	Time time.Duration
+}
+
+func (m mark) happened() bool { return m.Line > 0 }
+
+// world is what the history has shown so far. The tracker keeps it up to date,
+// and judges only read it.
+type world struct {
+	now       mark
+	scripted  bool // it began with a start event: it is our run, not a converted log
+	ended     bool // it reached an end event without an error
+	contended bool
+	caps      map[string]bool // declared by any client
+	bound     time.Duration   // on recovery; zero if unknown
+	keys      []*key
+	calls     map[callID]call
+
+	anyFault  disturbance
+	nodeFault disturbance // touches every client
+	stalls    stalls
+}
+
+func newWorld() *world {
+	return &world{caps: map[string]bool{}, calls: map[callID]call{}}
+}
+
+// disturbance lasts from a fault's invoke until the backend serves again.
+type disturbance struct {
+	active bool
+	ended  mark
+}
+
+// since reports whether it was active at any time from t on.
+func (d *disturbance) since(t time.Duration) bool {
+	return d.active || d.ended.happened() && d.ended.Time >= t
+}
+
+// touched reports whether a fault may have affected an owner from t on.
+func (w *world) touched(o *owner, t time.Duration) bool {
+	return w.nodeFault.since(t) || o.fault.since(t) || o.hostFault.since(t)
+}
+
+// healthy reports whether no fault touched a grant, nor its owner in the TTL
+// before it: a session can take that long to show the damage.
+func (w *world) healthy(g *grant) bool {
+	return !g.owner.dead && !w.touched(g.owner, g.asked.Time-g.owner.ttl)
+}
+
+// refusedFree reports whether an acquire that was just answered busy had a free
+// lock to itself throughout, with no fault.
+func (w *world) refusedFree(g *grant) bool {
+	return g.foundFree && g.key.callsBegun == g.callNumber && !w.anyFault.since(g.asked.Time)
+}
+
+// owner is one life of a client, from its init to its exit.
+type owner struct {
+	name, host        string
+	ttl               time.Duration // zero if unknown
+	renews, reentrant bool
+	dead              bool
+	fault, hostFault  *disturbance
+
+	grants map[handle]*grant // granted, and release not yet called
+	nests  map[*key][]*grant // the same, outermost first, if the lock is reentrant
+	txns   map[handle]*txn
+}
+
+func (o *owner) String() string { return o.name }
+
+// key is one lock and the record that it protects.
+type key struct {
+	name  string
+	index int
+
+	latest    *grant
+	holders   int  // grants whose living owner has not called release
+	unsettled int  // grants whose release has not answered ok
+	tainted   bool // an acquire's outcome is unknown, so it may never be free again
+
+	inFlight   int // calls on the lock or the store
+	callsBegun int64
+
+	writing       int64 // writes in flight or not yet committed
+	writesSettled int64
+	writesUnknown int64
+
+	contention
+}
+
+func (k *key) free() bool {
+	return k.unsettled == 0 && !k.tainted && k.inFlight == 0 && k.writing == 0
+}
+
+// perKey is a judge's own state for each key.
+type perKey[T any] []*T
+
+func (p *perKey[T]) of(k *key) *T {
+	for len(*p) <= k.index {
+		*p = append(*p, nil)
+	}
+	if (*p)[k.index] == nil {
+		(*p)[k.index] = new(T)
+	}
+	return (*p)[k.index]
+}
+
+// grant is one acquire and, if that succeeded, what became of it.
+type grant struct {
+	name  string
+	token string
+	owner *owner
+	key   *key
+	outer *grant // the grant that its reentrant owner had already
+
+	asked, queued, granted mark
+	claimed                mark // when the last request that drew a claim was sent
+	lost                   mark // when it was first told so
+	released               mark // when release was called
+
+	// The lease last began at an unknown moment between these two.
+	leaseAsked, leaseGiven time.Duration
+
+	callNumber int64
+	try        bool
+	cancelled  bool
+	foundFree  bool
+	forgotten  bool // a handle that was released already, or never granted
+}
+
+// open reports whether the grant was given and its owner has yet to release it.
+func (g *grant) open() bool {
+	return g.granted.happened() && !g.released.happened() && !g.owner.dead
+}
+
+// standing reports whether the owner has no reason to think the grant gone.
+func (g *grant) standing() bool { return g != nil && g.open() && !g.lost.happened() }
+
+// surelyLeased is the time up to which the lease must last. The last quarter is
+// left out, since honest locks give up early to allow for drift.
+func (g *grant) surelyLeased() time.Duration {
+	if g.owner.renews {
+		return math.MaxInt64
+	}
+	return g.leaseAsked + g.owner.ttl*3/4
+}
+
+// leasedAt is surelyLeased, but also serves a grant that was long waited for. If
+// that was seen to be held, its lease is taken to have begun within half a TTL
+// before the answer, which only a fault or a stall would belie.
+func (g *grant) leasedAt(t time.Duration) bool {
+	return t < g.surelyLeased() || g.claimed.happened() && t < g.leaseGiven+g.owner.ttl/2
+}
+
+// phase sorts events by what they mean to the judges.
+type phase uint8
+
+const (
+	aside   phase = iota // about the run itself: see F
+	unknown              // a function that this version does not know
+	orphan               // a completion without an invoke
+
+	askSent
+	askGranted
+	askBusy
+	askUnknown
+	claimSent // a check or an extend
+	claimMade
+	claimDenied
+	claimUnknown
+	releaseSent
+	releaseDone
+	storeSent
+	storeDone
+	workSent // a purchase, job or fetch
+	workDone
+)
+
+// event is a line of the history, tied to what it is about.
+type event struct {
+	*history.Event
+	call
+	phase   phase
+	at      mark
+	settled []write // the writes whose fate this event decides
+	// abandoned marks a completion made up for a call that never got one.
+	abandoned bool
+}
+
+// call is an operation that was invoked.
+type call struct {
+	sent  mark
+	owner *owner
+	key   *key
+	grant *grant // for calls on the lock
+}
+
+// toldLost reports whether the event tells an owner that a grant which it had
+// not released before is gone.
+func (e *event) toldLost() bool {
+	return e.phase == claimDenied && !e.grant.forgotten ||
+		e.phase == releaseDone && e.Type == history.Fail && !e.grant.forgotten
+}
+
+// handle names a grant among its owner's. A log without grant ids has only keys.
+type handle struct{ grant, key string }
+
+func handleOf(e *history.Event) handle {
+	if e.Grant != "" {
+		return handle{grant: e.Grant}
+	}
+	return handle{key: e.Key}
+}
+
+type callID struct {
+	process string
+	f       history.Func
+	handle
+}
