@@ -1,0 +1,158 @@
+// The charts arrive drawn. This script only moves their marks, fits their
+// labels to the real width, and shows details.
+"use strict";
+
+/** @typedef {[from: number, to: number]} Interval Nanoseconds since the run began. */
+/** @typedef {{node: SVGSVGElement, from: number, to: number, isBar: boolean, shown: boolean}} Mark */
+
+const CHAR_WIDTH = 6.6;
+const LABEL_PAD = 8;
+const SHORTEST_LABEL = 14;
+const NARROWEST_VIEW = 10e3;
+
+const timeline = /** @type {SVGSVGElement} */ (document.querySelector("#timeline"));
+const tip = /** @type {HTMLElement} */ (document.querySelector("#tip"));
+
+/** @param {string} text @returns {Interval} */
+function interval(text) {
+  const [from, to] = text.split(" ").map(Number);
+  return [from, to];
+}
+
+/** @param {string} selector @returns {Mark[]} */
+function marksOf(selector) {
+  return Array.from(timeline.querySelectorAll(selector), (/** @type {SVGSVGElement} */ node) => {
+    const [from, to] = interval(node.dataset.t);
+    return { node, from, to, isBar: node.matches(".bar"), shown: !node.hasAttribute("display") };
+  });
+}
+
+const opening = interval(timeline.dataset.view);
+const everything = interval(timeline.dataset.everything);
+const tickLines = marksOf(".stem.tick");
+const tickLabels = marksOf(".label.tick");
+const marks = [...tickLines, ...tickLabels, ...marksOf("[data-t]:not(.tick)")];
+let view = opening;
+
+/** Cuts a chart's labels to their room. @param {Element} chart */
+function fitLabels(chart) {
+  const width = chart.getBoundingClientRect().width;
+  for (const text of chart.querySelectorAll(".label:not([display]) text")) {
+    const label = /** @type {Element} */ (text.parentNode);
+    const whole = text.getAttribute("data-text");
+    const room = Math.floor(((parseFloat(label.getAttribute("width")) / 100) * width - LABEL_PAD) / CHAR_WIDTH);
+    if (label.matches(".violation")) {
+      // The one label that must show: it gives way to the left.
+      text.setAttribute("dx", String(Math.min(0, room - whole.length - 1) * CHAR_WIDTH));
+      text.textContent = whole;
+    } else if (room >= whole.length) {
+      text.textContent = whole;
+    } else {
+      text.textContent = room < SHORTEST_LABEL ? "" : whole.slice(0, room - 1) + "…";
+    }
+  }
+}
+
+/** Moves the ticks to round times within the view. @param {number} width in pixels */
+function moveTicks(width) {
+  const least = (view[1] - view[0]) / Math.min(tickLines.length - 1, width / 84);
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = power * [1, 2, 5, 10].find((n) => n * power >= least);
+  const decimals = Math.max(0, 9 - Math.floor(Math.log10(step)));
+  tickLines.forEach((line, i) => {
+    const label = tickLabels[i];
+    line.from = line.to = label.from = (Math.max(0, Math.ceil(view[0] / step)) + i) * step;
+    label.to = label.from + step;
+    label.node.firstElementChild.setAttribute("data-text", (label.from / 1e9).toFixed(decimals) + " s");
+  });
+}
+
+/** @param {Interval} wanted */
+function show([from, to]) {
+  const length = Math.min(to - from, everything[1] - everything[0]);
+  from = Math.max(everything[0], Math.min(from, everything[1] - length));
+  view = [from, from + length];
+  moveTicks(timeline.getBoundingClientRect().width);
+  /** @param {number} time */
+  const percent = (time) => 100 * Math.max(0, Math.min(1, (time - from) / length));
+  for (const mark of marks) {
+    const clings = mark.isBar || mark.node.classList.contains("hold");
+    const shown = mark.from <= view[1] && (clings ? mark.to : mark.from) >= from;
+    if (shown) {
+      mark.node.setAttribute("x", percent(mark.from) + "%");
+      mark.node.setAttribute("width", Math.max(percent(mark.to) - percent(mark.from), 0.1) + "%");
+      mark.node.removeAttribute("display");
+    } else if (mark.shown) {
+      mark.node.setAttribute("display", "none");
+    }
+    mark.shown = shown;
+  }
+  fitLabels(timeline);
+}
+
+/** @param {number} factor above 1 zooms out @param {number} [clientX] stays where it is */
+function zoom(factor, clientX) {
+  const box = timeline.getBoundingClientRect();
+  const share = clientX === undefined ? 0.5 : (clientX - box.left) / box.width;
+  const length = Math.max((view[1] - view[0]) * factor, NARROWEST_VIEW);
+  const from = view[0] + share * (view[1] - view[0] - length);
+  show([from, from + length]);
+}
+
+/** @param {PointerEvent} press */
+function drag(press) {
+  const [from, to] = view;
+  const perPixel = (to - from) / timeline.getBoundingClientRect().width;
+  timeline.onpointermove = (move) => {
+    if (move.buttons === 0) {
+      timeline.onpointermove = null;
+      return;
+    }
+    timeline.setPointerCapture(move.pointerId);
+    const shift = (press.clientX - move.clientX) * perPixel;
+    show([from + shift, to + shift]);
+  };
+}
+
+/** @param {PointerEvent} event */
+function showTip(event) {
+  const mark = /** @type {Element} */ (event.target).closest("[data-tip]");
+  tip.hidden = !mark;
+  if (!mark) return;
+  tip.textContent = mark.getAttribute("data-tip");
+  tip.style.left = "0"; // so that it is measured at its full width
+  const x = Math.min(event.clientX + 12, document.documentElement.clientWidth - tip.offsetWidth - 8);
+  const fitsBelow = event.clientY + 16 + tip.offsetHeight < innerHeight;
+  tip.style.left = x + "px";
+  tip.style.top = (fitsBelow ? event.clientY + 16 : event.clientY - 8 - tip.offsetHeight) + "px";
+}
+
+function refit() {
+  fitLabels(document.querySelector("#picture"));
+  show(view);
+}
+
+// A <title> serves a reader without scripts, but is slow to show and ignores touch.
+for (const title of document.querySelectorAll(".chart title")) {
+  /** @type {Element} */ (title.parentNode).setAttribute("data-tip", title.textContent);
+  title.remove();
+}
+
+document.querySelector("#zoom-in").addEventListener("click", () => zoom(1 / 2));
+document.querySelector("#zoom-out").addEventListener("click", () => zoom(2));
+document.querySelector("#opening")?.addEventListener("click", () => show(opening));
+document.querySelector("#everything").addEventListener("click", () => show(everything));
+timeline.addEventListener("pointerdown", drag);
+timeline.addEventListener("dblclick", (event) => zoom(1 / 3, event.clientX));
+timeline.addEventListener("wheel", (event) => {
+  if (!event.ctrlKey && !event.metaKey) return;
+  event.preventDefault();
+  zoom(Math.exp(Math.max(-50, Math.min(50, event.deltaY)) / 100), event.clientX);
+}, { passive: false });
+addEventListener("pointermove", showTip);
+addEventListener("pointerdown", showTip);
+addEventListener("scroll", () => (tip.hidden = true));
+addEventListener("resize", refit);
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((d) => (d.open = true)));
+matchMedia("print").addEventListener("change", refit);
+refit();

@@ -1,0 +1,228 @@
+package reports
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/history"
+)
+
+// Limits that keep a digest, and so a report, small whatever the history.
+const (
+	maxCalls   = 3000  // near a witness; as many again may be part of one
+	maxOpen    = 20000 // calls and grants that have yet to end
+	maxFaults  = 300   // far from a witness; as many again may be near one
+	maxClients = 16    // with a lane of their own, besides those of the lead witness
+)
+
+// interval is a stretch of a run's time.
+type interval struct{ from, to time.Duration }
+
+func (i interval) meets(o interval) bool { return i.from <= o.to && o.from <= i.to }
+
+// call is an invocation joined to its completion, an event that stands alone,
+// or a grant from its acquire to its end.
+type call struct {
+	interval
+	firstLine, lastLine int64
+	client, key, grant  string
+	f                   history.Func
+	outcome             history.Type // Invoke when no answer came
+	token, err          string
+	probe               bool
+	n                   int64 // the number read or written
+	duplicate, pending  bool
+	certainUntil        time.Duration // of a grant: the end of its certain hold
+}
+
+// granted is the function of a call that stands for a grant.
+const granted history.Func = "granted"
+
+type callID struct {
+	client, key, grant string
+	f                  history.Func
+}
+
+// digest is all that a report keeps of a history.
+type digest struct {
+	focus
+	tally    tally
+	faults   faultLog
+	activity activity
+	whole    interval
+	calls    []*call    // those in focus, in the order of their ends
+	detailed []interval // where calls has everything
+	clients  []string   // those with a lane
+
+	open     map[callID]*call
+	inDetail bool
+}
+
+func digestOf(r *history.Reader, report *checker.Report) (*digest, error) {
+	d := &digest{focus: focusOn(report), open: map[callID]*call{}}
+	if d.lead != nil {
+		d.clients = slices.Clone(d.lead.Clients[:min(len(d.lead.Clients), maxClients)])
+	}
+	var e history.Event
+	for {
+		err := r.Next(&e)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		d.add(&e)
+	}
+	d.closeAll()
+	d.faults.finish(d.whole.to)
+	slices.SortStableFunc(d.calls, func(a, b *call) int { return cmp.Compare(a.lastLine, b.lastLine) })
+	slices.SortFunc(d.clients, byName)
+	d.clients = slices.Compact(d.clients)
+	return d, nil
+}
+
+// byName puts c2 before c10.
+func byName(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
+
+func (d *digest) add(e *history.Event) {
+	d.advance(e)
+	d.tally.add(e)
+	switch e.F {
+	case history.Fault, history.Heal, history.Stall:
+		d.faults.add(e, d.inDetail)
+	case history.Init:
+		d.laneOf(e.Process)
+	case history.Exit:
+		d.closeAllOf(e)
+		d.keep(newCall(e))
+	case history.Acquire, history.Check, history.Extend, history.Release,
+		history.Read, history.Write, history.Apply, history.Commit:
+		if e.Type == history.Invoke {
+			d.invoke(e)
+		} else {
+			d.complete(e)
+		}
+	}
+}
+
+func (d *digest) advance(e *history.Event) {
+	if d.tally.events == 0 {
+		d.whole.from = e.Time
+	}
+	d.whole.to = e.Time
+	near := d.near(e.Line, e.Line)
+	if near && !d.inDetail {
+		d.detailed = append(d.detailed, interval{from: e.Time})
+		d.faults.recall()
+	}
+	if near {
+		d.detailed[len(d.detailed)-1].to = e.Time
+	}
+	d.inDetail = near
+	if len(d.open) >= maxOpen {
+		d.closeAll()
+	}
+}
+
+func newCall(e *history.Event) *call {
+	return &call{
+		interval: interval{e.Time, e.Time}, firstLine: e.Line, lastLine: e.Line,
+		client: e.Process, key: e.Key, grant: e.Grant, f: e.F, outcome: e.Type,
+		token: e.Token, probe: e.Value.Probe, n: e.Value.N,
+	}
+}
+
+func idOf(e *history.Event, f history.Func) callID { return callID{e.Process, e.Key, e.Grant, f} }
+
+func (d *digest) invoke(e *history.Event) {
+	d.open[idOf(e, e.F)] = newCall(e)
+	if e.F == history.Release {
+		d.end(idOf(e, granted), e)
+	}
+}
+
+func (d *digest) complete(e *history.Event) {
+	c := d.open[idOf(e, e.F)]
+	delete(d.open, idOf(e, e.F))
+	if c == nil {
+		c = newCall(e)
+	}
+	c.to, c.lastLine, c.outcome, c.err = e.Time, e.Line, e.Type, e.Error
+	c.token = cmp.Or(e.Token, c.token)
+	c.n = cmp.Or(e.Value.N, c.n)
+	c.duplicate, c.pending = e.Value.Duplicate, e.Value.Pending
+	d.keep(c)
+	if e.Type != history.OK {
+		return
+	}
+	switch e.F {
+	case history.Acquire:
+		grant := newCall(e)
+		grant.f, grant.certainUntil = granted, e.Time
+		d.open[idOf(e, granted)] = grant
+		d.activity.add(d.laneOf(e.Process), e.Time-d.whole.from)
+	case history.Check, history.Extend:
+		if grant := d.open[idOf(e, granted)]; grant != nil {
+			grant.certainUntil = max(grant.certainUntil, c.from)
+		}
+	case history.Write, history.Apply:
+		d.activity.add(storeLane, e.Time-d.whole.from)
+	}
+}
+
+// end closes an open call or grant at the event e.
+func (d *digest) end(id callID, e *history.Event) {
+	if c := d.open[id]; c != nil {
+		delete(d.open, id)
+		c.to, c.lastLine = e.Time, e.Line
+		d.keep(c)
+	}
+}
+
+// openInOrder makes reports repeatable, which the order of a map would not.
+func (d *digest) openInOrder() []callID {
+	return slices.SortedFunc(maps.Keys(d.open), func(a, b callID) int {
+		return cmp.Compare(d.open[a].firstLine, d.open[b].firstLine)
+	})
+}
+
+func (d *digest) closeAllOf(exit *history.Event) {
+	for _, id := range d.openInOrder() {
+		if id.client == exit.Process {
+			d.end(id, exit)
+		}
+	}
+}
+
+func (d *digest) closeAll() {
+	now := &history.Event{Time: d.whole.to, Line: d.tally.lastLine}
+	for _, id := range d.openInOrder() {
+		d.end(id, now)
+	}
+}
+
+func (d *digest) keep(c *call) {
+	kept := len(d.calls)
+	if kept < maxCalls && d.near(c.firstLine, c.lastLine) || kept < 2*maxCalls && d.witnessed(c) {
+		c.err, c.token = shorten(c.err, maxText), shorten(c.token, maxName)
+		d.laneOf(c.client)
+		d.calls = append(d.calls, c)
+	}
+}
+
+// laneOf gives a client its own lane while there is room.
+func (d *digest) laneOf(client string) laneID {
+	if !slices.Contains(d.clients, client) {
+		if len(d.clients) >= maxClients {
+			return othersLane
+		}
+		d.clients = append(d.clients, client)
+	}
+	return laneID{clientGroup, client}
+}

@@ -1,0 +1,91 @@
+package reports
+
+import (
+	"cmp"
+	"embed"
+	"html/template"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/lockpick/lockpick/checker"
+)
+
+// maxCited is how many events of one witness a page lists; result.json has all.
+const maxCited = 200
+
+//go:embed assets
+var assets embed.FS
+
+// templates are parsed on first use: every client process starts this binary too.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"css":     func(name string) (template.CSS, error) { return asset[template.CSS](name) },
+		"js":      func(name string) (template.JS, error) { return asset[template.JS](name) },
+		"clean":   clean,
+		"instant": instant,
+		"figure":  figureValue,
+		"count":   count[int64],
+		"add":     func(a, b int) int { return a + b },
+		"half":    func(n int) int { return n / 2 },
+		"cited":   func(w *checker.Witness) []checker.Cited { return w.Events[:min(len(w.Events), maxCited)] },
+	}).ParseFS(assets, "assets/*.html", "assets/*.svg"))
+})
+
+func asset[T ~string](name string) (T, error) {
+	text, err := assets.ReadFile("assets/" + name)
+	return T(text), err
+}
+
+// page is what the templates show of a run.
+type page struct {
+	*Run
+	Heading          string
+	Explanation      string
+	Setup            []string
+	StandIns         string
+	Lines            []line
+	Tested, Untested []finding
+	Figures          []checker.Figure
+	Picture          *drawing
+	Stepwise         bool // the picture follows the story, and not the clock
+	Timeline         *drawing
+	Witnessed        bool
+	Summarised       bool
+	Footnote         string
+}
+
+func (r *Run) page() *page {
+	p := &page{
+		Run:         r,
+		Heading:     clean(cmp.Or(r.Title, r.Name, "A history of "+count(r.Events, "event"))),
+		Explanation: r.explainStatus(),
+		Setup:       r.setup(),
+		StandIns:    r.standIns(),
+		Lines:       r.story.lines,
+		Figures:     r.tellingFigures(),
+		Stepwise:    len(r.story.calls) > 0,
+		Timeline:    r.timeline(),
+		Witnessed:   r.digest.lead != nil,
+		Summarised:  !r.digest.short,
+	}
+	p.Tested, p.Untested = r.findings()
+	return p
+}
+
+func (r *Run) writeHTML(w io.Writer) error {
+	p := r.page()
+	if p.Stepwise {
+		p.Picture = r.picture()
+	} else {
+		p.Picture = r.overview()
+	}
+	return templates().ExecuteTemplate(w, "report.html", p)
+}
+
+func (r *Run) writeSVG(w io.Writer) error {
+	p := r.page()
+	p.Timeline.still()
+	p.Footnote = shorten(strings.TrimSpace(p.StandIns+" "+strings.Join(p.Setup, ", ")), maxText)
+	return templates().ExecuteTemplate(w, "timeline.svg", p)
+}

@@ -1,0 +1,195 @@
+package reports
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/history"
+)
+
+// drawFaults puts each fault on a row, with its words running on to the next
+// fault of that row, and shades the lanes that it touches.
+func (c *chart) drawFaults(faults []*fault, rows int) {
+	for i, f := range faults {
+		y := c.byID[faultLane].Y + 4 + i%rows*rowHeight
+		room := interval{f.from, forever}
+		if i+rows < len(faults) {
+			room.to = faults[i+rows].from
+		}
+		tip := fmt.Sprintf("%s\n%s", sentence(f.told()), when(f.interval))
+		c.add(mark{f.interval, bar, "fault", y + 2, rowHeight - 4, "", tip},
+			mark{room, label, "fault", y, rowHeight, f.text, ""})
+		for _, l := range c.touchedBy(f) {
+			c.add(mark{f.interval, bar, "touched", l.Y + 1, l.Height - 2, "", f.text})
+		}
+	}
+}
+
+func (c *chart) touchedBy(f *fault) []lane {
+	var lanes []lane
+	for group, names := range [][]string{nodeGroup: f.nodes, clientGroup: f.clients} {
+		for _, name := range names {
+			if l, ok := c.byID[laneID{group, name}]; ok {
+				lanes = append(lanes, l)
+			}
+		}
+	}
+	return lanes
+}
+
+// drawActivity summarises each lane as a histogram over the whole run.
+func (c *chart) drawActivity() {
+	d := c.digest
+	for _, id := range slices.SortedFunc(maps.Keys(d.activity.counts), byLane) {
+		l, counts, noun := c.byID[id], d.activity.counts[id], "grant"
+		if id == storeLane {
+			noun = "write"
+		}
+		most := slices.Max(counts[:])
+		for i, n := range counts {
+			if n == 0 {
+				continue
+			}
+			from := d.whole.from + time.Duration(i)*d.activity.width
+			height := max(2, (l.Height-barInset)*n/most)
+			tip := count(n, noun) + " in " + span(d.activity.width)
+			bucket := interval{from, min(from+d.activity.width, d.whole.to)}
+			c.add(mark{bucket, bar, "activity " + noun + "s", l.Y + l.Height - 1 - height, height, "", tip})
+		}
+	}
+}
+
+// clear paints over the summary where the calls themselves will be drawn.
+func (c *chart) clear(stretches []interval) {
+	for _, stretch := range stretches {
+		for _, l := range c.Lanes {
+			c.add(mark{stretch, bar, "detailed", l.Y + 1, l.Height - 2, "", ""})
+		}
+	}
+}
+
+// drawCalls draws bars first, so that none hides a small mark.
+func (c *chart) drawCalls(calls []*call) {
+	var stored []*call
+	for _, call := range calls {
+		switch {
+		case call.f == granted:
+			c.drawGrant(call)
+		case call.f == history.Acquire:
+			c.drawWait(call)
+		case onStore(call):
+			stored = append(stored, call)
+		}
+	}
+	for i, call := range stored {
+		room := interval{call.to, forever}
+		if i+storeRows < len(stored) {
+			room.to = stored[i+storeRows].to
+		}
+		c.drawStoreCall(call, i%storeRows, room)
+	}
+	for _, call := range calls {
+		if call.f != granted && !onStore(call) {
+			c.drawAnswer(call)
+		}
+	}
+}
+
+func (c *chart) laneOf(call *call) lane { return c.byID[c.digest.laneOf(call.client)] }
+
+func (c *chart) drawGrant(g *call) {
+	l := c.laneOf(g)
+	y, height := l.Y+barInset, l.Height-2*barInset
+	hold := interval{g.from, g.certainUntil}
+	who, text := shorten(g.client, maxName), "holds"
+	if g.token != "" {
+		text = "token " + g.token
+	}
+	c.add(mark{g.interval, bar, "granted", y, height, "",
+		fmt.Sprintf("%s had been granted the lock and had not called release\n%s", who, where(g))})
+	if hold.to > hold.from {
+		c.add(mark{hold, bar, "hold", y, height, "",
+			fmt.Sprintf("%s claimed the lock without a break for %s\n%s", who, span(hold.to-hold.from), where(g))})
+	}
+	c.add(mark{g.interval, label, "hold", y, height, text, ""})
+}
+
+func (c *chart) drawWait(call *call) {
+	l := c.laneOf(call)
+	c.add(mark{call.interval, bar, "wait", l.Y + l.Height/2 - 2, 4, "", c.tip(call)})
+}
+
+// drawAnswer marks how a call on the lock came out, on the top edge of its bar.
+func (c *chart) drawAnswer(call *call) {
+	l := c.laneOf(call)
+	m := mark{interval{call.to, call.to}, dot, "answer", l.Y + barInset, 0, "", c.tip(call)}
+	switch {
+	case call.f == history.Acquire && call.outcome == history.OK:
+		return
+	case call.f == history.Acquire:
+		m.Shape, m.Class, m.Y = cross, "refused", l.Y+l.Height/2
+	case call.outcome != history.OK:
+		m.Shape, m.Class = cross, "lost"
+	}
+	c.add(m)
+}
+
+func (c *chart) drawStoreCall(call *call, row int, room interval) {
+	at := interval{call.to, call.to}
+	top := c.byID[storeLane].Y + 5 + row*rowHeight
+	y, client := top+rowHeight/2, c.laneOf(call)
+	shape, class := dot, "write"
+	switch {
+	case call.outcome == history.Fail || call.duplicate:
+		shape, class = cross, "rejected"
+	case call.outcome != history.OK:
+		class = "unknown"
+	case call.f == history.Read:
+		class = "read"
+	}
+	from := client.Y + client.Height - barInset
+	c.add(mark{at, stem, class, from, y - from, "", ""},
+		mark{at, shape, class, y, 0, "", c.tip(call)},
+		mark{room, label, class, top, rowHeight, caption(call), ""})
+}
+
+// drawWitness frames the violation across the clients' lanes and names it below.
+func (c *chart) drawWitness(p checker.Property, w *checker.Witness) {
+	top := c.Bottom()
+	for id, l := range c.byID {
+		if id.group >= clientGroup {
+			top = min(top, l.Y)
+		}
+	}
+	text := string(p) + " refuted"
+	if p == checker.Exclusion {
+		text = "two holders for " + span(w.To-w.From)
+	}
+	c.add(mark{interval{w.From, w.To}, bar, "violation", top, c.Height - top - 2, "", ""},
+		mark{interval{w.From, forever}, label, "violation", c.Bottom(), footHeight - 2, text, shorten(w.Summary, 2*maxText)})
+}
+
+func (c *chart) tip(call *call) string {
+	text := phrase(call, c.digest.tally.operation)
+	if call.probe {
+		text += " (a probe by the runner)"
+	}
+	return fmt.Sprintf("%s %s\n%s", shorten(call.client, maxName), text, where(call))
+}
+
+// where places a call in time and in the history.
+func where(c *call) string {
+	s := fmt.Sprintf("%s, line %d", when(c.interval), c.firstLine)
+	if c.key != "" {
+		s += ", key " + shorten(c.key, maxName)
+	}
+	if c.grant != "" {
+		s += ", grant " + shorten(c.grant, maxName)
+	}
+	return s
+}
+
+func when(i interval) string { return "at " + instant(i.from) + " for " + span(i.to-i.from) }

@@ -1,0 +1,166 @@
+package reports
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lockpick/lockpick/checker/history"
+)
+
+// tally holds the totals of a whole history.
+type tally struct {
+	events, lastLine        int64
+	grants, refusals        int64
+	unanswered              int64 // acquires that timed out or failed
+	faults, rejected        int64
+	operation               history.Func // the workload's: purchase, job or fetch
+	done, unknown           int64        // operations
+	stockBefore, stockAfter int64
+	effects                 int64
+	oversold, repeated      int64
+	records                 int64             // keys with a final record
+	stock                   map[string]*shelf // by key, from its setup to its final record
+}
+
+type shelf struct{ before, sold int64 }
+
+func (t *tally) add(e *history.Event) {
+	t.events++
+	t.lastLine = e.Line
+	switch e.F {
+	case history.Acquire:
+		t.addAcquire(e.Type)
+	case history.Fault:
+		if e.Type == history.Invoke {
+			t.faults++
+		}
+	case history.Write, history.Apply:
+		if e.Type == history.Fail {
+			t.rejected++
+		}
+	case history.Purchase, history.Job, history.Fetch:
+		t.addOperation(e)
+	case history.Setup:
+		if t.stock == nil {
+			t.stock = map[string]*shelf{}
+		}
+		t.stock[e.Key] = &shelf{before: e.Value.N}
+	case history.Final:
+		t.addFinal(e)
+	}
+}
+
+func (t *tally) addAcquire(outcome history.Type) {
+	switch outcome {
+	case history.OK:
+		t.grants++
+	case history.Fail:
+		t.refusals++
+	case history.Info:
+		t.unanswered++
+	}
+}
+
+func (t *tally) addOperation(e *history.Event) {
+	t.operation = e.F
+	switch {
+	case e.Type == history.Info:
+		t.unknown++
+	case e.Type == history.OK && e.Value.Done:
+		t.done++
+		if s := t.stock[e.Key]; s != nil {
+			s.sold++
+		}
+	}
+}
+
+func (t *tally) addFinal(e *history.Event) {
+	s := t.stock[e.Key]
+	if s == nil {
+		return
+	}
+	t.records++
+	if t.operation == history.Purchase {
+		t.stockBefore += s.before
+		t.stockAfter += e.Value.N
+		t.oversold += max(0, s.sold-(s.before-e.Value.N))
+	} else {
+		t.effects += e.Value.Effects
+		t.repeated += max(0, e.Value.Effects-1)
+	}
+}
+
+// damage says what became of the data, as a clause, if that was any harm.
+func (t *tally) damage() string {
+	switch {
+	case t.oversold > 0:
+		return count(t.oversold, "item") + " " + were(t.oversold) + " oversold"
+	case t.repeated > 0:
+		return t.effectsClause()
+	}
+	return ""
+}
+
+func (t *tally) effectsClause() string {
+	switch {
+	case t.operation == history.Job && t.records == 1:
+		return "the job took effect " + times(t.effects)
+	case t.operation == history.Job:
+		return count(t.records, "job") + " took effect " + times(t.effects)
+	case t.records == 1:
+		return "the cache entry was rebuilt " + times(t.effects)
+	}
+	return fmt.Sprintf("%s cache entries were rebuilt %s", humanize.Comma(t.records), times(t.effects))
+}
+
+func times(n int64) string {
+	switch n {
+	case 1:
+		return "once"
+	case 2:
+		return "twice"
+	}
+	return count(n, "time")
+}
+
+// ending says how the data stood after the run, or nothing if the history does not.
+func (t *tally) ending() string {
+	if t.records == 0 || t.operation == "" {
+		return ""
+	}
+	if t.operation != history.Purchase {
+		return "In the end " + t.effectsClause() + "."
+	}
+	s := fmt.Sprintf("In the end %s %s confirmed", count(t.done, "sale"), were(t.done))
+	if t.unknown > 0 {
+		s += fmt.Sprintf(" (%s more went unanswered)", humanize.Comma(t.unknown))
+	}
+	s += fmt.Sprintf(" and the stock went from %s to %s", humanize.Comma(t.stockBefore), humanize.Comma(t.stockAfter))
+	if t.oversold > 0 {
+		s += ": " + t.damage()
+	}
+	return s + "."
+}
+
+// summary covers a run that is too long to tell event by event.
+func (t *tally) summary(length interval) string {
+	parts := []string{"the lock was granted " + times(t.grants)}
+	if t.refusals > 0 {
+		parts[0] += " and refused " + times(t.refusals)
+	}
+	if t.unanswered > 0 {
+		parts = append(parts, count(t.unanswered, "acquire")+" got no clear answer")
+	}
+	if t.faults > 0 {
+		parts = append(parts, count(t.faults, "fault")+" "+were(t.faults)+" injected")
+	}
+	if t.rejected > 0 {
+		parts = append(parts, "the store rejected "+count(t.rejected, "write"))
+	}
+	s := "In " + span(length.to-length.from) + " " + parts[0]
+	if len(parts) > 1 {
+		s += "; " + list(parts[1:])
+	}
+	return s + "."
+}
