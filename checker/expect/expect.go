@@ -18,9 +18,19 @@ type Status string
 // The statuses, from best to worst.
 const (
 	Passed       Status = "passed"
+	Skipped      Status = "skipped" // unsupported here, so not run
 	Inconclusive Status = "inconclusive"
+	Errored      Status = "error" // the harness or the driver failed: no verdict on the lock
 	Failed       Status = "failed"
 )
+
+// Statuses lists the statuses, from best to worst.
+var Statuses = []Status{Passed, Skipped, Inconclusive, Errored, Failed}
+
+// Worse reports whether s is worse than other.
+func (s Status) Worse(other Status) bool {
+	return slices.Index(Statuses, s) > slices.Index(Statuses, other)
+}
 
 // Outcome is a status with the reasons why it is not Passed.
 type Outcome struct {

@@ -1,0 +1,77 @@
+version: "2"
+
+linters:
+  enable: [depguard, errorlint, misspell, unconvert, unparam]
+  exclusions:
+    rules:
+      # Tests may start real servers and use any lock.
+      - path: _test\.go
+        linters: [depguard]
+  settings:
+    # The arrows of docs/architecture.md.
+    depguard:
+      rules:
+        only-cmd-knows-locks:
+          files: ["!**/cmd/**", "!**/locks/**"]
+          list-mode: lax
+          allow:
+            - github.com/lockpick/lockpick/locks/driver
+            - github.com/lockpick/lockpick/locks/rows
+          deny:
+            - pkg: github.com/lockpick/lockpick/locks/
+              desc: only cmd imports lock implementations
+        locks:
+          files: ["**/locks/**"]
+          list-mode: lax
+          allow: [github.com/lockpick/lockpick/locks]
+          deny: &the-rest
+            - pkg: github.com/lockpick/lockpick
+              desc: see the import rules in docs/architecture.md
+        models:
+          files: ["**/models/**"]
+          list-mode: lax
+          allow: [github.com/lockpick/lockpick/checker/history]
+          deny: *the-rest
+        checker:
+          files: ["**/checker/**"]
+          list-mode: lax
+          allow:
+            - github.com/lockpick/lockpick/checker
+            - github.com/lockpick/lockpick/models
+          deny: *the-rest
+        reports:
+          files: ["**/reports/**"]
+          list-mode: lax
+          allow:
+            - github.com/lockpick/lockpick/checker
+            - github.com/lockpick/lockpick/reports
+          deny: *the-rest
+        workloads:
+          files: ["**/workloads/**"]
+          list-mode: lax
+          allow:
+            - github.com/lockpick/lockpick/checker/history
+            - github.com/lockpick/lockpick/locks
+            - github.com/lockpick/lockpick/workloads
+          deny: *the-rest
+        nemesis:
+          files: ["**/nemesis/**"]
+          list-mode: lax
+          allow:
+            - github.com/lockpick/lockpick/checker/history
+            - github.com/lockpick/lockpick/internal/cluster
+          deny: *the-rest
+        cluster:
+          files: ["**/internal/**"]
+          list-mode: lax
+          allow: [github.com/lockpick/lockpick/internal]
+          deny: *the-rest
+        scenarios:
+          files: ["**/scenarios/**"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/lockpick/lockpick/reports
+              desc: cmd joins runs to reports
+
+formatters:
+  enable: [gofmt]

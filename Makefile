@@ -1,0 +1,27 @@
+export CGO_ENABLED ?= 0
+LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.PHONY: help build scenario suite test lint deps
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/lockpick
+	@go build -ldflags '-s -w' -o bin/lockpick ./cmd/lockpick
+
+scenario: build ## Run one scenario: NAME=redlock-clock-drift [ARGS='--store versioned']
+	@test -n "$$NAME" || { echo 'Name one, as in: make scenario NAME=redlock-clock-drift (bin/lockpick list shows all)' >&2; exit 2; }
+	@bin/lockpick run "$$NAME" $(ARGS)
+
+suite: build ## Run the catalogue against its expectations [ARGS='--tag redis']
+	@bin/lockpick suite $(ARGS)
+
+test: ## Run the tests, and list those skipped for want of a server
+	@scripts/test.sh $(ARGS)
+
+lint: ## Run golangci-lint and go vet
+	go run $(LINTER) run
+	go vet ./...
+
+deps: ## Install the real servers, with apt or Homebrew
+	@scripts/deps.sh

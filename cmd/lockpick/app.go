@@ -1,0 +1,111 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/proc"
+	"github.com/lockpick/lockpick/internal/suggest"
+	"github.com/lockpick/lockpick/locks/builtin"
+	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// app is what the commands share.
+type app struct {
+	args    []string
+	out     string
+	json    bool
+	runtime string
+
+	parsed  bool // errors before this are bad usage
+	printed bool // stdout has its one JSON value
+	runner  scenarios.Runner
+	status  expect.Status
+}
+
+func runtimeNames() string {
+	return strings.Trim(strings.ReplaceAll(fmt.Sprint(cluster.Runtimes), " ", ", "), "[]")
+}
+
+func (a *app) prepare() error {
+	runtime, err := suggest.Word("runtime", cluster.Runtime(a.runtime), cluster.Runtimes)
+	if err != nil {
+		return err
+	}
+	a.runner = scenarios.Runner{Locks: builtin.All(), Serve: serveCommand, Runtime: runtime}
+	a.parsed, a.status = true, expect.Passed
+	return nil
+}
+
+// supervise must come before anything starts a process.
+func (a *app) supervise() (err error) {
+	a.runner.Supervisor, err = proc.NewSupervisor()
+	return err
+}
+
+func usage(format string, args ...any) error {
+	return &scenarios.InputError{Err: fmt.Errorf(format, args...)}
+}
+
+// printer is a result that can be shown to a person.
+type printer interface {
+	Print(w io.Writer, color bool)
+}
+
+func (a *app) show(result printer) error {
+	if a.json {
+		return a.printJSON(result)
+	}
+	result.Print(os.Stdout, term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "")
+	return nil
+}
+
+func (a *app) printJSON(value any) error {
+	a.printed = true
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func progress(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, reports.Printable(fmt.Sprintf(format, args...)))
+}
+
+// failure is the outcome of a run that gave no verdict.
+func failure(err error) expect.Outcome {
+	if errors.Is(err, cluster.ErrUnsupported) {
+		return expect.Outcome{Status: expect.Skipped, Reasons: []string{err.Error()}}
+	}
+	return expect.Outcome{Status: expect.Errored, Reasons: []string{err.Error()}}
+}
+
+func (a *app) complain(err error) {
+	progress("lockpick: %v", err)
+	if a.json && !a.printed {
+		_ = a.printJSON(failure(err)) // stderr has the cause already
+	}
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// commandLine spells a command so that a shell would read it back unchanged.
+func commandLine(args ...string) string {
+	words := []string{"lockpick"}
+	for _, arg := range args {
+		if !plainWord.MatchString(arg) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		words = append(words, arg)
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/internal/testenv"
+	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// eachEntry runs a suite, and makes a subtest of each scenario that can run here.
+func eachEntry(t *testing.T, dir string, args []string, check func(*testing.T, reports.Entry)) {
+	in := command(t, dir, append([]string{"suite", "--json"}, args...)...).exits(exitPassed, exitFailed, exitOpen)
+	suite := decode[reports.Suite](in)
+	if len(suite.Scenarios) == 0 {
+		t.Fatalf("no scenario ran:\n%s", &in.stderr)
+	}
+	for _, entry := range suite.Scenarios {
+		t.Run(entry.Name, func(t *testing.T) {
+			testenv.Need(t, "a server: "+strings.Join(entry.Reasons, "; "), entry.Status != expect.Skipped)
+			if entry.Status == expect.Errored {
+				t.Fatal(entry.Reasons)
+			}
+			for _, server := range entry.Servers {
+				if server.StandIn {
+					t.Log("ran on a stand-in")
+				}
+			}
+			check(t, entry)
+		})
+	}
+}
+
+func TestCatalogueMeetsItsExpectations(t *testing.T) {
+	eachEntry(t, t.TempDir(), nil, func(t *testing.T, entry reports.Entry) {
+		if entry.Status != expect.Passed {
+			t.Errorf("%s: %v", entry.Status, entry.Reasons)
+		}
+		for property, result := range entry.Properties {
+			if result.Verdict == checker.Refuted && entry.Expect[string(property)] == "" {
+				t.Errorf("%s is refuted, and the scenario does not say so: %s", property, result.Witness.Summary)
+			}
+		}
+	})
+}
+
+// A refutation must come from its fault, and not from how the script moves the clients.
+func TestNothingIsRefutedWithoutItsFault(t *testing.T) {
+	all, err := scenarios.Catalogue()
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	for _, s := range all {
+		if !slices.Contains(slices.Collect(maps.Values(s.Expect)), string(checker.Refuted)) {
+			continue
+		}
+		if s.Steps = withoutLastFault(s.Steps); s.Steps != nil {
+			s.Expect = nil
+			text, err := s.YAML()
+			if err != nil {
+				t.Fatal(err)
+			}
+			write(t, dir, s.Name+".yaml", string(text))
+		}
+	}
+	eachEntry(t, dir, []string{"."}, func(t *testing.T, entry reports.Entry) {
+		for property, result := range entry.Properties {
+			if result.Verdict == checker.Refuted {
+				t.Errorf("%s is refuted: %s", property, result.Witness.Summary)
+			}
+		}
+	})
+}
+
+// withoutLastFault removes the last kind of fault that the steps inject, which is
+// the decisive one, and keeps those that set the scene. With no fault, it returns nil.
+func withoutLastFault(steps []scenarios.Step) []scenarios.Step {
+	for _, last := range slices.Backward(steps) {
+		if last.IsFault() && last.Verb != "heal" && last.Verb != "await" {
+			return slices.DeleteFunc(steps, func(s scenarios.Step) bool { return s.Verb == last.Verb || s.Event != "" })
+		}
+	}
+	return nil
+}
+
+func TestEveryTwinExists(t *testing.T) {
+	listed := decode[[]listedScenario](command(t, t.TempDir(), "list", "--json").exits(exitPassed))
+	for _, s := range listed {
+		if s.Title == "" || s.Backend == "" || len(s.Expect) == 0 {
+			t.Errorf("%s lacks a title, a backend or expectations", s.Name)
+		}
+		if s.Twin != "" && !slices.ContainsFunc(listed, func(other listedScenario) bool { return other.Name == s.Twin }) {
+			t.Errorf("%s has the twin %s, which does not exist", s.Name, s.Twin)
+		}
+	}
+}

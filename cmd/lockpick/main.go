@@ -1,0 +1,78 @@
+// Lockpick runs a distributed lock on real servers, injects faults, and says
+// whether mutual exclusion and the protected data survived.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/internal/reexec"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// Exit codes.
+const (
+	exitPassed = 0
+	exitFailed = 1 // an expectation is unmet or, with none, something is refuted
+	exitUsage  = 2
+	exitOpen   = 3 // inconclusive, unsupported here, or a harness error
+)
+
+var exitCodes = map[expect.Status]int{
+	expect.Passed: exitPassed, expect.Failed: exitFailed,
+	expect.Inconclusive: exitOpen, expect.Skipped: exitOpen, expect.Errored: exitOpen,
+}
+
+func main() {
+	reexec.Dispatch()
+	os.Exit(execute(os.Args[1:]))
+}
+
+func execute(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends us at once, and the supervisor cleans up
+	a := &app{args: args}
+	root := a.root()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if a.runner.Supervisor != nil {
+		err = errors.Join(err, a.runner.Supervisor.Close())
+	}
+	if err == nil {
+		return exitCodes[a.status]
+	}
+	a.complain(err)
+	if _, bad := errors.AsType[*scenarios.InputError](err); bad || !a.parsed {
+		return exitUsage
+	}
+	return exitOpen
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lockpick",
+		Short: "Test a distributed lock on real servers, under faults",
+		Example: "  lockpick run redlock-clock-drift\n" +
+			"  lockpick run redis-gc-pause --store fenced\n" +
+			"  lockpick suite",
+		SilenceUsage: true, SilenceErrors: true,
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.prepare() },
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
+	})
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.out, "out", "", "folder to write into (default runs/<name>/<time>)")
+	flags.BoolVar(&a.json, "json", false, "print the result as one JSON value")
+	flags.StringVar(&a.runtime, "runtime", "auto", "how to run servers: "+runtimeNames())
+	root.AddCommand(a.runCommand(), a.listCommand(), a.suiteCommand(), a.doctorCommand())
+	return root
+}

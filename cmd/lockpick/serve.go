@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/lockpick/lockpick/internal/reexec"
+	"github.com/lockpick/lockpick/locks/builtin"
+	"github.com/lockpick/lockpick/locks/driver"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// A built-in lock runs as this binary in the role of a driver.
+const driverRole = "driver"
+
+func init() { reexec.Register(driverRole, serve) }
+
+func serveCommand(lock string) []string { return reexec.Command(driverRole, lock) }
+
+func serve(args []string) int {
+	runtime.GOMAXPROCS(1) // a driver mostly waits, and waking a second thread slows each reply
+	kind, err := (&scenarios.Runner{Locks: builtin.All()}).FindLock(args[0])
+	if err == nil {
+		err = driver.Serve(context.Background(), kind, os.Stdin, os.Stdout)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return 0
+}

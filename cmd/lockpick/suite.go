@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+type suiteFlags struct {
+	overrides scenarios.Overrides
+	tags      []string
+	shard     scenarios.Shard
+	jobs      int
+	junit     string
+}
+
+func (a *app) suiteCommand() *cobra.Command {
+	var f suiteFlags
+	cmd := &cobra.Command{
+		Use:   "suite [NAME|FILE|DIR...]",
+		Short: "Run many scenarios against their expectations",
+		Long:  "Run many scenarios against their expectations: by default the whole catalogue, except the tag slow.",
+
+		ValidArgsFunction: completeScenarios,
+	}
+	overrideFlags(cmd.Flags(), &f.overrides)
+	cmd.Flags().StringSliceVar(&f.tags, "tag", nil, "only scenarios with this tag or backend")
+	cmd.Flags().Var(&f.shard, "shard", "run only the Ith of N shares")
+	cmd.Flags().IntVar(&f.jobs, "jobs", 2*runtime.GOMAXPROCS(0), "how many to run at once")
+	cmd.Flags().StringVar(&f.junit, "junit", "", "also write a JUnit XML file")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if f.jobs < 1 {
+			return usage("--jobs must be at least 1")
+		}
+		plans, err := a.runner.Select(args, f.tags, f.overrides)
+		if err != nil {
+			return err
+		}
+		return a.suite(cmd, scenarios.Share(f.shard, plans), f)
+	}
+	return cmd
+}
+
+func (a *app) suite(cmd *cobra.Command, plans []*scenarios.Plan, f suiteFlags) error {
+	dir, err := scenarios.Folder(a.out, "suite")
+	if err != nil {
+		return err
+	}
+	if err := a.supervise(); err != nil {
+		return err
+	}
+	ctx, began := cmd.Context(), time.Now()
+	entries := make([]reports.Entry, len(plans))
+	var group errgroup.Group
+	var finished atomic.Int64
+	group.SetLimit(f.jobs)
+	for i, folder := range folderNames(plans) {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				entries[i] = a.entry(ctx, plans[i], rerun(cmd, plans[i].Source()), filepath.Join(dir, folder))
+				progress("[%*d/%d] %s", len(fmt.Sprint(len(plans))), finished.Add(1), len(plans), entries[i])
+			}
+			return context.Cause(ctx)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	suite := reports.NewSuite(entries, time.Since(began))
+	if err := suite.Save(dir); err != nil {
+		return err
+	}
+	if f.junit != "" {
+		if err := suite.SaveJUnit(f.junit); err != nil {
+			return err
+		}
+	}
+	a.status = suite.Status
+	return a.show(suite)
+}
+
+func (a *app) entry(ctx context.Context, plan *scenarios.Plan, again []string, dir string) reports.Entry {
+	began := time.Now()
+	run, err := a.runOnce(ctx, plan, again, scenarios.Options{Dir: dir})
+	if err != nil {
+		return reports.Entry{Name: plan.Name, Backend: plan.Backend, Outcome: failure(err), Seconds: time.Since(began).Seconds()}
+	}
+	return reports.NewEntry(run, time.Since(began))
+}
+
+// folderNames gives each plan a folder of its own, even where names repeat.
+func folderNames(plans []*scenarios.Plan) []string {
+	var names []string
+	for _, plan := range plans {
+		base := strings.ToLower(scenarios.Slug(plan.Name))
+		name := base
+		for n := 2; slices.Contains(names, name); n++ {
+			name = fmt.Sprintf("%s-%d", base, n)
+		}
+		names = append(names, name)
+	}
+	return names
+}

@@ -1,0 +1,124 @@
+// Package cluster starts, wires, probes and reaps the servers of one backend.
+// Its sub-packages hold the backends and the machinery that they share.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/lockpick/lockpick/internal/cluster/link"
+)
+
+// ErrUnsupported marks what cannot be done on this machine or with this server.
+var ErrUnsupported = errors.New("unsupported here")
+
+// Runtime says how servers are run.
+type Runtime string
+
+// The runtimes.
+const (
+	Auto     Runtime = "auto"     // local where installed, else embedded
+	Local    Runtime = "local"    // the installed servers, as child processes
+	Embedded Runtime = "embedded" // what is built into our binary
+)
+
+// Runtimes lists every runtime.
+var Runtimes = []Runtime{Auto, Local, Embedded}
+
+// Backend is a kind of lock service.
+type Backend struct {
+	Name string
+	// Nodes is how many nodes, named n1, n2…, it has by default.
+	Nodes, MinNodes, MaxNodes int
+	// Helpers names the servers that it has besides, such as sentinels.
+	Helpers []string
+	// Asynchronous says that a promoted replica may lack acknowledged writes.
+	Asynchronous bool
+	// Locate finds the server on this machine, or returns ErrUnsupported.
+	Locate func(Runtime) (Service, error)
+}
+
+// Service is what a backend does for one cluster. Its probes go straight to the
+// nodes, past every fault; each tries once, and the cluster repeats it.
+type Service interface {
+	// Product says what would run. Boot fills in each node's version.
+	Product() Product
+	// Boot adds the nodes and the links between them, and starts them.
+	Boot(ctx context.Context, c *Cluster) error
+	// Answers probes whether a node's process takes requests, quorum or not.
+	Answers(ctx context.Context, n *Node) error
+	// Serving probes whether a healthy client could take a lock now.
+	Serving(ctx context.Context) error
+}
+
+// Product names a server.
+type Product struct {
+	Name    string
+	Runtime Runtime
+	// StandIn marks an imitation. It keeps no data across a restart.
+	StandIn bool
+}
+
+// Timekeeper is a Service whose nodes tell their wall clock.
+type Timekeeper interface {
+	Time(ctx context.Context, n *Node) (time.Time, error)
+}
+
+// Led is a Service with a leader or primary.
+type Led interface {
+	Leader(ctx context.Context) (*Node, error)
+}
+
+// Promoter is a Service whose replicas take over only when told to.
+type Promoter interface {
+	Promote(ctx context.Context, n *Node) error
+}
+
+// Clamper is a Service that may grant another TTL than the one asked for.
+type Clamper interface {
+	RealTTL(asked time.Duration) time.Duration
+}
+
+// Introducer is a Service whose clients need more than one endpoint for each node.
+type Introducer interface {
+	// Introduce is given a client's link to every server, in order.
+	Introduce(links []*link.Link) (endpoints []string, params map[string]string)
+}
+
+// FindProgram returns the first candidate, a name on PATH or a full path, that
+// can be run. Its error gives the install command for a Debian or Homebrew package.
+func FindProgram(debian, homebrew string, candidates ...string) (string, error) {
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
+		}
+	}
+	return "", NotInstalled(candidates[0], debian, homebrew)
+}
+
+// NotInstalled is the error for a missing server.
+func NotInstalled(what, debian, homebrew string) error {
+	install := "sudo apt-get install " + debian
+	if runtime.GOOS == "darwin" {
+		install = "brew install " + homebrew
+	}
+	return fmt.Errorf("%w: %s is not installed; run `make deps` or `%s`", ErrUnsupported, what, install)
+}
+
+// ModuleVersion returns the version of a server that is built into our binary.
+func ModuleVersion(module string) string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, dep := range info.Deps {
+			if dep.Path == module {
+				return strings.TrimPrefix(dep.Version, "v")
+			}
+		}
+	}
+	return "unknown"
+}

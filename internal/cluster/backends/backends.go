@@ -1,0 +1,18 @@
+// Package backends is the table of backends.
+package backends
+
+import (
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/redis"
+	"github.com/lockpick/lockpick/internal/suggest"
+)
+
+// All lists every backend.
+var All = []cluster.Backend{
+	redis.Backend,
+}
+
+// Find returns the backend with this name.
+func Find(name string) (cluster.Backend, error) {
+	return suggest.Find("backend", name, All, func(b cluster.Backend) string { return b.Name })
+}

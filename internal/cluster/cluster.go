@@ -1,0 +1,198 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/internal/cluster/port"
+	"github.com/lockpick/lockpick/internal/cluster/proc"
+)
+
+// Config says which cluster to start.
+type Config struct {
+	Backend    Backend
+	Runtime    Runtime
+	Nodes      int
+	TTL        time.Duration // the lease or session that clients will ask for
+	Durable    bool          // sync to disk as production would; a SIGKILL cannot tell
+	Prefix     string        // goes before the names of log files
+	Logs       string        // a folder for the servers' logs
+	Supervisor *proc.Supervisor
+}
+
+// Cluster is the running servers of one backend.
+type Cluster struct {
+	Config
+	Service Service
+	Servers []*Node      // the nodes, then the helpers
+	Peers   []*link.Link // between servers
+
+	dir    string
+	broken context.Context
+	fail   context.CancelCauseFunc
+
+	mu      sync.Mutex
+	closers []func()
+}
+
+// Start returns once the cluster serves.
+func Start(ctx context.Context, cfg Config) (*Cluster, error) {
+	service, err := cfg.Backend.Locate(cfg.Runtime)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := cfg.Supervisor.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Config: cfg, Service: service, dir: dir}
+	c.broken, c.fail = context.WithCancelCause(context.Background())
+	if err = service.Boot(ctx, c); err == nil {
+		err = c.AwaitServing(ctx)
+	}
+	if err != nil {
+		c.Close()
+		return nil, fmt.Errorf("start %s: %w", cfg.Backend.Name, err)
+	}
+	return c, nil
+}
+
+// Broken ends, with the cause, when a server dies unasked.
+func (c *Cluster) Broken() context.Context { return c.broken }
+
+// OnClose registers clean-up to run, last first, once the servers are dead.
+func (c *Cluster) OnClose(closer func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closers = append(c.closers, closer)
+}
+
+// Close kills the servers and removes their data.
+func (c *Cluster) Close() {
+	// Whatever these leave, the supervisor removes when the harness ends.
+	_ = Each(c.Servers, (*Node).Kill)
+	for _, closer := range slices.Backward(c.closers) {
+		closer()
+	}
+	_ = os.RemoveAll(c.dir)
+	c.fail(errors.New("the cluster is closed"))
+}
+
+// Port reserves a port for as long as the cluster lives.
+func (c *Cluster) Port() (*port.Port, error) {
+	p, err := port.Reserve()
+	if err == nil {
+		c.OnClose(p.Close)
+	}
+	return p, err
+}
+
+// Peer opens a link by which one server reaches an address of another.
+func (c *Cluster) Peer(from, to *Node, upstream string) (*link.Link, error) {
+	l, err := link.Open(from.Name, to.Name, upstream)
+	if err == nil {
+		c.Peers = append(c.Peers, l)
+		c.OnClose(l.Close)
+	}
+	return l, err
+}
+
+// Access is one client's way into a cluster.
+type Access struct {
+	Links     []*link.Link // the caller closes them
+	Endpoints []string
+	Params    map[string]string
+}
+
+// Connect opens a client's own link to each server.
+func (c *Cluster) Connect(client string) (Access, error) {
+	var access Access
+	for _, n := range c.Servers {
+		l, err := link.Open(client, n.Name, n.Port.Addr())
+		if err != nil {
+			for _, opened := range access.Links {
+				opened.Close()
+			}
+			return Access{}, err
+		}
+		access.Links = append(access.Links, l)
+		access.Endpoints = append(access.Endpoints, l.Addr())
+	}
+	if introducer, ok := c.Service.(Introducer); ok {
+		access.Endpoints, access.Params = introducer.Introduce(access.Links)
+	}
+	return access, nil
+}
+
+// RealTTL is the TTL that the servers grant when asked for the configured one.
+func (c *Cluster) RealTTL() time.Duration {
+	if clamper, ok := c.Service.(Clamper); ok {
+		return clamper.RealTTL(c.TTL)
+	}
+	return c.TTL
+}
+
+// AwaitServing returns once a healthy client could take a lock.
+func (c *Cluster) AwaitServing(ctx context.Context) error {
+	return c.Await(ctx, "the backend to serve", c.Service.Serving)
+}
+
+// Leader waits for there to be a leader. Without elections it is the first node.
+func (c *Cluster) Leader(ctx context.Context) (*Node, error) {
+	led, ok := c.Service.(Led)
+	if !ok {
+		return c.Servers[0], nil
+	}
+	var leader *Node
+	err := c.Await(ctx, "a leader", func(ctx context.Context) (err error) {
+		leader, err = led.Leader(ctx)
+		return err
+	})
+	return leader, err
+}
+
+// Limits on probing: generous, since they only end a run that is lost anyway.
+const (
+	probeLimit = 2 * time.Second
+	awaitLimit = 60 * time.Second
+)
+
+// Await repeats a probe until it passes, a server dies or time runs out.
+func (c *Cluster) Await(ctx context.Context, what string, probe func(context.Context) error) error {
+	deadline := time.Now().Add(awaitLimit)
+	for pause := time.Millisecond; ; pause = min(pause*3/2, 40*time.Millisecond) {
+		attempt, cancel := context.WithTimeout(ctx, probeLimit)
+		err := probe(attempt)
+		cancel()
+		if err == nil {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("waited %v for %s: %w", awaitLimit, what, err)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-c.broken.Done():
+			return context.Cause(c.broken)
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Each calls f for all nodes at once, and returns the first error.
+func Each(nodes []*Node, f func(*Node) error) error {
+	var group errgroup.Group
+	for _, n := range nodes {
+		group.Go(func() error { return f(n) })
+	}
+	return group.Wait()
+}

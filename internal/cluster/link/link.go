@@ -1,0 +1,111 @@
+// Package link puts a Toxiproxy between two processes and steers what it lets through.
+package link
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	toxiproxy "github.com/Shopify/toxiproxy/v2"
+	"github.com/rs/zerolog"
+
+	"github.com/lockpick/lockpick/internal/cluster/port"
+)
+
+// Direction is one way along a link.
+type Direction int
+
+// The directions.
+const (
+	Request Direction = iota // from the side that dialled
+	Reply
+)
+
+func (d Direction) String() string { return [...]string{"request", "reply"}[d] }
+
+// Link carries the connections that From opens to To.
+type Link struct {
+	From, To string
+
+	port  *port.Port
+	proxy *toxiproxy.Proxy
+	ways  [2]*way
+
+	mu       sync.Mutex
+	refusals int
+	closed   bool
+}
+
+// Open starts a link to the address upstream.
+func Open(from, to, upstream string) (*Link, error) {
+	reserved, err := port.Reserve()
+	if err != nil {
+		return nil, err
+	}
+	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
+	l := &Link{From: from, To: to, port: reserved}
+	l.proxy = toxiproxy.NewProxy(server, l.String(), reserved.Addr(), upstream)
+	if err := l.start(); err != nil {
+		reserved.Close()
+		return nil, fmt.Errorf("open link %s: %w", l, err)
+	}
+	return l, nil
+}
+
+// start adds the one toxic of each direction before any traffic flows, because
+// Toxiproxy can hang when toxics come and go under traffic.
+func (l *Link) start() error {
+	for dir, stream := range [...]string{Request: "upstream", Reply: "downstream"} {
+		spec := fmt.Sprintf(`{"type":%q,"stream":%q}`, toxicName, stream)
+		added, err := l.proxy.Toxics.AddToxicJson(strings.NewReader(spec))
+		if err != nil {
+			return err
+		}
+		l.ways[dir] = newWay()
+		added.Toxic.(*toxic).way = l.ways[dir]
+	}
+	return l.proxy.Start()
+}
+
+func (l *Link) String() string { return l.From + "→" + l.To }
+
+// Addr is where From dials.
+func (l *Link) Addr() string { return l.port.Addr() }
+
+// Port is the port of Addr.
+func (l *Link) Port() int { return l.port.Number }
+
+// Reset closes every open connection, dropping what was held, and returns how
+// many there were.
+func (l *Link) Reset() int {
+	return max(l.ways[Request].reset(), l.ways[Reply].reset())
+}
+
+// Refuse resets the link and refuses new connections until undone.
+func (l *Link) Refuse() (undo func() error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.refusals++
+	l.proxy.Stop()
+	l.Reset()
+	return func() error {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.refusals--; l.refusals > 0 || l.closed {
+			return nil
+		}
+		return l.proxy.Start()
+	}
+}
+
+// Close ends the link and its connections.
+func (l *Link) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
+	l.proxy.Stop()
+	for _, w := range l.ways {
+		w.close()
+	}
+	l.port.Close()
+}

@@ -1,0 +1,68 @@
+package link
+
+import (
+	"slices"
+	"sync"
+	"time"
+)
+
+// Impairment is something done to all traffic in one direction.
+type Impairment struct {
+	// Hold keeps data and closes back and delivers them afterwards, as TCP does
+	// across a partition.
+	Hold bool
+	// Delay, if set, says how long a message of this many bytes takes.
+	Delay func(bytes int) time.Duration
+	// Serial counts the delay from when the previous message was delivered, as
+	// on a slow wire, and not from when this one was sent.
+	Serial bool
+	// Touched is told of each message that meets the impairment.
+	Touched func(data []byte)
+}
+
+// Impair applies an impairment until undone. One that only has Touched watches.
+func (l *Link) Impair(dir Direction, imp Impairment) (undo func()) {
+	w := l.ways[dir]
+	w.change(func() { w.impairments = append(slices.Clip(w.impairments), &imp) })
+	return func() { w.change(func() { w.impairments = without(w.impairments, &imp) }) }
+}
+
+// Trap catches one message: whatever one read from the sender's socket returned.
+type Trap struct {
+	way    *way
+	left   int // messages to come, this one included
+	sprung chan struct{}
+	freed  chan struct{}
+	once   sync.Once
+	drop   bool
+}
+
+// Trap holds the nth message from now, and all that follows it on its connection.
+func (l *Link) Trap(dir Direction, nth int) *Trap {
+	w := l.ways[dir]
+	t := &Trap{way: w, left: nth, sprung: make(chan struct{}), freed: make(chan struct{})}
+	w.change(func() { w.traps = append(w.traps, t) })
+	return t
+}
+
+// Sprung is closed once the message is caught.
+func (t *Trap) Sprung() <-chan struct{} { return t.sprung }
+
+// Release delivers the message, or disarms a trap that has not sprung.
+func (t *Trap) Release() { t.free(false) }
+
+// Drop discards the message and closes its connection.
+func (t *Trap) Drop() { t.free(true) }
+
+func (t *Trap) free(drop bool) {
+	t.once.Do(func() {
+		t.drop = drop
+		t.way.change(func() { t.way.traps = without(t.way.traps, t) })
+		close(t.freed)
+	})
+}
+
+// without copies, since connections read the old slice outside the lock.
+func without[T comparable](all []T, one T) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(x T) bool { return x == one })
+}

@@ -1,0 +1,104 @@
+// Package redis runs Redis servers: independent masters, real or stood in for.
+package redis
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/port"
+)
+
+// Backend is any number of independent Redis masters.
+var Backend = cluster.Backend{Name: "redis", Nodes: 1, MinNodes: 1, MaxNodes: 15, Locate: locate}
+
+func locate(runtime cluster.Runtime) (cluster.Service, error) {
+	program, err := findServer()
+	switch {
+	case runtime == cluster.Embedded, runtime == cluster.Auto && err != nil:
+		return &standIn{}, nil
+	case err != nil:
+		return nil, err
+	}
+	return &masters{program: program}, nil
+}
+
+func findServer() (string, error) {
+	return cluster.FindProgram("redis-server", "redis", "redis-server")
+}
+
+type masters struct {
+	program string
+	cluster *cluster.Cluster
+}
+
+func (*masters) Product() cluster.Product {
+	return cluster.Product{Name: "redis", Runtime: cluster.Local}
+}
+
+func (m *masters) Boot(ctx context.Context, c *cluster.Cluster) error {
+	m.cluster = c
+	if err := c.AddServers(); err != nil {
+		return err
+	}
+	return cluster.Each(c.Servers, func(n *cluster.Node) error {
+		n.Argv = append([]string{m.program}, serverFlags(n)...)
+		if err := n.Start(ctx); err != nil {
+			return err
+		}
+		return readVersion(ctx, n)
+	})
+}
+
+// serverFlags has every write on disk before its reply. Otherwise a crash would
+// be amnesia, and refute correct locks.
+func serverFlags(n *cluster.Node) []string {
+	return []string{
+		"--bind", port.Host, "--port", n.Port.String(), "--dir", n.Dir,
+		"--save", "", "--appendonly", "yes", "--appendfsync", "always",
+	}
+}
+
+func readVersion(ctx context.Context, n *cluster.Node) error {
+	info, err := ask(n, func(r *goredis.Client) (map[string]map[string]string, error) {
+		return r.InfoMap(ctx, "server").Result()
+	})
+	if err != nil {
+		return fmt.Errorf("ask %s for its version: %w", n.Name, err)
+	}
+	n.Version = info["Server"]["redis_version"]
+	return nil
+}
+
+func (*masters) Answers(ctx context.Context, n *cluster.Node) error {
+	_, err := ask(n, func(r *goredis.Client) (string, error) { return r.Ping(ctx).Result() })
+	return err
+}
+
+func (m *masters) Serving(ctx context.Context) error {
+	return cluster.Each(m.cluster.Servers, func(n *cluster.Node) error { return m.Answers(ctx, n) })
+}
+
+func (*masters) Time(ctx context.Context, n *cluster.Node) (time.Time, error) {
+	return ask(n, func(r *goredis.Client) (time.Time, error) { return r.Time(ctx).Result() })
+}
+
+// ask uses a new connection each time, so that no pool remembers an outage.
+func ask[T any](n *cluster.Node, question func(*goredis.Client) (T, error)) (T, error) {
+	client := goredis.NewClient(&goredis.Options{
+		Addr: n.Port.Addr(), Protocol: 2, DisableIdentity: true,
+		MaxRetries: -1, DialerRetries: 1, ContextTimeoutEnabled: true,
+	})
+	defer client.Close() //nolint:errcheck // The answer is already in hand.
+	return question(client)
+}
+
+// quiet keeps go-redis from printing each refused probe.
+type quiet struct{}
+
+func (quiet) Printf(context.Context, string, ...any) {}
+
+func init() { goredis.SetLogger(quiet{}) }

@@ -1,0 +1,69 @@
+package nemesis
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lockpick/lockpick/internal/cluster"
+)
+
+var pause = &Kind{
+	Name: "pause", Class: Pause, Needs: []string{"target"}, Takes: []string{"for"},
+	Tell: func(s *Strike) string { return s.was() + " paused (SIGSTOP)" },
+	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
+		healing := &Healing{Text: s.was() + " resumed", Do: func(context.Context) error {
+			return s.eachProcess(func(_ string, p Process) error { return p.Resume() })
+		}}
+		err := s.eachProcess(func(_ string, p Process) error { return p.Pause() })
+		if err == nil {
+			s.Bit("every thread was seen stopped")
+		}
+		return healing, err
+	},
+}
+
+// kill leaves a server down until healed. A client is over at once: it starts
+// anew, as a new owner, when it is next needed.
+var kill = &Kind{
+	Name: "kill", Class: Crash, Needs: []string{"target"}, Takes: []string{"for"},
+	Tell: func(s *Strike) string { return s.was() + " killed (SIGKILL)" },
+	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
+		if err := s.killAll(); err != nil {
+			return nil, err
+		}
+		s.Bit("the process is gone")
+		return restart(s.nodes(), " restarted with its data"), nil
+	},
+}
+
+var wipe = &Kind{
+	Name: "wipe", Class: Amnesia, Needs: []string{"target"}, Takes: []string{"for"},
+	Tell: func(s *Strike) string { return s.was() + " killed and lost all data" },
+	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
+		if len(s.nodes()) != len(s.Targets) {
+			return nil, fmt.Errorf("%w: only a server has data to wipe", cluster.ErrUnsupported)
+		}
+		if err := cluster.Each(s.nodes(), (*cluster.Node).Wipe); err != nil {
+			return nil, err
+		}
+		s.Bit("the process is gone and its folder is empty")
+		return restart(s.nodes(), " restarted empty"), nil
+	},
+}
+
+func (s *Strike) killAll() error {
+	return s.eachProcess(func(_ string, p Process) error { return p.Kill() })
+}
+
+func restart(nodes []*cluster.Node, how string) *Healing {
+	if len(nodes) == 0 {
+		return nil
+	}
+	who := nodes[0].Name
+	if len(nodes) > 1 {
+		who = "each node"
+	}
+	return &Healing{Text: who + how, Restarts: true, Do: func(ctx context.Context) error {
+		return cluster.Each(nodes, func(n *cluster.Node) error { return n.Start(ctx) })
+	}}
+}

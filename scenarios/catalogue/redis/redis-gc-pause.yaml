@@ -1,0 +1,18 @@
+title: A paused holder writes after its lease has ended
+description: >-
+  Client a checks its lock, then freezes as in a long garbage collection. The lease ends and b sells
+  the last item. a wakes and writes. The lock did its job, and the data is still wrong.
+tags: [pause]
+twin: redis-gc-pause-fenced
+backend: redis
+lock: redis
+store: plain
+params: {ttl: 1s, stock: 1, work: 20ms}
+clients: [a, b]
+steps:
+  - run: {client: a, until: checked}
+  - pause: a
+  - run: b
+  - heal: a
+  - run: a
+expect: {exclusion: upheld, isolation: refuted, data: refuted, linearizable: refuted, token-order: upheld}

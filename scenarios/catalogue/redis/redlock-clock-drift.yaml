@@ -1,0 +1,20 @@
+title: One clock jump gives Redlock two holders
+description: >-
+  Client a holds nodes 1 to 3. Node 3's clock jumps forward, so its key expires early, and b takes
+  nodes 3 to 5. Both have a majority, and both sell the last item.
+tags: [clock, network]
+twin: redlock-clock-drift-versioned
+backend: redis
+nodes: 5
+lock: redlock
+store: plain
+params: {ttl: 10s, node-timeout: 200ms, stock: 1, work: 50ms}
+clients: [a, b]
+steps:
+  - partition: {target: a, from: [n4, n5]}
+  - partition: {target: b, from: [n1, n2]}
+  - run: {client: a, until: read}
+  - clock-jump: {target: n3, by: 2*ttl}
+  - run: {client: b, wait: ttl/5}
+  - run: a
+expect: {exclusion: refuted, isolation: refuted, data: refuted, linearizable: refuted}

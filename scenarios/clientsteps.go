@@ -1,0 +1,212 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/workloads"
+)
+
+// usualWait outlasts the bound, so that a lock that never recovers is refuted.
+const usualWait Span = "1.1*bound+200ms"
+
+// overtime is how long past its wait a step stays with a client that a fault may be holding.
+const overtime = 2 * time.Second
+
+// key returns the name of the ith key.
+func (s *session) key(i int) string {
+	name := s.opt.KeyPrefix + cmp.Or(s.settings.params["key"], s.plan.workload.Key)
+	if s.settings.items == 1 {
+		return name
+	}
+	return name + "-" + strconv.Itoa(i%s.settings.items+1)
+}
+
+func (s *session) operation(w *workloads.Workload, args Args, rng *rand.Rand) workloads.Operation {
+	op := workloads.Operation{Workload: w, Key: s.key(0), Wait: s.settings.length(args.Wait, usualWait), Work: s.work(rng)}
+	if args.Key != "" {
+		op.Key = s.opt.KeyPrefix + args.Key
+	}
+	return op
+}
+
+func (s *session) work(rng *rand.Rand) time.Duration {
+	return s.settings.minWork + time.Duration(rng.Int64N(int64(s.settings.maxWork-s.settings.minWork)+1))
+}
+
+// runStep takes a client through the workload: it begins an operation, or goes on with one.
+func (s *session) runStep(ctx context.Context, args Args) (string, error) {
+	a, until := s.actors[args.Client], cmp.Or(workloads.Point(args.Until), workloads.Done)
+	target := until
+	if until == workloads.Queued {
+		target = workloads.Done
+	}
+	e := a.newest()
+	if e == nil || e.op.Workload == workloads.Bare {
+		e = s.begin(ctx, a, s.operation(s.plan.workload, args, s.random()), target)
+	} else {
+		e.proceed(target)
+	}
+	return s.follow(ctx, a, e, until)
+}
+
+// acquireStep takes the lock and no more. If the client is still asking, it waits for the answer.
+func (s *session) acquireStep(ctx context.Context, args Args) (string, error) {
+	a, until := s.actors[args.Client], cmp.Or(workloads.Point(args.Until), workloads.Granted)
+	e := a.newest()
+	if e == nil || !e.unanswered {
+		e = s.begin(ctx, a, s.operation(workloads.Bare, args, s.random()), workloads.Granted)
+	}
+	e.unanswered = until == workloads.Queued
+	return s.follow(ctx, a, e, until)
+}
+
+// follow waits until an errand reaches a point or ends.
+func (s *session) follow(ctx context.Context, a *actor, e *errand, until workloads.Point) (string, error) {
+	s.hurry(e)
+	limit := time.NewTimer(max(0, time.Until(e.began.Add(e.op.Wait))) + e.op.Work + overtime)
+	defer limit.Stop()
+	for {
+		state, changed := e.snapshot()
+		switch {
+		case until == workloads.Queued && (state.queued || state.held != nil || state.done):
+			return "", nil
+		case state.parked:
+			return "", nil
+		case state.done:
+			// A bare acquire stays until its release, granted or not, so that the two pair up.
+			if e.op.Workload != workloads.Bare || until == workloads.Done {
+				a.retire(e, state.held)
+			}
+			return s.ending(e, state, until)
+		}
+		select {
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case <-changed:
+		case <-limit.C:
+			if !s.nemesis.Stuck() {
+				limit.Reset(overtime) // a fault will heal itself, or the driver will be found hung
+			} else if state.held == nil {
+				return "blocked, and still asking", nil
+			} else {
+				return "", unfired(fmt.Sprintf("a fault kept %s from getting to %q", a.client.Name, until))
+			}
+		}
+	}
+}
+
+// ending says how an errand ended, and whether the step still counts as fired.
+func (s *session) ending(e *errand, state progress, until workloads.Point) (string, error) {
+	faulted := s.nemesis.Calm().After(e.began)
+	switch {
+	case errors.Is(state.err, workloads.ErrNotGranted):
+		return "blocked", nil
+	case errors.Is(state.err, locks.ErrRejected):
+		return "rejected by the store", nil
+	case state.err == nil:
+		return "", nil
+	case until == workloads.Done || faulted:
+		return "stopped: " + state.err.Error(), nil
+	}
+	return "", unfired(fmt.Sprintf("the client stopped before %q: %v", until, state.err))
+}
+
+func (s *session) releaseStep(ctx context.Context, args Args) (string, error) {
+	a := s.actors[args.Client]
+	if args.Stale {
+		return s.onGrant(args, func(g *workloads.Grant) error { return g.Release(ctx) })
+	}
+	e := a.newest()
+	if e == nil {
+		return "it held nothing", nil
+	}
+	e.proceed(workloads.Done)
+	return s.follow(ctx, a, e, workloads.Done)
+}
+
+func (s *session) extendStep(ctx context.Context, args Args) (string, error) {
+	return s.onGrant(args, func(g *workloads.Grant) error {
+		if !g.Can(locks.CapExtend) {
+			return errors.New("the lock has no extend")
+		}
+		return g.Extend(ctx)
+	})
+}
+
+func (s *session) checkStep(ctx context.Context, args Args) (string, error) {
+	return s.onGrant(args, func(g *workloads.Grant) error { return g.Check(ctx, false) })
+}
+
+// onGrant makes one call on the client's present grant, or on its stale one.
+func (s *session) onGrant(args Args, call func(*workloads.Grant) error) (string, error) {
+	s.hurry(nil)
+	a := s.actors[args.Client]
+	g := a.stale
+	if !args.Stale {
+		g = nil
+		if e := a.newest(); e != nil {
+			state, _ := e.snapshot()
+			g = state.held
+		}
+	}
+	if g == nil {
+		return "it had no such grant", nil
+	}
+	answer := make(chan error, 1)
+	s.activity.Go(func() { answer <- call(g) })
+	for {
+		select {
+		case err := <-answer:
+			if err != nil {
+				return err.Error(), nil
+			}
+			return "", nil
+		case <-time.After(overtime):
+			if s.nemesis.Stuck() {
+				return "no answer yet", nil
+			}
+		}
+	}
+}
+
+func (s *session) cancelStep(ctx context.Context, args Args) (string, error) {
+	e := s.actors[args.Client].newest()
+	if e == nil {
+		return "it was not asking", nil
+	}
+	state, _ := e.snapshot()
+	if state.asking == nil || !state.asking.Can(locks.CapCancel) {
+		return "the lock has no cancel", nil
+	}
+	s.activity.Go(func() { _ = state.asking.Cancel(ctx) }) // the acquire's own answer tells how it went
+	return "", nil
+}
+
+// keepStep holds on to the lock as a careful application would: it checks, and
+// extends a lease that nothing renews.
+func (s *session) keepStep(ctx context.Context, args Args) (string, error) {
+	for end := time.Now().Add(s.settings.length(args.For, "")); time.Now().Before(end); {
+		if err := sleep(ctx, min(s.settings.ttl/3, time.Until(end))); err != nil {
+			return "", err
+		}
+		outcome, err := s.onGrant(args, func(g *workloads.Grant) error {
+			if g.Can(locks.CapExtend) && !g.Can(locks.CapRenews) {
+				if err := g.Extend(ctx); errors.Is(err, locks.ErrLost) {
+					return err
+				}
+			}
+			return g.Check(ctx, false)
+		})
+		if outcome != "" || err != nil {
+			return outcome, err
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,249 @@
+package scenarios
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/lockpick/lockpick/internal/suggest"
+)
+
+// Limits on a scenario file, far above any real one.
+const (
+	maxFileSize = 1 << 20
+	maxValues   = 100_000 // with every alias expanded
+	maxDepth    = 32
+)
+
+// InputError is a mistake in a scenario, or in what was asked of one.
+type InputError struct {
+	Source string
+	Line   int
+	Err    error
+}
+
+func (e *InputError) Error() string {
+	if e.Line > 0 {
+		return fmt.Sprintf("%s:%d: %v", e.Source, e.Line, e.Err)
+	}
+	if e.Source == "" {
+		return e.Err.Error()
+	}
+	return e.Source + ": " + e.Err.Error()
+}
+
+func (e *InputError) Unwrap() error { return e.Err }
+
+// Load reads a scenario file.
+func Load(path string) (*Scenario, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, &InputError{Err: err}
+	}
+	defer file.Close() //nolint:errcheck // It is only read.
+	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return nil, &InputError{Err: err}
+	}
+	s, err := Parse(path, data)
+	if err == nil && s.DriverDir != "" && !filepath.IsAbs(s.DriverDir) {
+		s.DriverDir, err = filepath.Abs(filepath.Join(filepath.Dir(path), s.DriverDir))
+	}
+	return s, err
+}
+
+// Parse decodes a scenario strictly. What it means is checked by Runner.Plan.
+func Parse(source string, data []byte) (*Scenario, error) {
+	d := &decoder{source: source, lines: map[string]int{}}
+	if len(data) > maxFileSize {
+		return nil, d.errorAt(0, errors.New("the file is over the limit of 1 MiB"))
+	}
+	var root, extra yaml.Node
+	parser := yaml.NewDecoder(bytes.NewReader(data))
+	if err := parser.Decode(&root); err != nil {
+		return nil, d.syntaxError(err)
+	}
+	if err := parser.Decode(&extra); err == nil && extra.Content[0].Tag != "!!null" {
+		return nil, d.errorAt(extra.Line, errors.New("a second document starts here; keep one scenario in a file"))
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		return nil, d.syntaxError(err)
+	}
+	s := &Scenario{source: source, lines: d.lines}
+	if err := d.decode(root.Content[0], reflect.ValueOf(s).Elem(), "", 0); err != nil {
+		return nil, err
+	}
+	if s.Name == "" {
+		s.Name = strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))
+	}
+	return s, nil
+}
+
+// decoder walks the YAML tree itself, since the library's errors name Go types
+// and its strict mode stops at types that decode themselves.
+type decoder struct {
+	source string
+	lines  map[string]int
+	values int
+}
+
+func (d *decoder) errorAt(line int, err error) error { return &InputError{d.source, line, err} }
+
+var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+
+func (d *decoder) syntaxError(err error) error {
+	if errors.Is(err, io.EOF) {
+		return d.errorAt(1, errors.New("the file is empty"))
+	}
+	parts := yamlError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1]) // the library leaves out line 1
+	return d.errorAt(max(line, 1), errors.New("bad YAML: "+parts[2]))
+}
+
+func (d *decoder) decode(node *yaml.Node, into reflect.Value, path string, depth int) error {
+	if d.values++; d.values > maxValues || depth > maxDepth {
+		return d.errorAt(node.Line, fmt.Errorf("with its aliases expanded, the file is over the limit of %d values or %d levels", maxValues, maxDepth))
+	}
+	switch {
+	case node.Kind == yaml.AliasNode:
+		return d.decode(node.Alias, into, path, depth+1)
+	case into.Type() == reflect.TypeFor[Step]():
+		return d.step(node, into.Addr().Interface().(*Step), depth)
+	case node.Tag == "!!null":
+		return nil
+	}
+	switch into.Kind() {
+	case reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		return d.decode(node, into.Elem(), path, depth)
+	case reflect.Struct:
+		return d.mapping(node, into, path, depth, fieldNames(into.Type()))
+	case reflect.Map:
+		into.Set(reflect.MakeMap(into.Type()))
+		return d.mapping(node, into, path, depth, nil)
+	case reflect.Slice:
+		return d.list(node, into, path, depth)
+	}
+	// The library would round 2.5 down to fit a whole number.
+	if node.Kind != yaml.ScalarNode || into.CanInt() && node.Tag != "!!int" || node.Decode(into.Addr().Interface()) != nil {
+		return d.mismatch(node, path, shapes[into.Kind()])
+	}
+	return nil
+}
+
+var shapes = map[reflect.Kind]string{
+	reflect.String: "a single value", reflect.Bool: "true or false",
+	reflect.Int: "a whole number", reflect.Int64: "a whole number", reflect.Float64: "a number",
+}
+
+func (d *decoder) mismatch(node *yaml.Node, path, want string) error {
+	got := map[yaml.Kind]string{yaml.MappingNode: "a mapping", yaml.SequenceNode: "a list"}[node.Kind]
+	if got == "" {
+		got = fmt.Sprintf("%.60q", node.Value)
+	}
+	if path == "" {
+		path = "a scenario"
+	}
+	return d.errorAt(node.Line, fmt.Errorf("%s must be %s, not %s", path, want, got))
+}
+
+func (d *decoder) list(node *yaml.Node, into reflect.Value, path string, depth int) error {
+	items := node.Content
+	if node.Kind == yaml.ScalarNode && into.Type() == reflect.TypeFor[Names]() {
+		items = []*yaml.Node{node}
+	} else if node.Kind != yaml.SequenceNode {
+		return d.mismatch(node, path, "a list")
+	}
+	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
+	for i, item := range items {
+		if err := d.decode(item, into.Index(i), path, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mapping fills a map, or those fields of a struct that are allowed.
+func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path string, depth int, allowed []string) error {
+	if node.Kind != yaml.MappingNode {
+		return d.mismatch(node, path, "a mapping of names to values")
+	}
+	seen := map[string]bool{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		name, line := pair[0].Value, pair[0].Line
+		var value reflect.Value
+		if into.Kind() == reflect.Map {
+			value = reflect.New(into.Type().Elem()).Elem()
+		} else {
+			var err error
+			if name, err = suggest.Word(strings.TrimSpace(path+" field"), name, allowed); err != nil {
+				return d.errorAt(line, err)
+			}
+			value = field(into, name)
+		}
+		lower := strings.ToLower(name)
+		if seen[lower] {
+			return d.errorAt(line, fmt.Errorf("%q is given twice", name))
+		}
+		seen[lower] = true
+		inner := strings.TrimPrefix(path+"."+lower, ".")
+		d.lines[inner] = line
+		if err := d.decode(pair[1], value, inner, depth+1); err != nil {
+			return err
+		}
+		if into.Kind() == reflect.Map {
+			into.SetMapIndex(reflect.ValueOf(name), value)
+		}
+	}
+	return nil
+}
+
+// step reads `verb`, `verb: value` or `verb: {field: value, …}`.
+func (d *decoder) step(node *yaml.Node, step *Step, depth int) error {
+	name, args := node, &yaml.Node{Tag: "!!null"}
+	if node.Kind == yaml.MappingNode && len(node.Content) == 2 {
+		name, args = node.Content[0], node.Content[1]
+	} else if node.Kind != yaml.ScalarNode {
+		return d.errorAt(node.Line, errors.New("a step is one verb with its arguments, such as `- run: {client: a, until: read}`"))
+	}
+	v, err := findVerb(name.Value)
+	if err != nil {
+		return d.errorAt(name.Line, err)
+	}
+	step.Verb, step.line = v.name, name.Line
+	if args.Kind == yaml.AliasNode {
+		args = args.Alias
+	}
+	into := reflect.ValueOf(&step.Args).Elem()
+	switch {
+	case args.Tag == "!!null":
+		return nil
+	case args.Kind != yaml.MappingNode && v.short != "":
+		return d.decode(args, field(into, v.short), v.name, depth+1)
+	}
+	return d.mapping(args, into, v.name, depth, slices.Concat(v.needs, v.takes))
+}
+
+// fieldNames returns a struct's YAML names, by field index. Unexported fields come last.
+func fieldNames(t reflect.Type) []string {
+	var names []string
+	for f := range t.Fields() {
+		if name, _, _ := strings.Cut(f.Tag.Get("yaml"), ","); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func field(of reflect.Value, name string) reflect.Value {
+	return of.Field(slices.Index(fieldNames(of.Type()), name))
+}

@@ -1,0 +1,161 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lockpick/lockpick/workloads"
+)
+
+// actor is a client under a script's control.
+type actor struct {
+	client  *workloads.Client
+	errands []*errand        // begun and not yet seen to end; the newest is last
+	stale   *workloads.Grant // the last grant that it is done with
+}
+
+// errand is one operation that a script moves from point to point.
+type errand struct {
+	op    workloads.Operation
+	began time.Time
+	// unanswered says that the script left it asking, and has yet to see the answer.
+	unanswered bool
+
+	mu      sync.Mutex
+	state   progress
+	changed chan struct{}
+}
+
+type progress struct {
+	target workloads.Point
+	parked bool
+	queued bool
+	asking *workloads.Grant // the latest attempt
+	held   *workloads.Grant // nil until granted
+	done   bool
+	err    error
+}
+
+const (
+	// longestAsk splits a long wait into several acquires, so that a driver that
+	// hangs is found out soon whatever the TTL.
+	longestAsk = 15 * time.Second
+	// retryPause separates attempts that fail at once.
+	retryPause = 10 * time.Millisecond
+)
+
+// begin starts an errand that will stop at target.
+func (s *session) begin(ctx context.Context, a *actor, op workloads.Operation, target workloads.Point) *errand {
+	e := &errand{op: op, began: time.Now(), state: progress{target: target}, changed: make(chan struct{})}
+	op.Reach = func(p workloads.Point, g *workloads.Grant) { e.reach(ctx, p, g) }
+	a.errands = append(a.errands, e)
+	s.activity.Go(func() {
+		var err error
+		for deadline := e.began.Add(op.Wait); ; {
+			op.Wait = min(max(time.Until(deadline), 0), longestAsk).Round(time.Millisecond)
+			err = a.client.Run(ctx, op)
+			// A bare acquire is one call. An application keeps asking.
+			again := op.Workload != workloads.Bare && errors.Is(err, workloads.ErrNotGranted) && !errors.Is(err, workloads.ErrKilled)
+			if !again || !time.Now().Before(deadline) || sleep(ctx, retryPause) != nil {
+				break
+			}
+		}
+		e.update(func(p *progress) { p.done, p.parked, p.err = true, false, err })
+	})
+	return e
+}
+
+func (e *errand) update(edit func(*progress)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	edit(&e.state)
+	close(e.changed)
+	e.changed = make(chan struct{})
+}
+
+func (e *errand) snapshot() (progress, <-chan struct{}) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.state, e.changed
+}
+
+func (e *errand) reach(ctx context.Context, point workloads.Point, g *workloads.Grant) {
+	e.update(func(p *progress) {
+		switch point {
+		case workloads.Asking:
+			p.asking = g
+		case workloads.Queued:
+			p.queued = true
+		case workloads.Granted:
+			p.held = g
+		}
+		p.parked = p.parked || point == p.target
+	})
+	for point != workloads.Queued {
+		state, changed := e.snapshot()
+		if !state.parked {
+			return
+		}
+		select {
+		case <-changed:
+		case <-g.Killed():
+			e.proceed(workloads.Done)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// proceed sends the errand on to a later point.
+func (e *errand) proceed(target workloads.Point) {
+	e.update(func(p *progress) { p.target, p.parked = target, p.parked && p.target == target })
+}
+
+// dead reports whether the errand's process was killed.
+func (e *errand) dead() bool {
+	state, _ := e.snapshot()
+	if state.asking == nil {
+		return false
+	}
+	select {
+	case <-state.asking.Killed():
+		return true
+	default:
+		return false
+	}
+}
+
+// instants are the points that no application lingers at. If the script could keep
+// a client there, that would be a pause with no fault in the history.
+var instants = []workloads.Point{workloads.Checked, workloads.Applied, workloads.Written}
+
+// hurry sends on every client that stands at an instant, before the script waits
+// for anything else. Only a real fault can hold it back now.
+func (s *session) hurry(except *errand) {
+	for _, a := range s.actors {
+		for _, e := range a.errands {
+			if state, _ := e.snapshot(); e != except && state.parked && slices.Contains(instants, state.target) {
+				e.proceed(workloads.Done)
+			}
+		}
+	}
+}
+
+// newest returns the errand that the next step speaks of, or nil.
+func (a *actor) newest() *errand {
+	a.errands = slices.DeleteFunc(a.errands, (*errand).dead)
+	if len(a.errands) == 0 {
+		return nil
+	}
+	return a.errands[len(a.errands)-1]
+}
+
+func (a *actor) retire(e *errand, held *workloads.Grant) {
+	a.errands = slices.DeleteFunc(a.errands, func(other *errand) bool { return other == e })
+	if held != nil {
+		a.stale = held
+	}
+}

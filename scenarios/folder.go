@@ -1,0 +1,90 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// The files in a run's folder.
+const (
+	HistoryFile  = "history.jsonl"
+	ScenarioFile = "scenario.yaml"
+	ResultFile   = "result.json"
+	LogsFolder   = "logs"
+)
+
+var notInNames = regexp.MustCompile(`[^\pL\pN_.-]+`)
+
+// Slug makes a name fit to be that of a file.
+func Slug(name string) string {
+	slug := strings.Trim(notInNames.ReplaceAllString(name, "-"), ".-")
+	if slug == "" {
+		return "scenario"
+	}
+	return strings.ToValidUTF8(slug[:min(len(slug), 100)], "")
+}
+
+func holdsRun(dir string) bool {
+	for _, name := range []string{HistoryFile, ResultFile} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Folder returns the folder to write a run into: out, unless it already holds a
+// run, or with no out a new one at runs/<name>/<time>.
+func Folder(out, name string) (string, error) {
+	if out != "" {
+		if holdsRun(out) {
+			return "", errTaken(out)
+		}
+		return out, os.MkdirAll(out, 0o755)
+	}
+	base := filepath.Join("runs", Slug(name), time.Now().Format("20060102-150405"))
+	if err := os.MkdirAll(filepath.Dir(base), 0o755); err != nil {
+		return "", err
+	}
+	for dir, n := base, 2; ; dir, n = fmt.Sprintf("%s-%d", base, n), n+1 {
+		if err := os.Mkdir(dir, 0o755); !errors.Is(err, fs.ErrExist) {
+			return dir, err
+		}
+	}
+}
+
+func errTaken(dir string) error {
+	return &InputError{Err: fmt.Errorf("%s already holds a run; choose another --out", dir)}
+}
+
+// claim creates a run's history file. Of two runs given one folder, one gets it.
+func claim(dir string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Join(dir, LogsFolder), 0o755); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(filepath.Join(dir, HistoryFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return nil, errTaken(dir)
+	}
+	return file, err
+}
+
+// save writes the resolved scenario beside its history. If the user's own
+// scenario.yaml is in the way, it is left alone and ours gets another name.
+func (p *Plan) save(dir string) error {
+	text, err := p.YAML()
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(dir, ScenarioFile)
+	if _, err := os.Lstat(path); err == nil {
+		path = filepath.Join(dir, "resolved-"+ScenarioFile)
+	}
+	return os.WriteFile(path, text, 0o644)
+}

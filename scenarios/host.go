@@ -1,0 +1,259 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/clock"
+	"github.com/lockpick/lockpick/locks/driver"
+	"github.com/lockpick/lockpick/workloads"
+)
+
+// startLimit leaves a slow starter, such as the JVM, time to answer init.
+const startLimit = 25 * time.Second
+
+// host is the process of one or more clients, through all its lives.
+type host struct {
+	session *session
+	clients []string
+	access  cluster.Access
+	log     *clientLog
+
+	starting sync.Mutex
+	settings *settings // for the TTL that its first init reported
+
+	mu       sync.Mutex
+	life     *life // nil while down
+	driver   *workloads.Driver
+	clock    *clock.Clock // nil until a fault needs it
+	clockDir string
+}
+
+func (s *session) newHost(clients []string) (*host, error) {
+	log, err := openClientLog(filepath.Join(s.logs, clients[0]+".log"))
+	if err != nil {
+		return nil, err
+	}
+	h := &host{session: s, clients: clients, log: log}
+	if h.access, err = s.cluster.Connect(clients[0]); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return h, nil
+}
+
+func (h *host) Clients() []string { return h.clients }
+
+func (h *host) current() (*life, *workloads.Driver) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.life, h.driver
+}
+
+// live returns the running driver, and starts one if the last was killed.
+func (h *host) live(ctx context.Context) (*workloads.Driver, error) {
+	if _, d := h.current(); d != nil {
+		return d, nil
+	}
+	h.starting.Lock()
+	defer h.starting.Unlock()
+	for {
+		if _, d := h.current(); d != nil {
+			return d, nil
+		}
+		began := time.Now()
+		err := h.start(ctx)
+		if err == nil {
+			continue
+		}
+		// A fault may keep a restarted client from connecting. That is no error.
+		if ctx.Err() != nil || h.session.nemesis.Calm().Before(began) {
+			h.session.fail(err)
+			return nil, err
+		}
+		_ = sleep(ctx, 50*time.Millisecond) // the next start reports an ended ctx
+	}
+}
+
+func (h *host) start(ctx context.Context) error {
+	s := h.session
+	argv := []string{"/bin/sh", "-c", s.plan.Driver}
+	if s.plan.lock != nil {
+		argv = s.runner.Serve(s.plan.Lock)
+	}
+	l, err := beginLife(s.runner.Supervisor, argv, s.plan.DriverDir, h.log)
+	if err != nil {
+		return fmt.Errorf("start client %s: %w", h.clients[0], err)
+	}
+	reply, err := h.init(ctx, l)
+	if err != nil {
+		err = h.blame(l, err)
+	} else if err = s.plan.offers(reply.Caps); err == nil {
+		err = h.adopt(l, reply)
+	}
+	if err != nil {
+		l.end()
+	}
+	return err
+}
+
+func (h *host) init(ctx context.Context, l *life) (driver.Reply, error) {
+	s := h.session
+	params := Params{}
+	for name, value := range s.plan.Params {
+		if _, ours := defaults[name]; !ours {
+			params[name] = value
+		}
+		// A lock's own length of time may derive from the TTL too.
+		if d, err := s.plan.settings.span(Span(value)); err == nil && d > 0 && s.plan.lock != nil && params[name] != "" {
+			params[name] = d.String()
+		}
+	}
+	maps.Copy(params, h.access.Params)
+	limited, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	reply, err := l.conn.Call(limited, driver.Request{
+		Op: driver.Init, Version: driver.Version, Backend: s.plan.Backend,
+		Endpoints: h.access.Endpoints, TTLMillis: s.cluster.RealTTL().Milliseconds(), Params: params,
+	}, nil)
+	switch {
+	case err != nil && limited.Err() != nil && ctx.Err() == nil:
+		return reply, fmt.Errorf("no reply to init within %v; answer every request, and flush stdout", startLimit)
+	case err == nil && reply.Result != driver.OK:
+		return reply, fmt.Errorf("init answered %s: %s", reply.Result, reply.Error)
+	}
+	return reply, err
+}
+
+// adopt puts a process that has answered init to work.
+func (h *host) adopt(l *life, reply driver.Reply) error {
+	s := h.session
+	if h.settings == nil {
+		ttl := cmp.Or(time.Duration(reply.TTLMillis)*time.Millisecond, s.cluster.RealTTL())
+		settled, failed := settle(s.plan.Params, ttl)
+		if failed != nil {
+			return failed
+		}
+		settled.used = nil
+		h.settings = settled
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.clock != nil {
+		if err := cluster.Attach(h.clock, l.process); err != nil {
+			return err
+		}
+	}
+	h.record(history.Init, history.Value{Caps: texts(reply.Caps), TTL: h.settings.ttl, Bound: h.settings.bound, Host: h.clients[0]})
+	h.life = l
+	h.driver = workloads.NewDriver(l.conn, reply.Caps, func(err error) { s.fail(h.blame(l, err)) })
+	l.watchers.Go(func() {
+		<-l.conn.Done()
+		if !l.ending.Load() {
+			s.fail(h.blame(l, l.conn.Err()))
+		}
+	})
+	return nil
+}
+
+func (h *host) record(f history.Func, value history.Value) {
+	for _, name := range h.clients {
+		h.session.recorder.Record(history.Event{Process: name, Type: history.Info, F: f, Value: value})
+	}
+}
+
+// blame words an error of the driver's, with the end of its log.
+func (h *host) blame(l *life, err error) error {
+	if errors.Is(err, driver.ErrClosed) {
+		err = l.lastWords()
+	} else {
+		l.settle(50 * time.Millisecond)
+	}
+	return fmt.Errorf("the driver of client %s failed: %w%s", h.clients[0], err, cluster.LogTail(h.log.Name()))
+}
+
+func (h *host) checkOverdue(before time.Time) {
+	if l, d := h.current(); d != nil {
+		if err := d.Overdue(before); err != nil {
+			h.session.fail(h.blame(l, err))
+		}
+	}
+}
+
+func (h *host) Pause() error {
+	l, _ := h.current()
+	if l == nil {
+		return cluster.ErrDown
+	}
+	return l.process.Pause()
+}
+
+func (h *host) Resume() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.life == nil {
+		return nil
+	}
+	return h.life.process.Resume()
+}
+
+func (h *host) Kill() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.life == nil {
+		return cluster.ErrDown
+	}
+	h.driver.Killed()
+	h.life.end()
+	h.life, h.driver = nil, nil
+	h.record(history.Exit, history.Value{})
+	return nil
+}
+
+func (h *host) Clock() (_ *clock.Clock, err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.life == nil {
+		return nil, cluster.ErrDown
+	}
+	if h.clock == nil {
+		if h.clockDir, err = h.session.runner.Supervisor.TempDir(); err != nil {
+			return nil, err
+		}
+		if h.clock, err = clock.New(h.clockDir); err != nil {
+			return nil, err
+		}
+	}
+	return h.clock, cluster.Attach(h.clock, h.life.process)
+}
+
+func (h *host) Time(ctx context.Context) (time.Time, error) {
+	_, d := h.current()
+	if d == nil {
+		return time.Time{}, cluster.ErrDown
+	}
+	return d.Time(ctx)
+}
+
+// close runs once nothing uses the host. What it fails to remove, the supervisor does.
+func (h *host) close() {
+	if h.life != nil {
+		h.life.end()
+	}
+	for _, l := range h.access.Links {
+		l.Close()
+	}
+	if h.clock != nil {
+		_ = h.clock.Close()
+		_ = os.RemoveAll(h.clockDir)
+	}
+	_ = h.log.Close()
+}

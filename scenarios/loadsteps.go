@@ -1,0 +1,121 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/lockpick/lockpick/workloads"
+)
+
+// loadStep sets clients running freely: for a number of operations each, for a
+// time, or with neither, in the background until a stop.
+func (s *session) loadStep(ctx context.Context, args Args) (string, error) {
+	if _, err := s.stopStep(ctx, args); err != nil {
+		return "", err
+	}
+	names := args.Clients
+	if len(names) == 0 {
+		names = s.plan.clients
+	}
+	running, stop := context.WithCancel(ctx)
+	var clients sync.WaitGroup
+	for _, name := range names {
+		run := s.freeRun(ctx, running, s.actors[name].client, args)
+		clients.Add(1)
+		s.activity.Go(func() {
+			defer clients.Done()
+			run()
+		})
+	}
+	s.stopLoad = func() {
+		stop()
+		clients.Wait()
+	}
+	if args.For != "" {
+		defer time.AfterFunc(s.settings.length(args.For, ""), stop).Stop()
+	} else if args.Operations == 0 {
+		return "", nil
+	}
+	clients.Wait()
+	return s.stopStep(ctx, args)
+}
+
+// freeRun returns one client's loop. Once running ends, it begins nothing new.
+func (s *session) freeRun(ctx, running context.Context, client *workloads.Client, args Args) func() {
+	rng := s.random()
+	op := s.operation(s.plan.workload, args, rng)
+	op.Wait = min(op.Wait, longestAsk)
+	return func() {
+		for i := 0; running.Err() == nil && (args.Operations == 0 || i < args.Operations); i++ {
+			op.Key, op.Work = s.key(i), s.work(rng)
+			if op.Workload.Stocked {
+				op.Key = s.key(rng.IntN(s.settings.items))
+			}
+			began := time.Now()
+			err := client.Run(ctx, op)
+			// A refusal or a cache hit can take no time at all; a loop of them would only fill the history.
+			if (op.Workload.Peeks || errors.Is(err, workloads.ErrNotGranted)) && time.Since(began) < retryPause {
+				_ = sleep(running, retryPause)
+			}
+		}
+	}
+}
+
+func (s *session) stopStep(context.Context, Args) (string, error) {
+	s.hurry(nil)
+	if s.stopLoad != nil {
+		s.stopLoad()
+		s.stopLoad = nil
+	}
+	return "", nil
+}
+
+func (s *session) sleepStep(ctx context.Context, args Args) (string, error) {
+	s.hurry(nil)
+	return "", sleep(ctx, s.settings.length(args.For, ""))
+}
+
+// awaitStep waits for more grants or refusals, or for the last fault to bite.
+func (s *session) awaitStep(ctx context.Context, args Args) (string, error) {
+	s.hurry(nil)
+	limit := s.settings.length(usualWait, "") + s.settings.maxWork + hang
+	if args.Event == faultEvent {
+		if s.lastFault == nil {
+			return "", unfired("no fault came before it")
+		}
+		select {
+		case <-s.lastFault.Bitten():
+			<-s.lastFault.Struck()
+		case <-ctx.Done():
+		case <-time.After(limit):
+			return "", unfired("the fault did not bite")
+		}
+	}
+	if !s.awaitAnswers(ctx, int64(args.Grants), int64(args.Refusals), limit) {
+		return "", unfired(fmt.Sprintf("nothing more came for %v", limit))
+	}
+	return "", nil
+}
+
+// awaitAnswers gives up when it has got no nearer for as long as limit.
+func (s *session) awaitAnswers(ctx context.Context, grants, refusals int64, limit time.Duration) bool {
+	grants += s.arena.Granted.Load()
+	refusals += s.arena.Refused.Load()
+	var before int64
+	for moved := time.Now(); time.Since(moved) < limit; {
+		missing := max(0, grants-s.arena.Granted.Load()) + max(0, refusals-s.arena.Refused.Load())
+		if missing == 0 {
+			return true
+		}
+		if missing != before {
+			before, moved = missing, time.Now()
+		}
+		if sleep(ctx, 2*time.Millisecond) != nil {
+			break
+		}
+	}
+	return false
+}

@@ -1,0 +1,140 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/proc"
+	"github.com/lockpick/lockpick/locks"
+)
+
+// Runner runs scenarios, any number at once.
+type Runner struct {
+	Locks []locks.Kind
+	// Serve returns the command that runs a built-in lock as a driver.
+	Serve      func(lock string) []string
+	Runtime    cluster.Runtime
+	Supervisor *proc.Supervisor
+}
+
+// Options are the particulars of one run.
+type Options struct {
+	Dir      string
+	Command  string       // how to rerun it, for the report
+	Progress func(string) // may be nil
+	// Cluster, if set, is used and left running. KeyPrefix then keeps runs apart.
+	Cluster   *cluster.Cluster
+	KeyPrefix string
+}
+
+// Supported returns cluster.ErrUnsupported, with the cause, if the plan is sure
+// not to run on this machine.
+func (r *Runner) Supported(p *Plan) error {
+	if p.lock != nil {
+		if err := p.offers(p.lock.Caps); err != nil {
+			return err
+		}
+	}
+	_, err := p.backend.Locate(r.Runtime)
+	return err
+}
+
+// offers checks that a lock has the caps that the plan needs.
+func (p *Plan) offers(caps []locks.Cap) error {
+	lock := cmp.Or(p.Lock, "the driver")
+	if p.mode.NeedsToken && !slices.Contains(caps, locks.CapToken) {
+		return fmt.Errorf("%w: the %s store needs a token, and %s has none; try --store versioned", cluster.ErrUnsupported, p.Store, lock)
+	}
+	if len(p.Share) > 0 && !slices.Contains(caps, locks.CapConcurrent) {
+		return fmt.Errorf("%w: clients can share a process only if the lock is concurrent, and %s is not", cluster.ErrUnsupported, lock)
+	}
+	return nil
+}
+
+// StartCluster starts the servers that a plan needs.
+func (r *Runner) StartCluster(ctx context.Context, p *Plan, logs string) (*cluster.Cluster, error) {
+	return cluster.Start(ctx, cluster.Config{
+		Backend: p.backend, Runtime: r.Runtime, Nodes: p.Nodes, TTL: p.settings.ttl, Logs: logs, Supervisor: r.Supervisor,
+	})
+}
+
+// Run runs a plan and leaves its history in opt.Dir. After an error, that
+// history is no evidence about the lock.
+func (r *Runner) Run(ctx context.Context, p *Plan, opt Options) (err error) {
+	if err := r.Supported(p); err != nil {
+		return err
+	}
+	if opt.Progress == nil {
+		opt.Progress = func(string) {}
+	}
+	file, err := claim(opt.Dir)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if info, statErr := file.Stat(); statErr == nil && info.Size() == 0 {
+			_ = os.Remove(file.Name()) // the run never began, so the folder may be used again
+		}
+		err = errors.Join(err, file.Close())
+	}()
+	s := &session{runner: r, plan: p, opt: opt, logs: filepath.Join(opt.Dir, LogsFolder)}
+	return s.run(ctx, file)
+}
+
+// header describes the run to whoever reads its history.
+func (s *session) header() history.Header {
+	p := s.plan
+	params := Params{"ttl": s.cluster.RealTTL().String(), "guard": p.Guard, "storage": p.Storage}
+	for name, value := range p.settings.params {
+		if _, set := params[name]; !set && value != "" {
+			params[name] = value
+		}
+	}
+	if s.cluster.RealTTL() != p.settings.ttl {
+		params["ttl-asked"] = p.settings.ttl.String()
+	}
+	return history.Header{
+		Started: time.Now(), Seed: p.Seed, Params: params, Servers: s.servers(),
+		Scenario: history.Scenario{
+			Name: p.Name, Title: p.Title, Description: p.Description, Twin: p.Twin,
+			Backend: p.Backend, Lock: cmp.Or(p.Lock, p.Driver), Workload: p.Workload, Store: p.Store,
+			Expect: p.Expect, Command: s.opt.Command,
+		},
+	}
+}
+
+// Describe lists a cluster's servers.
+func Describe(c *cluster.Cluster) []history.Server {
+	product := c.Service.Product()
+	servers := make([]history.Server, len(c.Servers))
+	for i, n := range c.Servers {
+		servers[i] = history.Server{
+			Name: c.Prefix + n.Name, Product: product.Name, Version: n.Version, Runtime: string(product.Runtime), StandIn: product.StandIn,
+		}
+	}
+	return servers
+}
+
+// Check reads back the history in a run's folder, so that its verdicts are
+// exactly those that the saved file gives.
+func Check(dir string) (*checker.Report, error) {
+	file, err := os.Open(filepath.Join(dir, HistoryFile))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // It is only read.
+	reader, err := history.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	return checker.Check(reader)
+}

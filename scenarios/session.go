@@ -1,0 +1,211 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/nemesis"
+	"github.com/lockpick/lockpick/workloads"
+	"github.com/lockpick/lockpick/workloads/store"
+)
+
+// session is one run of a plan.
+type session struct {
+	runner *Runner
+	plan   *Plan
+	opt    Options
+	logs   string
+
+	fail     context.CancelCauseFunc // ends the run with a harness error
+	closers  []func()
+	cluster  *cluster.Cluster
+	recorder *history.Recorder
+	arena    *workloads.Arena
+	nemesis  *nemesis.Nemesis
+	hosts    []*host
+	actors   map[string]*actor
+	settings *settings // for the real TTL
+
+	activity  sync.WaitGroup // errands and free-running clients
+	stopLoad  func()         // nil while no load runs in the background
+	lastFault *nemesis.Injection
+	streams   uint64
+}
+
+func (s *session) run(ctx context.Context, out io.Writer) error {
+	ctx, s.fail = context.WithCancelCause(ctx)
+	defer func() {
+		s.fail(nil)
+		for _, closer := range slices.Backward(s.closers) {
+			closer()
+		}
+	}()
+	if err := s.startServers(ctx); err != nil {
+		return err
+	}
+	if err := s.plan.save(s.opt.Dir); err != nil {
+		return err
+	}
+	s.recorder = history.NewRecorder(out, s.header())
+	s.note(history.Start, history.Value{Steps: len(s.plan.Steps)}, nil)
+	if err := s.wire(ctx); err != nil {
+		s.note(history.End, history.Value{}, err)
+		return errors.Join(err, s.recorder.Flush())
+	}
+	stopWatching := s.watch(ctx)
+	err := s.perform(ctx)
+	if cause := context.Cause(ctx); cause != nil {
+		err = cause
+	}
+	s.fail(err)
+	s.activity.Wait()
+	s.arena.Wait()
+	s.nemesis.Finish()
+	stopWatching()
+	s.note(history.End, history.Value{}, err)
+	if flushErr := s.recorder.Flush(); err == nil {
+		err = flushErr
+	}
+	return err
+}
+
+func (s *session) startServers(ctx context.Context) (err error) {
+	if s.cluster = s.opt.Cluster; s.cluster == nil {
+		if s.cluster, err = s.runner.StartCluster(ctx, s.plan, s.logs); err != nil {
+			return err
+		}
+		s.closers = append(s.closers, s.cluster.Close)
+	}
+	s.dependOn(s.cluster)
+	first := Describe(s.cluster)[0]
+	s.opt.Progress(fmt.Sprintf("started %d × %s %s (%s)", len(s.cluster.Servers), first.Product, first.Version, first.Runtime))
+	return nil
+}
+
+// dependOn ends the run if a server of the cluster dies unasked.
+func (s *session) dependOn(c *cluster.Cluster) {
+	stop := context.AfterFunc(c.Broken(), func() { s.fail(context.Cause(c.Broken())) })
+	s.closers = append(s.closers, func() { stop() })
+}
+
+// wire gives each client its links, and the nemesis its world.
+func (s *session) wire(ctx context.Context) error {
+	p := s.plan
+	memory := store.NewMemory()
+	s.arena = &workloads.Arena{Recorder: s.recorder, Store: memory, Mode: p.mode, Unguarded: p.Guard == guardNone, Fail: s.fail}
+	if p.workload.Stocked {
+		s.arena.Initial = p.settings.stock
+	}
+	world := &nemesis.World{Cluster: s.cluster, Hosts: map[string]nemesis.Host{}, Links: slices.Clone(s.cluster.Peers)}
+	s.actors = map[string]*actor{}
+	for _, names := range p.processes() {
+		h, err := s.newHost(names)
+		if err != nil {
+			return err
+		}
+		s.hosts = append(s.hosts, h)
+		s.closers = append(s.closers, h.close)
+		world.Links = append(world.Links, h.access.Links...)
+		for _, name := range names {
+			world.Hosts[name] = h
+			s.actors[name] = &actor{client: s.arena.NewClient(name, h.live, memory)}
+		}
+	}
+	s.nemesis = nemesis.New(ctx, world, s.recorder, s.fail)
+	return nil
+}
+
+// processes groups the clients by the process that they run in.
+func (p *Plan) processes() []Names {
+	groups := slices.DeleteFunc(slices.Clone(p.Share), func(names Names) bool { return len(names) == 0 })
+	sharing := slices.Concat(groups...)
+	for _, name := range p.clients {
+		if !slices.Contains(sharing, name) {
+			groups = append(groups, Names{name})
+		}
+	}
+	return groups
+}
+
+// startsAtOnce keeps hundreds of clients from starving each other as they start.
+const startsAtOnce = 16
+
+func (s *session) startClients(ctx context.Context) error {
+	var group errgroup.Group
+	group.SetLimit(startsAtOnce)
+	for _, h := range s.hosts {
+		group.Go(func() error {
+			_, err := h.live(ctx)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	s.settings = s.hosts[0].settings
+	return nil
+}
+
+func (s *session) perform(ctx context.Context) error {
+	if err := s.startClients(ctx); err != nil {
+		return err
+	}
+	for i, step := range s.plan.Steps {
+		text := step.String()
+		s.opt.Progress(fmt.Sprintf("step %d/%d  %s", i+1, len(s.plan.Steps), text))
+		outcome, err := s.step(ctx, step)
+		if _, missed := errors.AsType[unfired](err); err != nil && !missed {
+			return err
+		}
+		if outcome != "" {
+			text += " (" + outcome + ")"
+		}
+		s.note(history.Step, history.Value{Step: i + 1, Text: text}, err)
+	}
+	return s.finish(ctx)
+}
+
+// finish lets every client end what it has begun.
+func (s *session) finish(ctx context.Context) error {
+	s.hurry(nil)
+	if err := s.nemesis.Relent(ctx); err != nil {
+		return err
+	}
+	for _, a := range s.actors {
+		for _, e := range a.errands {
+			e.proceed(workloads.Done)
+		}
+	}
+	if s.stopLoad != nil {
+		s.stopLoad()
+	}
+	s.activity.Wait()
+	s.arena.Wait()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return s.arena.RecordFinal(ctx)
+}
+
+func (s *session) note(f history.Func, value history.Value, err error) {
+	e := history.Event{Process: history.Runner, Type: history.Info, F: f, Value: value}
+	if err != nil {
+		e.Error = err.Error()
+	}
+	s.recorder.Record(e)
+}
+
+// random returns the next of the streams that the seed fixes.
+func (s *session) random() *rand.Rand {
+	s.streams++
+	return rand.New(rand.NewPCG(uint64(s.plan.Seed), s.streams))
+}

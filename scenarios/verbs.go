@@ -1,0 +1,101 @@
+package scenarios
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/lockpick/lockpick/internal/suggest"
+	"github.com/lockpick/lockpick/nemesis"
+)
+
+// verb is one kind of step.
+type verb struct {
+	name         string
+	short        string // the field that `verb: value` sets
+	needs, takes []string
+	needsOne     []string // at least one of these
+	fault        bool
+	// do performs the step, and may say how it came out.
+	do func(s *session, ctx context.Context, args Args) (outcome string, err error)
+}
+
+// unfired is the error of a step that did not come to pass. The run goes on,
+// but can uphold nothing.
+type unfired string
+
+func (u unfired) Error() string { return string(u) }
+
+const (
+	acquireVerb = "acquire"
+	faultEvent  = "fault"
+)
+
+var (
+	verbTable []verb
+	verbsOnce sync.Once
+)
+
+// verbs is filled in on first use, because repeat refers back to the table.
+func verbs() []verb {
+	verbsOnce.Do(func() {
+		client, stale := []string{"client"}, []string{"stale"}
+		counts, lengths := []string{"grants", "refusals", "event"}, []string{"faults", "for"}
+		verbTable = []verb{
+			{name: "run", short: "client", needs: client, takes: []string{"until", "key", "wait"}, do: (*session).runStep},
+			{name: acquireVerb, short: "client", needs: client, takes: []string{"until", "key", "wait"}, do: (*session).acquireStep},
+			{name: "release", short: "client", needs: client, takes: stale, do: (*session).releaseStep},
+			{name: "extend", short: "client", needs: client, takes: stale, do: (*session).extendStep},
+			{name: "check", short: "client", needs: client, takes: stale, do: (*session).checkStep},
+			{name: "cancel", short: "client", needs: client, do: (*session).cancelStep},
+			{name: "keep", needs: []string{"client", "for"}, do: (*session).keepStep},
+			{name: "load", short: "clients", takes: []string{"clients", "operations", "for", "wait"}, do: (*session).loadStep},
+			{name: "stop", do: (*session).stopStep},
+			{name: "await", short: "event", takes: counts, needsOne: counts, do: (*session).awaitStep},
+			{name: "sleep", short: "for", needs: []string{"for"}, do: (*session).sleepStep},
+			{name: "repeat", needs: []string{"times", "steps"}, do: (*session).repeatStep},
+			{name: "heal", short: "target", takes: []string{"target"}, fault: true, do: (*session).healStep},
+			{name: "chaos", takes: []string{"classes", "faults", "for"}, needsOne: lengths, fault: true, do: (*session).chaosStep},
+		}
+		for _, kind := range nemesis.Kinds {
+			verbTable = append(verbTable, faultVerb(kind))
+		}
+	})
+	return verbTable
+}
+
+func faultVerb(kind *nemesis.Kind) verb {
+	v := verb{name: kind.Name, needs: kind.Needs, takes: kind.Takes, fault: true}
+	if !slices.Contains(kind.Needs, "at") {
+		v.short, v.takes = "target", append(slices.Clip(kind.Takes), "at")
+	}
+	v.do = func(s *session, ctx context.Context, args Args) (string, error) { return "", s.inject(ctx, kind, args) }
+	return v
+}
+
+func findVerb(name string) (verb, error) {
+	return suggest.Find("step", name, verbs(), func(v verb) string { return v.name })
+}
+
+func (s *session) step(ctx context.Context, step Step) (string, error) {
+	v, err := findVerb(step.Verb)
+	if err != nil {
+		return "", err
+	}
+	outcome, err := v.do(s, ctx, step.Args)
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	return outcome, err
+}
+
+func (s *session) repeatStep(ctx context.Context, args Args) (string, error) {
+	for range args.Times {
+		for _, step := range args.Steps {
+			if _, err := s.step(ctx, step); err != nil {
+				return "", err
+			}
+		}
+	}
+	return "", nil
+}

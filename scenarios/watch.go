@@ -1,0 +1,59 @@
+package scenarios
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
+)
+
+const (
+	// tick is how often the history goes to disk and the machine's pulse is taken.
+	tick = 10 * time.Millisecond
+	// stall is how late a tick must be to count as the machine standing still.
+	stall = 30 * time.Millisecond
+	// hang is how long a driver may owe a reply, with no fault to excuse it.
+	hang = 10 * time.Second
+)
+
+// watch records stalls, flushes the history and ends a run whose driver hangs.
+func (s *session) watch(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var done sync.WaitGroup
+	done.Go(func() {
+		var stalled time.Time // the end of the last long stall, which excuses a driver too
+		for last, n := time.Now(), 0; sleep(ctx, tick) == nil; n++ {
+			now := time.Now()
+			if late := now.Sub(last) - tick; late > stall {
+				s.note(history.Stall, history.Value{Duration: late}, nil)
+				if late > time.Second {
+					stalled = now
+				}
+			}
+			last = now
+			if err := s.recorder.Flush(); err != nil {
+				s.fail(fmt.Errorf("write the history: %w", err))
+			}
+			if limit := now.Add(-hang); n%25 == 0 && stalled.Before(limit) && s.nemesis.Calm().Before(limit) {
+				for _, h := range s.hosts {
+					h.checkOverdue(limit)
+				}
+			}
+		}
+	})
+	return func() {
+		cancel()
+		done.Wait()
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,17 @@
+#!/bin/sh
+# Installs the real servers. Arguments name further Debian packages.
+set -eu
+
+if command -v apt-get >/dev/null; then
+	root=
+	[ "$(id -u)" -eq 0 ] || root=sudo
+	$root apt-get update -qq
+	$root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+		redis-server redis-sentinel zookeeper libslf4j-java mariadb-server postgresql "$@"
+elif command -v brew >/dev/null; then
+	brew install redis zookeeper mariadb postgresql@17
+else
+	echo "Neither apt nor Homebrew is here. Install Redis, ZooKeeper, MariaDB or MySQL, and PostgreSQL" >&2
+	echo "with your package manager; 'lockpick doctor' says which it finds." >&2
+	exit 1
+fi

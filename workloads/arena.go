@@ -1,0 +1,126 @@
+package workloads
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/workloads/store"
+)
+
+// Arena is what the clients of one run share.
+type Arena struct {
+	Recorder  *history.Recorder
+	Store     store.Store
+	Mode      store.Mode
+	Initial   int64 // each key's number at first
+	Unguarded bool  // never check before a store operation
+	Fail      func(error)
+
+	// Granted and Refused count how acquires ended.
+	Granted, Refused atomic.Int64
+
+	grants atomic.Int64
+	probes sync.WaitGroup
+
+	keysMu sync.Mutex
+	keys   map[string]func() error // each sets its key up, once
+
+	holdersMu sync.Mutex
+	holders   map[string][]*Grant // by key: granted, alive, and release not yet called
+}
+
+// Client is one owner.
+type Client struct {
+	Name string
+
+	arena  *Arena
+	driver func(context.Context) (*Driver, error)
+	store  locks.Storer
+}
+
+// NewClient adds a client. driver returns its live process, and store is its
+// own way to the arena's store.
+func (a *Arena) NewClient(name string, driver func(context.Context) (*Driver, error), store locks.Storer) *Client {
+	return &Client{Name: name, arena: a, driver: driver, store: store}
+}
+
+func (c *Client) newGrant(ctx context.Context, key string) (*Grant, error) {
+	d, err := c.driver(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Grant{client: c, driver: d, key: key, id: "g" + strconv.FormatInt(c.arena.grants.Add(1), 10)}, nil
+}
+
+func (a *Arena) setup(ctx context.Context, key string) error {
+	a.keysMu.Lock()
+	once, ok := a.keys[key]
+	if !ok {
+		once = sync.OnceValue(func() error { return a.create(ctx, key) })
+		if a.keys == nil {
+			a.keys = map[string]func() error{}
+		}
+		a.keys[key] = once
+	}
+	a.keysMu.Unlock()
+	return once()
+}
+
+func (a *Arena) create(ctx context.Context, key string) error {
+	if err := a.Store.Setup(ctx, key, a.Initial); err != nil {
+		err = fmt.Errorf("set up %q in the store: %w", key, err)
+		a.Fail(err)
+		return err
+	}
+	a.Recorder.Record(history.Event{
+		Process: history.Store, Type: history.Info, F: history.Setup, Key: key, Value: history.Value{N: a.Initial},
+	})
+	return nil
+}
+
+// Wait returns once no probe is under way.
+func (a *Arena) Wait() { a.probes.Wait() }
+
+// RecordFinal records every key's record. Call it once all operations have ended.
+func (a *Arena) RecordFinal(ctx context.Context) error {
+	for _, key := range slices.Sorted(maps.Keys(a.keys)) {
+		r, err := a.Store.Final(ctx, key)
+		if err != nil {
+			return fmt.Errorf("read %q from the store: %w", key, err)
+		}
+		a.Recorder.Record(history.Event{
+			Process: history.Store, Type: history.Info, F: history.Final, Key: key,
+			Value: history.Value{N: r.N, Version: r.Version, Effects: r.Effects},
+		})
+	}
+	return nil
+}
+
+// admit notes a new holder, and asks the others whether they still hold the key.
+func (a *Arena) admit(ctx context.Context, g *Grant) {
+	a.holdersMu.Lock()
+	defer a.holdersMu.Unlock()
+	if a.holders == nil {
+		a.holders = map[string][]*Grant{}
+	}
+	others := slices.DeleteFunc(a.holders[g.key], func(other *Grant) bool { return other.driver.killed.Err() != nil })
+	for _, other := range others {
+		if other.client != g.client && other.probeDue.CompareAndSwap(false, true) {
+			a.probes.Go(func() { other.probe(ctx) })
+		}
+	}
+	a.holders[g.key] = append(others, g)
+}
+
+func (a *Arena) dismiss(g *Grant) {
+	a.holdersMu.Lock()
+	defer a.holdersMu.Unlock()
+	a.holders[g.key] = slices.DeleteFunc(a.holders[g.key], func(other *Grant) bool { return other == g })
+}
