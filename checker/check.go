@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"errors"
 	"io"
 
 	"github.com/lockpick/lockpick/checker/history"
@@ -85,7 +86,7 @@ func Check(r *history.Reader) (*Report, error) {
 
 	report := &Report{Properties: map[Property]Result{}}
 	var e history.Event
-	for err := r.Next(&e); err != io.EOF; err = r.Next(&e) {
+	for err := r.Next(&e); !errors.Is(err, io.EOF); err = r.Next(&e) {
 		if err != nil {
 			return nil, err
 		}

@@ -111,7 +111,7 @@ func (s *isolation) result() Result {
 	case contended == 0:
 		return unexercised(noContention)
 	}
-	return upheld("%s, each on top of the version that its writer had seen", count(judged, "committed write"))
+	return upheld("%s, with no other write since the writer's read", count(judged, "committed write"))
 }
 
 func (s *isolation) witness() *Witness {

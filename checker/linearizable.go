@@ -120,9 +120,9 @@ func (k *linearizableKey) witness(key *key, window *models.Window) *Witness {
 	case obstacle.Call.Time > misfit.Return.Time:
 		why = fmt.Sprintf("%s, and only then began the operation in which %s", tell(misfit), tell(obstacle))
 	case obstacle.To > misfit.From:
-		why = fmt.Sprintf("%s and %s, with nobody to take what lay between", tell(obstacle), tell(misfit))
+		why = fmt.Sprintf("%s, then %s, and nothing accounts for the difference", tell(obstacle), tell(misfit))
 	default:
-		why = fmt.Sprintf("%s, yet %s", tell(obstacle), tell(misfit))
+		why = fmt.Sprintf("%s, and %s", tell(obstacle), tell(misfit))
 	}
 	w := newWitness(key, misfit.Call.Time, misfit.Return.Time, "no order of the operations on %q explains their results: %s", key.name, why)
 	w.Window = window

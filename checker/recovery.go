@@ -15,7 +15,7 @@ type recovery struct {
 	suspects suspects
 
 	crashes, expiries, faults, releases int64
-	slowest, takeover                   time.Duration
+	slowest, takeover, succession       time.Duration
 }
 
 type recoveryKey struct {
@@ -150,7 +150,12 @@ func (r *recovery) credit(k *recoveryKey, e *event) bool {
 		r.crashes++
 		r.takeover = max(r.takeover, e.Time-k.crashed.Time)
 	case rival && before.open():
+		// Being granted beside a healthy holder is no recovery.
+		if before.leasedAt(e.Time) && r.w.healthy(before) {
+			return false
+		}
 		r.expiries++
+		r.succession = max(r.succession, e.Time-max(before.granted.Time, before.claimed.Time))
 	case r.w.anyFault.since(k.vacated.Time) && (before != nil || k.askingTo.happened() || e.sent.Line < r.w.anyFault.ended.Line):
 		r.faults++
 	case rival:
@@ -194,6 +199,9 @@ func (r *recovery) result() Result {
 	if r.crashes+r.expiries+r.faults+r.releases == 0 {
 		return unexercised("no rival asked in time after a release, a crash or a fault")
 	}
+	if r.slowest == 0 {
+		return upheld("granted again after %s, before the bound of %s had begun to run", r.causes(), r.w.bound)
+	}
 	return upheld("granted again after %s; the slowest took %s of the %s allowed", r.causes(), brief(r.slowest), r.w.bound)
 }
 
@@ -212,9 +220,15 @@ func (r *recovery) causes() (text string) {
 	return text
 }
 
-func (r *recovery) figures() []Figure {
-	if r.crashes == 0 || r.w.caps[capLockless] {
+func (r *recovery) figures() (figures []Figure) {
+	if r.w.caps[capLockless] {
 		return nil
 	}
-	return []Figure{millis("takeover", "takeover after a holder's crash", r.takeover)}
+	if r.crashes > 0 {
+		figures = append(figures, millis("takeover", "takeover after a holder's crash", r.takeover))
+	}
+	if r.expiries > 0 {
+		figures = append(figures, millis("takeover-overdue", "takeover after an overdue holder's last claim", r.succession))
+	}
+	return figures
 }

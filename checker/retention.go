@@ -49,7 +49,7 @@ func (r *retention) judgeLoss(e *event) {
 		return
 	}
 	r.suspects.add(max(g.granted.Time, g.claimed.Time)-ttl, ttl, func() *Witness {
-		w := newWitness(e.key, g.granted.Time, e.Time, "%s lost %q within %s of its grant, inside its lease and with no fault",
+		w := newWitness(e.key, g.granted.Time, e.Time, "%s was told that %q was lost %s after its grant, within its lease and with no fault",
 			g.owner, e.key.name, brief(e.Time-g.granted.Time))
 		if atOnce {
 			w = newWitness(e.key, w.From, w.To, "%s had lost %q as soon as it was granted, with no fault", g.owner, e.key.name)

@@ -29,7 +29,7 @@ type Reader struct {
 func NewReader(in io.Reader) (*Reader, error) {
 	r := &Reader{in: bufio.NewReaderSize(in, MaxLine+len("\r\n"))}
 	text, _, err := r.nextLine()
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil, errors.New("line 1: the history is empty")
 	}
 	if err != nil {
@@ -95,9 +95,9 @@ func (r *Reader) nextLine() (text []byte, whole bool, err error) {
 		}
 		text = bytes.TrimSpace(text)
 		switch {
-		case err == bufio.ErrBufferFull || len(text) > MaxLine:
+		case errors.Is(err, bufio.ErrBufferFull) || len(text) > MaxLine:
 			return nil, false, r.errorf("longer than the limit of %d bytes: a history has one event a line", MaxLine)
-		case err != nil && err != io.EOF:
+		case err != nil && !errors.Is(err, io.EOF):
 			return nil, false, r.errorf("%w", err)
 		case len(text) > 0:
 			return text, err == nil, nil

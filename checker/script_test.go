@@ -1,0 +1,182 @@
+package checker
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
+)
+
+// script writes a history from lines of shorthand, split by newline or semicolon:
+//
+//	@500                       move the clock to 500 ms; each event also takes 1 µs
+//	a acquire g1 ok token=3    a call and its completion
+//	a acquire g1 ...           only the call
+//	a ...acquire g1 ok         only the completion
+//	store final n=3            an event that stands alone
+//	fault a                    a fault on a client (or on node n1), seen to bite
+//	serving
+type script struct {
+	out    bytes.Buffer
+	now    time.Duration
+	faults int
+}
+
+func (s *script) emit(e history.Event) {
+	s.now += time.Microsecond
+	e.Time = s.now
+	line, _ := json.Marshal(e)
+	s.out.Write(append(line, '\n'))
+}
+
+func (s *script) line(words []string) {
+	switch first := words[0]; {
+	case first[0] == '@':
+		ms, _ := strconv.Atoi(first[1:])
+		s.now = time.Duration(ms) * time.Millisecond
+	case first == "serving":
+		s.emit(history.Event{Process: history.Nemesis, Type: history.Info, F: history.Serving})
+	case first == "fault":
+		s.faults++
+		e := history.Event{Process: history.Nemesis, Type: history.Invoke, F: history.Fault, Value: history.Value{Fault: s.faults, Clients: words[1:2]}}
+		if words[1] == "n1" {
+			e.Value.Clients, e.Value.Nodes = nil, e.Value.Clients
+		}
+		s.emit(e)
+		if e.Type = history.OK; len(words) > 2 {
+			e.Type = history.Type(words[2])
+		}
+		if e.Type != "..." {
+			s.emit(e)
+		}
+	default:
+		s.call(words)
+	}
+}
+
+func (s *script) call(words []string) {
+	f, onlyCompletion := strings.CutPrefix(words[1], "...")
+	e := history.Event{Process: words[0], F: history.Func(f), Key: "k", Type: history.Info}
+	alone := phases[e.F].sent == aside
+	for _, word := range words[2:] {
+		name, text, assigns := strings.Cut(word, "=")
+		switch {
+		case assigns:
+			assign(&e, name, text)
+		case word[0] == 'g':
+			e.Grant = word
+		default:
+			e.Type = history.Type(word)
+		}
+	}
+	if !alone && !onlyCompletion {
+		s.emit(history.Event{Process: e.Process, Type: history.Invoke, F: e.F, Key: e.Key, Grant: e.Grant, Value: history.Value{Wait: e.Value.Wait}})
+	}
+	if e.Type != "..." {
+		s.emit(e)
+	}
+}
+
+func assign(e *history.Event, name, text string) {
+	switch name {
+	case "key":
+		e.Key = text
+	case "token":
+		e.Token = text
+	case "error":
+		e.Error = text
+	case "host":
+		e.Value.Host = text
+	case "caps":
+		e.Value.Caps = strings.Split(text, ",")
+	default:
+		if d, err := time.ParseDuration(text); err == nil {
+			text = fmt.Sprint(int64(d))
+		}
+		if err := json.Unmarshal(fmt.Appendf(nil, "{%q:%s}", name, text), &e.Value); err != nil {
+			panic(err)
+		}
+	}
+}
+
+// checkLog checks exactly the lines given.
+func checkLog(t testing.TB, lines string) *Report {
+	t.Helper()
+	s := &script{}
+	s.out.WriteString(`{"format":"lockpick","version":1}` + "\n")
+	for line := range strings.FieldsFuncSeq(lines, func(r rune) bool { return r == '\n' || r == ';' }) {
+		if words := strings.Fields(line); len(words) > 0 {
+			s.line(words)
+		}
+	}
+	r, err := history.NewReader(&s.out)
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := Check(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+// begin starts a run with clients a, b and c. Their TTL of 1 s makes the bound 4 s.
+func begin(caps string) string {
+	return fmt.Sprintf("runner start; a init ttl=1s caps=%[1]s; b init ttl=1s caps=%[1]s; c init ttl=1s caps=%[1]s;", caps)
+}
+
+func checkRun(t testing.TB, caps, lines string) *Report {
+	t.Helper()
+	return checkLog(t, begin(caps)+lines+"; runner end")
+}
+
+// The two special kinds of inconclusive, for tables.
+const (
+	untested Verdict = "unexercised"
+	stalled  Verdict = "stalled"
+)
+
+func outcome(r Result) Verdict {
+	switch {
+	case r.Unexercised:
+		return untested
+	case r.Stalled:
+		return stalled
+	}
+	return r.Verdict
+}
+
+type row struct {
+	name  string
+	want  Verdict
+	lines string
+}
+
+func runTable(t *testing.T, p Property, caps string, rows []row) {
+	t.Helper()
+	for _, r := range rows {
+		t.Run(r.name, func(t *testing.T) { wantVerdict(t, checkRun(t, caps, r.lines), p, r.want) })
+	}
+}
+
+// wantVerdict also demands the grounds that go with the verdict.
+func wantVerdict(t *testing.T, report *Report, p Property, want Verdict) {
+	t.Helper()
+	got := report.Properties[p]
+	text, _ := json.Marshal(got)
+	if outcome(got) != want {
+		t.Fatalf("%s: want %s, got %s", p, want, text)
+	}
+	t.Log(string(text))
+	if w := got.Witness; want == Refuted && (w.Summary == "" || len(w.Events) < 2 || len(w.Events) > 6 || w.To < w.From) {
+		t.Errorf("poor witness: %s", text)
+	}
+	if want != Refuted && got.Coverage+got.Reason == "" || bytes.Contains(text, []byte("%!")) {
+		t.Errorf("poor grounds: %s", text)
+	}
+}
