@@ -64,7 +64,7 @@ type digest struct {
 }
 
 func digestOf(r *history.Reader, report *checker.Report) (*digest, error) {
-	d := &digest{focus: focusOn(report), open: map[callID]*call{}}
+	d := &digest{focus: focusOn(report), tally: newTally(report), open: map[callID]*call{}}
 	if d.lead != nil {
 		d.clients = slices.Clone(d.lead.Clients[:min(len(d.lead.Clients), maxClients)])
 	}

@@ -14,8 +14,9 @@ type fault struct {
 	number              int
 	kind                string
 	text, evidence      string
-	healed              string // empty for an instant fault
-	missed              bool   // it was not seen to bite
+	healed              string
+	instant             bool
+	missed              bool // it was not seen to bite
 	clients, nodes      []string
 }
 
@@ -37,6 +38,7 @@ func (l *faultLog) add(e *history.Event, inDetail bool) {
 	case known == nil:
 	case e.F == history.Heal:
 		known.to, known.lastLine, known.healed = e.Time, e.Line, text
+		known.instant = text == ""
 	case e.Type == history.OK:
 		known.evidence = text
 	default:

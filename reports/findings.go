@@ -85,21 +85,13 @@ func foldUntested(untested []finding) string {
 // which would pass for measurements.
 func (r *Run) tellingFigures() []checker.Figure {
 	const enough = 20
-	needMany := []string{"grants", "acquire-p50", "acquire-p99", "sections-per-second"}
+	needMany := []string{"grants", "acquire-p50", "acquire-p99", "sections-per-second", "lost-updates-share"}
 	return slices.DeleteFunc(slices.Clone(r.Figures), func(f checker.Figure) bool {
 		return r.digest.tally.grants < enough && slices.Contains(needMany, f.Name)
 	})
 }
 
-func figureValue(f checker.Figure) string {
-	switch f.Unit {
-	case "":
-		return number(f.Value)
-	case "%":
-		return number(f.Value) + "%"
-	}
-	return number(f.Value) + " " + f.Unit
-}
+func figureValue(f checker.Figure) string { return number(f.Value) + f.Unit }
 
 // setup says what was run, in the parts that the header has.
 func (r *Run) setup() []string {

@@ -20,12 +20,20 @@ func (c *chart) drawFaults(faults []*fault, rows int) {
 			room.to = faults[i+rows].from
 		}
 		tip := fmt.Sprintf("%s\n%s", sentence(f.told()), when(f.interval))
-		c.add(mark{f.interval, bar, "fault", y + 2, rowHeight - 4, "", tip},
+		c.add(f.markOn(lane{Y: y + 1, Height: rowHeight - 2}, "fault", tip),
 			mark{room, label, "fault", y, rowHeight, f.text, ""})
 		for _, l := range c.touchedBy(f) {
-			c.add(mark{f.interval, bar, "touched", l.Y + 1, l.Height - 2, "", f.text})
+			c.add(f.markOn(l, "touched", f.text))
 		}
 	}
+}
+
+// markOn gives a fault's band on a lane, or a dot for a fault that took no time.
+func (f *fault) markOn(l lane, class, tip string) mark {
+	if f.instant {
+		return mark{interval{f.from, f.from}, dot, "fault", l.Y + l.Height/2, 0, "", tip}
+	}
+	return mark{f.interval, bar, class, l.Y + 1, l.Height - 2, "", tip}
 }
 
 func (c *chart) touchedBy(f *fault) []lane {
@@ -134,6 +142,9 @@ func (c *chart) drawAnswer(call *call) {
 	case call.outcome != history.OK:
 		m.Shape, m.Class = cross, "lost"
 	}
+	if call.f == history.Release {
+		m.interval = interval{call.from, call.from} // calling it ends the claim
+	}
 	c.add(m)
 }
 
@@ -168,7 +179,7 @@ func (c *chart) drawWitness(p checker.Property, w *checker.Witness) {
 	if p == checker.Exclusion {
 		text = "two holders for " + span(w.To-w.From)
 	}
-	c.add(mark{interval{w.From, w.To}, bar, "violation", top, c.Height - top - 2, "", ""},
+	c.add(mark{interval{w.From, w.To}, bar, "violation", top, c.Bottom() - top, "", ""},
 		mark{interval{w.From, forever}, label, "violation", c.Bottom(), footHeight - 2, text, shorten(w.Summary, 2*maxText)})
 }
 

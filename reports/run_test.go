@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
 )
 
@@ -20,17 +21,17 @@ func TestStoryOfADoubleGrant(t *testing.T) {
 	run := reportOn(t, drift(driftHeader()))
 	assert.Equal(t, []string{
 		"a was cut off from n4, n5 (212 bytes were held).",
-		"a got the lock with token 1, read stock 10 and checked that it still held the lock.",
+		"a got the lock with token 1, read stock 1 and checked that it still held the lock.",
 		"n3's clock jumped 20s ahead (its clock reads 20s ahead).",
-		"b got the lock with token 2 and read stock 10.",
-		"a wrote stock 9 and released the lock.",
-		"b wrote stock 9 and released the lock.",
-		"a and b both held the lock for 1.05 ms.",
-		"In the end 2 sales were confirmed and the stock went from 10 to 9: 1 item was oversold.",
+		"b got the lock with token 2 and read stock 1.",
+		"a wrote stock 0 and released the lock.",
+		"b wrote stock 0 and released the lock.",
+		"a and b both held the lock for 1.05ms.",
+		"In the end 2 sales were confirmed and the stock went from 1 to 0: 1 item was oversold.",
 	}, run.Story)
-	assert.Equal(t, "Two clients held the lock at once for 1.05 ms, and 1 item was oversold.", run.Conclusion)
+	assert.Equal(t, "Two clients held the lock at once for 1.05ms, and 1 item was oversold.", run.Conclusion)
 	assert.Contains(t, printed(run), "PASSED  This scenario is meant to show a failure, and it did")
-	assert.Contains(t, saved(t, run)["timeline.svg"], "two holders for 1.05 ms")
+	assert.Contains(t, saved(t, run)["timeline.svg"], "two holders for 1.05ms")
 	t.Log("\n" + printed(run))
 }
 
@@ -47,10 +48,12 @@ func TestStoryFoldsRetries(t *testing.T) {
 func TestUnmetExpectationIsNoSuccess(t *testing.T) {
 	header := driftHeader()
 	header.Scenario.Expect = map[string]string{"exclusion": "upheld"}
-	text := printed(reportOn(t, drift(header)))
+	run := reportOn(t, drift(header))
+	text := printed(run)
 	assert.Contains(t, text, "refuted, expected upheld")
-	assert.Contains(t, text, "FAILED  exclusion was refuted, but upheld was expected.")
-	assert.NotContains(t, text, "as expected")
+	assert.Equal(t, expect.Failed, run.Status)
+	assert.Contains(t, text, "FAILED  "+run.Reasons[0])
+	assert.NotContains(t, text, ", as expected")
 }
 
 func TestResultHasItsFields(t *testing.T) {

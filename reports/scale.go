@@ -53,7 +53,7 @@ func (c *chart) drawAxis(s scale) {
 	first := max(0, (s[0]+step-1)/step*step)
 	for i := range time.Duration(ticks) {
 		t := first + i*step
-		text := strconv.FormatFloat(t.Seconds(), 'f', max(decimals, 0), 64) + " s"
+		text := strconv.FormatFloat(t.Seconds(), 'f', max(decimals, 0), 64) + "s"
 		c.add(mark{interval{t, t}, stem, "tick", 8, c.Bottom() - 8, "", ""},
 			mark{interval{t, t + step}, label, "tick", 6, rowHeight, text, ""})
 	}

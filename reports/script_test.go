@@ -159,7 +159,7 @@ func (b *buyer) overtake(first *buyer) {
 }
 
 func drift(header history.Header) []byte {
-	s := newScript(header, "stock", 10, "a", "b")
+	s := newScript(header, "stock", 1, "a", "b")
 	s.doubleGrant("a", "b")
 	return s.end()
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/history"
 )
 
@@ -17,13 +18,22 @@ type tally struct {
 	operation               history.Func // the workload's: purchase, job or fetch
 	done, unknown           int64        // operations
 	stockBefore, stockAfter int64
-	effects                 int64
-	oversold, repeated      int64
-	records                 int64             // keys with a final record
-	stock                   map[string]*shelf // by key, from its setup to its final record
+	records, effects        int64 // in the final state
+	oversold, lost          int64 // as the checker counts them
 }
 
-type shelf struct{ before, sold int64 }
+func newTally(report *checker.Report) tally {
+	var t tally
+	for _, f := range report.Figures {
+		switch f.Name {
+		case "oversold":
+			t.oversold = int64(f.Value)
+		case "lost-updates":
+			t.lost = int64(f.Value)
+		}
+	}
+	return t
+}
 
 func (t *tally) add(e *history.Event) {
 	t.events++
@@ -42,12 +52,11 @@ func (t *tally) add(e *history.Event) {
 	case history.Purchase, history.Job, history.Fetch:
 		t.addOperation(e)
 	case history.Setup:
-		if t.stock == nil {
-			t.stock = map[string]*shelf{}
-		}
-		t.stock[e.Key] = &shelf{before: e.Value.N}
+		t.stockBefore += e.Value.N
 	case history.Final:
-		t.addFinal(e)
+		t.records++
+		t.stockAfter += e.Value.N
+		t.effects += e.Value.Effects
 	}
 }
 
@@ -69,25 +78,6 @@ func (t *tally) addOperation(e *history.Event) {
 		t.unknown++
 	case e.Type == history.OK && e.Value.Done:
 		t.done++
-		if s := t.stock[e.Key]; s != nil {
-			s.sold++
-		}
-	}
-}
-
-func (t *tally) addFinal(e *history.Event) {
-	s := t.stock[e.Key]
-	if s == nil {
-		return
-	}
-	t.records++
-	if t.operation == history.Purchase {
-		t.stockBefore += s.before
-		t.stockAfter += e.Value.N
-		t.oversold += max(0, s.sold-(s.before-e.Value.N))
-	} else {
-		t.effects += e.Value.Effects
-		t.repeated += max(0, e.Value.Effects-1)
 	}
 }
 
@@ -96,7 +86,9 @@ func (t *tally) damage() string {
 	switch {
 	case t.oversold > 0:
 		return count(t.oversold, "item") + " " + were(t.oversold) + " oversold"
-	case t.repeated > 0:
+	case t.lost > 0:
+		return count(t.lost, "update") + " " + were(t.lost) + " lost"
+	case t.effects > t.records:
 		return t.effectsClause()
 	}
 	return ""
@@ -137,8 +129,8 @@ func (t *tally) ending() string {
 		s += fmt.Sprintf(" (%s more went unanswered)", humanize.Comma(t.unknown))
 	}
 	s += fmt.Sprintf(" and the stock went from %s to %s", humanize.Comma(t.stockBefore), humanize.Comma(t.stockAfter))
-	if t.oversold > 0 {
-		s += ": " + t.damage()
+	if damage := t.damage(); damage != "" {
+		s += ": " + damage
 	}
 	return s + "."
 }

@@ -48,17 +48,19 @@ func span(d time.Duration) string {
 	case d < time.Second:
 		unit, name = time.Millisecond, "ms"
 	}
-	return number(float64(d)/float64(unit)) + " " + name
+	return number(float64(d)/float64(unit)) + name
 }
 
 // instant gives a moment of the run, always in one unit so that moments compare at a glance.
 func instant(t time.Duration) string {
-	return strconv.FormatFloat(t.Seconds(), 'f', 4, 64) + " s"
+	return strconv.FormatFloat(t.Seconds(), 'f', 4, 64) + "s"
 }
 
 func number(v float64) string {
 	scale := 1.0
 	switch size := math.Abs(v); {
+	case size < 0.1:
+		scale = 10000
 	case size < 10:
 		scale = 100
 	case size < 100:

@@ -63,7 +63,7 @@ function moveTicks(width) {
     const label = tickLabels[i];
     line.from = line.to = label.from = (Math.max(0, Math.ceil(view[0] / step)) + i) * step;
     label.to = label.from + step;
-    label.node.firstElementChild.setAttribute("data-text", (label.from / 1e9).toFixed(decimals) + " s");
+    label.node.firstElementChild.setAttribute("data-text", (label.from / 1e9).toFixed(decimals) + "s");
   });
 }
 
