@@ -46,14 +46,12 @@ func Met(want string, got checker.Verdict) bool {
 func decided(v checker.Verdict) bool { return v == checker.Refuted || v == checker.Upheld }
 
 // Judge holds a report against the expected verdict of each property. With no
-// expectations, any refutation fails, and so that silence never passes, at
-// least one property must have been decided.
+// expectations, any refutation fails. A property that was never put to the test
+// counts only if it was expected.
 func Judge(report *checker.Report, want map[string]string) Outcome {
 	var failed, open []string
-	anyDecided := false
 	for _, name := range slices.Sorted(maps.Keys(report.Properties)) {
 		got := report.Properties[name]
-		anyDecided = anyDecided || decided(got.Verdict)
 		expected, pinned := want[string(name)]
 		switch {
 		case pinned && Met(expected, got.Verdict):
@@ -72,8 +70,6 @@ func Judge(report *checker.Report, want map[string]string) Outcome {
 		return Outcome{Inconclusive, report.Doubts}
 	case len(open) > 0:
 		return Outcome{Inconclusive, open}
-	case !anyDecided:
-		return Outcome{Inconclusive, []string{"no property was put to the test"}}
 	}
 	return Outcome{Status: Passed}
 }

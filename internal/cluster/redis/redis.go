@@ -45,7 +45,7 @@ func (m *masters) Boot(ctx context.Context, c *cluster.Cluster) error {
 		return err
 	}
 	return cluster.Each(c.Servers, func(n *cluster.Node) error {
-		n.Argv = append([]string{m.program}, serverFlags(n)...)
+		n.Argv = append([]string{m.program}, serverFlags(c, n)...)
 		if err := n.Start(ctx); err != nil {
 			return err
 		}
@@ -53,12 +53,17 @@ func (m *masters) Boot(ctx context.Context, c *cluster.Cluster) error {
 	})
 }
 
-// serverFlags has every write on disk before its reply. Otherwise a crash would
-// be amnesia, and refute correct locks.
-func serverFlags(n *cluster.Node) []string {
+// serverFlags has every write in the append-only file before its reply. Otherwise
+// a crash would be amnesia, and refute correct locks. Redis puts that write off
+// only with "everysec"; "no" leaves out just the fsync, which SIGKILL cannot tell.
+func serverFlags(c *cluster.Cluster, n *cluster.Node) []string {
+	fsync := "no"
+	if c.Durable {
+		fsync = "always"
+	}
 	return []string{
 		"--bind", port.Host, "--port", n.Port.String(), "--dir", n.Dir,
-		"--save", "", "--appendonly", "yes", "--appendfsync", "always",
+		"--save", "", "--appendonly", "yes", "--appendfsync", fsync,
 	}
 }
 

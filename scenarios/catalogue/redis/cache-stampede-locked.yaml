@@ -7,4 +7,4 @@ params: {ttl: 5s, items: 3, work: 100ms}
 clients: 8
 steps:
   - load: {operations: 3}
-expect: {exclusion: upheld, data: upheld, linearizable: upheld}
+expect: {exclusion: upheld, isolation: upheld, data: upheld, linearizable: upheld}

@@ -8,4 +8,4 @@ params: {ttl: 5s, items: 3, work: 100ms}
 clients: 8
 steps:
   - load: {operations: 3}
-expect: {exclusion: refuted, data: refuted, linearizable: refuted}
+expect: {exclusion: refuted, isolation: refuted, data: refuted, linearizable: refuted}
