@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"strings"
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
@@ -14,31 +15,46 @@ type beat struct {
 	text    string
 	repeats int64
 	heal    bool
-	check   bool // being told the same again is no news
+	detail  string // follows the text, and may differ between repeats
 }
 
 func callBeats(calls []*call, operation history.Func) []beat {
 	var beats []beat
-	keys := map[string]bool{}
+	keys, lost := map[string]bool{}, map[string]bool{}
 	for _, c := range calls {
 		if c.f == history.Acquire {
 			keys[c.key] = true
 		}
+		if c.f == history.Release && c.outcome == history.Fail {
+			lost[c.grant] = true // its release will tell, so no probe need
+		}
 	}
 	for i, c := range calls {
-		if !worthTelling(c, calls[i+1:]) {
+		if !worthTelling(c, calls[i+1:]) || c.probe && lost[c.grant] {
 			continue
 		}
-		b := beat{at: c.lastLine, time: c.to, client: c.client, text: phrase(c, operation), check: c.f == history.Check}
+		if c.f == history.Check && c.outcome == history.Fail {
+			lost[c.grant] = true
+		}
+		b := beat{at: c.lastLine, time: c.to, client: c.client, text: phrase(c, operation), detail: detail(c)}
 		if c.f == history.Acquire && len(keys) > 1 {
 			b.text += " on " + shorten(c.key, maxName)
-		}
-		if c.f == history.Acquire && c.outcome == history.OK && c.to-c.from >= 50*time.Millisecond {
-			b.text += " after waiting " + span(c.to-c.from)
 		}
 		beats = append(beats, b)
 	}
 	return beats
+}
+
+// detail gives a long wait, or the gist of an error. The timeline has the rest.
+func detail(c *call) string {
+	if took := c.to - c.from; c.f == history.Acquire && c.err == "" && took >= 50*time.Millisecond {
+		return " after waiting " + span(took)
+	}
+	if c.f == history.Release {
+		return ""
+	}
+	gist, _, _ := strings.Cut(strings.TrimPrefix(c.err, "rejected: "), " (")
+	return aside(shorten(gist, maxText/2))
 }
 
 // worthTelling leaves out what the timeline shows better: probes that found
@@ -91,9 +107,7 @@ func foldRepeats(beats []beat) []beat {
 	last := map[string]int{}
 	for _, b := range beats {
 		if i, ok := last[b.client]; ok && folded[i].text == b.text {
-			if !b.check {
-				folded[i].repeats++
-			}
+			folded[i].repeats++
 			continue
 		}
 		if b.client == "" {

@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
 )
@@ -41,27 +42,37 @@ const (
 	maxNodes     = 16
 )
 
-// Shapes, as the template draws them.
+// shape is one of the things that the template can draw.
+type shape string
+
 const (
-	bar   = "bar"
-	label = "label"
-	dot   = "dot"
-	cross = "cross"
-	stem  = "stem"
-	badge = "badge"
+	bar   shape = "bar"
+	label shape = "label"
+	dot   shape = "dot"
+	cross shape = "cross"
+	stem  shape = "stem"
+	badge shape = "badge"
 )
 
 // mark is one shape. Across the chart it has only times, which a scale turns
 // into places: so the page can zoom by moving marks, and never has to draw.
 type mark struct {
 	interval
-	Shape, Class string
-	Y, Height    int
-	Text, Tip    string
+	Shape     shape
+	Class     string
+	Y, Height int
+	Text, Tip string
+}
+
+// caption is a label, which shows while the thing that it names is in view and
+// may run on until the time that its room ends.
+type caption struct {
+	mark
+	room time.Duration
 }
 
 type lane struct {
-	Name      string
+	Name, Tip string
 	Y, Height int
 }
 
@@ -70,6 +81,7 @@ type chart struct {
 	Lanes  []lane
 	Height int
 	marks  []mark
+	labels []caption
 	byID   map[laneID]lane
 	digest *digest
 }
@@ -88,7 +100,7 @@ func newChart(d *digest, lanes []laneID, faultRows int) *chart {
 				continue
 			}
 		}
-		l := lane{shorten(id.name, 8), c.Height, heights[id.group]}
+		l := lane{shorten(id.name, 8), shorten(id.name, maxText), c.Height, heights[id.group]}
 		c.Lanes, c.byID[id] = append(c.Lanes, l), l
 		c.Height += l.Height
 	}
@@ -119,6 +131,10 @@ func onStore(c *call) bool {
 }
 
 func (c *chart) add(marks ...mark) { c.marks = append(c.marks, marks...) }
+
+func (c *chart) label(of interval, room time.Duration, class string, y, height int, text string) {
+	c.labels = append(c.labels, caption{mark{of, label, class, y, height, text, ""}, room})
+}
 
 // Bottom is where the last lane ends.
 func (c *chart) Bottom() int { return c.Height - footHeight }

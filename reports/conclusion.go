@@ -35,6 +35,8 @@ func conclude(report *checker.Report, t *tally) string {
 			s += ": " + w.Summary
 		}
 		return sentence(s)
+	case data.Verdict == checker.Upheld && t.rejected > 0:
+		return "The store rejected " + count(t.rejected, "write") + ", and the data stayed correct."
 	case len(upheld) == 0:
 		return "This run decided nothing: no property was refuted, and none was upheld."
 	}

@@ -14,10 +14,11 @@ import (
 
 // Limits that keep a digest, and so a report, small whatever the history.
 const (
-	maxCalls   = 3000  // near a witness; as many again may be part of one
-	maxOpen    = 20000 // calls and grants that have yet to end
-	maxFaults  = 300   // far from a witness; as many again may be near one
-	maxClients = 16    // with a lane of their own, besides those of the lead witness
+	maxCalls     = detailLines // near a witness
+	maxWitnessed = 1000        // more calls, if they are part of one
+	maxOpen      = 20000       // calls and grants that have yet to end
+	maxFaults    = 300         // far from a witness; as many again may be near one
+	maxClients   = 16          // with a lane of their own, besides those of the lead witness
 )
 
 // interval is a stretch of a run's time.
@@ -82,6 +83,9 @@ func digestOf(r *history.Reader, report *checker.Report) (*digest, error) {
 	d.closeAll()
 	d.faults.finish(d.whole.to)
 	slices.SortStableFunc(d.calls, func(a, b *call) int { return cmp.Compare(a.lastLine, b.lastLine) })
+	for _, f := range d.faults.kept {
+		f.wake(d.calls)
+	}
 	slices.SortFunc(d.clients, byName)
 	d.clients = slices.Compact(d.clients)
 	return d, nil
@@ -209,7 +213,7 @@ func (d *digest) closeAll() {
 
 func (d *digest) keep(c *call) {
 	kept := len(d.calls)
-	if kept < maxCalls && d.near(c.firstLine, c.lastLine) || kept < 2*maxCalls && d.witnessed(c) {
+	if kept < maxCalls && d.near(c.firstLine, c.lastLine) || kept < maxCalls+maxWitnessed && d.witnessed(c) {
 		c.err, c.token = shorten(c.err, maxText), shorten(c.token, maxName)
 		d.laneOf(c.client)
 		d.calls = append(d.calls, c)

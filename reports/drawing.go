@@ -1,23 +1,27 @@
 package reports
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
+	"time"
 	"unicode/utf8"
 
 	"github.com/lockpick/lockpick/checker/history"
 )
 
 const (
-	plotWidth = 960 // in pixels, where no script can measure it
-	charWidth = 6.6
-	labelPad  = 8
+	plotWidth    = 960 // in pixels, where no script can measure it
+	charWidth    = 6.6
+	labelPad     = 8
+	pixelsPerDot = 6 // with less, the small marks would bury the holds
 )
 
 // drawing is a chart at a scale, ready for the template.
 type drawing struct {
 	*chart
-	Marks []placed
+	Marks   []placed
+	Crowded bool
 	// The times in nanoseconds, for a drawing that zooms.
 	Zooms            bool
 	View, Everything [2]int64
@@ -29,7 +33,7 @@ type placed struct {
 	X, Width string
 	Hidden   bool
 	Fitted   string // as much of a label's text as there is room for
-	From, To int64
+	Times    string // in nanoseconds: its start, its end, and where its box ends
 }
 
 // timeline draws everything in focus against real time, opened at the witness.
@@ -116,17 +120,30 @@ func (r *Run) overview() *drawing {
 
 func (c *chart) at(s scale) *drawing {
 	d := &drawing{chart: c}
+	shown := 0
 	for _, m := range c.marks {
-		x := s.place(m.from)
-		width := s.place(m.to) - x
-		p := placed{mark: m, X: percent(x), Width: percent(max(width, 0.001)), From: int64(m.from), To: int64(m.to)}
-		p.Hidden = !m.meets(s.extent()) || m.Shape == label && m.Class != "hold" && m.from < s[0]
-		if m.Shape == label {
-			p.Fitted = fit(m.Text, width*plotWidth)
+		p := s.put(m, m.to)
+		if !p.Hidden && (m.Shape == dot || m.Shape == cross) {
+			shown++
 		}
 		d.Marks = append(d.Marks, p)
 	}
+	for _, l := range c.labels {
+		d.Marks = append(d.Marks, s.put(l.mark, l.room))
+	}
+	d.Crowded = shown > plotWidth/pixelsPerDot
 	return d
+}
+
+func (s scale) put(m mark, until time.Duration) placed {
+	x := s.place(m.from)
+	width := s.place(until) - x
+	p := placed{mark: m, X: percent(x), Width: percent(max(width, 0.001)), Hidden: !m.meets(s.extent())}
+	p.Times = fmt.Sprintf("%d %d %d", m.from, m.to, until)
+	if m.Shape == label {
+		p.Fitted = fit(m.Text, width*plotWidth)
+	}
+	return p
 }
 
 // still drops what is out of sight from a drawing that will not move.

@@ -16,6 +16,7 @@ type fault struct {
 	text, evidence      string
 	healed              string
 	instant             bool
+	pause               bool
 	missed              bool // it was not seen to bite
 	clients, nodes      []string
 }
@@ -57,6 +58,7 @@ func (l *faultLog) begin(e *history.Event, inDetail bool) {
 	f := &fault{
 		interval: interval{e.Time, e.Time}, firstLine: e.Line, number: e.Value.Fault,
 		kind: shorten(e.Value.Kind, maxName), text: shorten(e.Value.Text, maxText),
+		pause:   e.Value.Class == "pause",
 		clients: slices.Clone(e.Value.Clients), nodes: slices.Clone(e.Value.Nodes),
 	}
 	if f.text == "" {
@@ -95,6 +97,23 @@ func (l *faultLog) finish(end time.Duration) {
 	for _, f := range l.kept {
 		if f.lastLine == 0 {
 			f.to = end
+		}
+	}
+}
+
+// wake ends a pause at its client's first answer. A heal is recorded once it is
+// done, and by then the client may have written: it would seem to write while
+// stopped. An answer early in the pause was already on its way, and is no sign.
+func (f *fault) wake(calls []*call) {
+	if !f.pause {
+		return
+	}
+	middle := f.from + (f.to-f.from)/2
+	for _, c := range calls {
+		answered := c.f != granted && c.f != history.Exit && (c.outcome == history.OK || c.outcome == history.Fail)
+		if answered && c.to > middle && c.lastLine < f.lastLine && slices.Contains(f.clients, c.client) {
+			f.to, f.lastLine = c.to-1, c.lastLine
+			return
 		}
 	}
 }

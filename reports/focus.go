@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	detailLines = 4000 // of a long history, the lines that are shown one by one
+	detailLines = 6000 // of a long history, the lines that are shown one by one
 	maxAnchors  = 40   // the cited events that share those lines as their surroundings
 )
 
@@ -44,7 +44,7 @@ func focusOn(report *checker.Report) focus {
 		}
 	}
 	if len(f.anchors) == 0 {
-		f.anchors = []int64{0}
+		f.anchors = []int64{detailLines / 2} // the start of the run
 	}
 	slices.Sort(f.anchors)
 	f.reach = detailLines / int64(2*len(f.anchors))

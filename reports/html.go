@@ -22,6 +22,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"css":     func(name string) (template.CSS, error) { return asset[template.CSS](name) },
 		"js":      func(name string) (template.JS, error) { return asset[template.JS](name) },
+		"shorten": shorten,
 		"clean":   clean,
 		"instant": instant,
 		"figure":  figureValue,

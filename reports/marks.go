@@ -15,13 +15,13 @@ import (
 func (c *chart) drawFaults(faults []*fault, rows int) {
 	for i, f := range faults {
 		y := c.byID[faultLane].Y + 4 + i%rows*rowHeight
-		room := interval{f.from, forever}
+		room := forever
 		if i+rows < len(faults) {
-			room.to = faults[i+rows].from
+			room = faults[i+rows].from
 		}
 		tip := fmt.Sprintf("%s\n%s", sentence(f.told()), when(f.interval))
-		c.add(f.markOn(lane{Y: y + 1, Height: rowHeight - 2}, "fault", tip),
-			mark{room, label, "fault", y, rowHeight, f.text, ""})
+		c.add(f.markOn(lane{Y: y + 1, Height: rowHeight - 2}, "fault", tip))
+		c.label(f.interval, room, "fault", y, rowHeight, f.text)
 		for _, l := range c.touchedBy(f) {
 			c.add(f.markOn(l, "touched", f.text))
 		}
@@ -93,9 +93,9 @@ func (c *chart) drawCalls(calls []*call) {
 		}
 	}
 	for i, call := range stored {
-		room := interval{call.to, forever}
+		room := forever
 		if i+storeRows < len(stored) {
-			room.to = stored[i+storeRows].to
+			room = stored[i+storeRows].to
 		}
 		c.drawStoreCall(call, i%storeRows, room)
 	}
@@ -112,17 +112,18 @@ func (c *chart) drawGrant(g *call) {
 	l := c.laneOf(g)
 	y, height := l.Y+barInset, l.Height-2*barInset
 	hold := interval{g.from, g.certainUntil}
-	who, text := shorten(g.client, maxName), "holds"
-	if g.token != "" {
-		text = "token " + g.token
-	}
+	who := shorten(g.client, maxName)
 	c.add(mark{g.interval, bar, "granted", y, height, "",
 		fmt.Sprintf("%s had been granted the lock and had not called release\n%s", who, where(g))})
 	if hold.to > hold.from {
 		c.add(mark{hold, bar, "hold", y, height, "",
 			fmt.Sprintf("%s claimed the lock without a break for %s\n%s", who, span(hold.to-hold.from), where(g))})
 	}
-	c.add(mark{g.interval, label, "hold", y, height, text, ""})
+	if g.token != "" {
+		c.label(g.interval, g.to, "hold", y, height, "token "+g.token)
+	} else {
+		c.label(hold, hold.to, "hold", y, height, "holds")
+	}
 }
 
 func (c *chart) drawWait(call *call) {
@@ -148,14 +149,14 @@ func (c *chart) drawAnswer(call *call) {
 	c.add(m)
 }
 
-func (c *chart) drawStoreCall(call *call, row int, room interval) {
+func (c *chart) drawStoreCall(call *call, row int, room time.Duration) {
 	at := interval{call.to, call.to}
 	top := c.byID[storeLane].Y + 5 + row*rowHeight
 	y, client := top+rowHeight/2, c.laneOf(call)
-	shape, class := dot, "write"
+	glyph, class := dot, "write"
 	switch {
 	case call.outcome == history.Fail || call.duplicate:
-		shape, class = cross, "rejected"
+		glyph, class = cross, "rejected"
 	case call.outcome != history.OK:
 		class = "unknown"
 	case call.f == history.Read:
@@ -163,8 +164,8 @@ func (c *chart) drawStoreCall(call *call, row int, room interval) {
 	}
 	from := client.Y + client.Height - barInset
 	c.add(mark{at, stem, class, from, y - from, "", ""},
-		mark{at, shape, class, y, 0, "", c.tip(call)},
-		mark{room, label, class, top, rowHeight, caption(call), ""})
+		mark{at, glyph, class, y, 0, "", c.tip(call)})
+	c.label(at, room, class, top, rowHeight, brief(call))
 }
 
 // drawWitness frames the violation across the clients' lanes and names it below.
@@ -179,12 +180,13 @@ func (c *chart) drawWitness(p checker.Property, w *checker.Witness) {
 	if p == checker.Exclusion {
 		text = "two holders for " + span(w.To-w.From)
 	}
-	c.add(mark{interval{w.From, w.To}, bar, "violation", top, c.Bottom() - top, "", ""},
-		mark{interval{w.From, forever}, label, "violation", c.Bottom(), footHeight - 2, text, shorten(w.Summary, 2*maxText)})
+	during := interval{w.From, w.To}
+	c.add(mark{during, bar, "violation", top, c.Bottom() - top, "", ""})
+	c.label(during, forever, "violation", c.Bottom(), footHeight-2, text)
 }
 
 func (c *chart) tip(call *call) string {
-	text := phrase(call, c.digest.tally.operation)
+	text := phrase(call, c.digest.tally.operation) + aside(call.err)
 	if call.probe {
 		text += " (a probe by the runner)"
 	}

@@ -22,9 +22,15 @@ var phrasings = map[history.Func]phrasing{
 	history.Exit:    {unknown: "exited"},
 }
 
+// probing is for the runner's own checks, from which the workload learns nothing.
+var probing = phrasing{"still claimed the lock", "had lost its hold by now", "was probed"}
+
 // phrase says what a client did in a call of a workload with the given operation.
 func phrase(c *call, operation history.Func) string {
 	p := phrasings[c.f]
+	if c.probe {
+		p = probing
+	}
 	var s string
 	switch c.outcome {
 	case history.OK:
@@ -40,13 +46,13 @@ func phrase(c *call, operation history.Func) string {
 	s = strings.Replace(s, "%s", object(c, operation), 1)
 	switch {
 	case c.duplicate:
-		s += " again, which the store ignored"
+		s += " again (the store ignored it)"
 	case c.pending:
 		s += " (not yet committed)"
 	case c.f == history.Acquire && c.token != "":
 		s += " with token " + c.token
 	}
-	return s + aside(c.err)
+	return s
 }
 
 // object names what a store call read, wrote or applied.
@@ -74,8 +80,8 @@ func object(c *call, operation history.Func) string {
 	return "the cached entry"
 }
 
-// caption is the shortest name for a store call, to stand beside its mark.
-func caption(c *call) string {
+// brief is the shortest name for a store call, to stand beside its mark.
+func brief(c *call) string {
 	switch {
 	case c.outcome == history.Fail && c.f == history.Commit:
 		return "rolled back"

@@ -20,9 +20,9 @@ import (
 func TestStoryOfADoubleGrant(t *testing.T) {
 	run := reportOn(t, drift(driftHeader()))
 	assert.Equal(t, []string{
-		"a was cut off from n4, n5 (212 bytes were held).",
+		"a was cut off from n4, n5: 212 bytes were held.",
 		"a got the lock with token 1, read stock 1 and checked that it still held the lock.",
-		"n3's clock jumped 20s ahead (its clock reads 20s ahead).",
+		"n3's clock jumped 20s ahead: its clock reads 20s ahead.",
 		"b got the lock with token 2 and read stock 1.",
 		"a wrote stock 0 and released the lock.",
 		"b wrote stock 0 and released the lock.",
@@ -39,8 +39,8 @@ func TestStoryFoldsRetries(t *testing.T) {
 	run := reportOn(t, fencedPause())
 	story := strings.Join(run.Story, "\n")
 	assert.Contains(t, story, "b was refused the lock 12 times")
-	assert.Contains(t, story, "a had its write of stock 9 rejected by the store")
-	assert.NotContains(t, story, "oversold")
+	assert.Contains(t, story, "a was resumed.\na had its write of stock 9 rejected by the store")
+	assert.Equal(t, "The store rejected 1 write, and the data stayed correct.", run.Conclusion)
 	assert.Contains(t, saved(t, run)["report.html"], `class="cross rejected" x=`)
 	t.Log("\n" + printed(run))
 }
@@ -143,8 +143,8 @@ func TestMillionEventsKeepTheWitness(t *testing.T) {
 	require.Greater(t, run.Events, int64(1_000_000))
 	page := saved(t, run)["report.html"]
 	assert.Less(t, len(page), 5<<20)
-	assert.Contains(t, run.Story, "n3's clock jumped 20s ahead (its clock reads 20s ahead).")
-	assert.Contains(t, run.Story, "c2 was cut off from n4, n5 (212 bytes were held).")
+	assert.Contains(t, run.Story, "n3's clock jumped 20s ahead: its clock reads 20s ahead.")
+	assert.Contains(t, run.Story, "c2 was cut off from n4, n5: 212 bytes were held.")
 	for _, grant := range run.Properties[checker.Exclusion].Witness.Grants {
 		assert.Regexp(t, `claimed the lock without a break.*\n.*grant `+grant+`<`, page)
 	}

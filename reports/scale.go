@@ -54,7 +54,7 @@ func (c *chart) drawAxis(s scale) {
 	for i := range time.Duration(ticks) {
 		t := first + i*step
 		text := strconv.FormatFloat(t.Seconds(), 'f', max(decimals, 0), 64) + "s"
-		c.add(mark{interval{t, t}, stem, "tick", 8, c.Bottom() - 8, "", ""},
-			mark{interval{t, t + step}, label, "tick", 6, rowHeight, text, ""})
+		c.add(mark{interval{t, t}, stem, "tick", 8, c.Bottom() - 8, "", ""})
+		c.label(interval{t, t}, t+step, "tick", 6, rowHeight, text)
 	}
 }

@@ -174,8 +174,8 @@ func fencedPause() []byte {
 		s.now += time.Second
 	}
 	s.begin("b").finish(history.OK, history.OK)
-	s.heal(pause, "a was resumed")
 	a.finish(history.Fail, history.Fail)
+	s.heal(pause, "a was resumed") // recorded late, as it can be
 	return s.end()
 }
 

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxLines      = 16 // a longer story is cut down to its witness
-	maxClauses    = 4  // in one line
+	maxClauses    = 5  // in one line
 	maxFaultsTold = 5  // in a story that was cut down
 )
 
@@ -129,12 +129,15 @@ func (f *fault) told() string {
 	if f.missed {
 		return f.text + ", but the fault was not seen to bite" + aside(f.evidence)
 	}
-	return f.text + aside(f.evidence)
+	if f.evidence == "" {
+		return f.text
+	}
+	return f.text + ": " + f.evidence
 }
 
 // narrate joins what one client did in a row into one line.
 func (s *story) narrate(t *tally) {
-	beats := append(callBeats(s.calls, t.operation), faultBeats(s.faults)...)
+	beats := append(faultBeats(s.faults), callBeats(s.calls, t.operation)...)
 	slices.SortStableFunc(beats, func(a, b beat) int { return cmp.Compare(a.at, b.at) })
 	beats = foldRepeats(trimCleanUp(beats))
 	for len(beats) > 0 {
@@ -154,7 +157,7 @@ func lineOf(beats []beat) line {
 		if b.repeats > 0 {
 			b.text += " " + times(b.repeats+1)
 		}
-		clauses = append(clauses, b.text)
+		clauses = append(clauses, b.text+b.detail)
 		l.moments = append(l.moments, b.time)
 	}
 	l.Text = sentence(list(clauses))

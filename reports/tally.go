@@ -128,7 +128,11 @@ func (t *tally) ending() string {
 	if t.unknown > 0 {
 		s += fmt.Sprintf(" (%s more went unanswered)", humanize.Comma(t.unknown))
 	}
-	s += fmt.Sprintf(" and the stock went from %s to %s", humanize.Comma(t.stockBefore), humanize.Comma(t.stockAfter))
+	if t.stockBefore == t.stockAfter {
+		s += " and the stock stayed at " + humanize.Comma(t.stockAfter)
+	} else {
+		s += fmt.Sprintf(" and the stock went from %s to %s", humanize.Comma(t.stockBefore), humanize.Comma(t.stockAfter))
+	}
 	if damage := t.damage(); damage != "" {
 		s += ": " + damage
 	}

@@ -29,7 +29,9 @@ const (
 var (
 	toneStyles    = map[string]style{"fault": yellow, "violation": bold}
 	verdictStyles = map[checker.Verdict]style{checker.Refuted: red, checker.Upheld: green, checker.Inconclusive: yellow}
-	statusStyles  = map[expect.Status]style{expect.Passed: green, expect.Failed: red, expect.Inconclusive: yellow}
+	statusStyles  = map[expect.Status]style{
+		expect.Passed: green, expect.Failed: red, expect.Errored: red, expect.Inconclusive: yellow, expect.Skipped: yellow,
+	}
 )
 
 // Print writes the story, the verdicts, the figures and the status for a terminal.

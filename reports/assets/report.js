@@ -3,11 +3,12 @@
 "use strict";
 
 /** @typedef {[from: number, to: number]} Interval Nanoseconds since the run began. */
-/** @typedef {{node: SVGSVGElement, from: number, to: number, isBar: boolean, shown: boolean}} Mark */
+/** @typedef {{node: SVGSVGElement, from: number, to: number, until: number, isDot: boolean, shown: boolean}} Mark */
 
 const CHAR_WIDTH = 6.6;
 const LABEL_PAD = 8;
 const SHORTEST_LABEL = 14;
+const PIXELS_PER_DOT = 6;
 const NARROWEST_VIEW = 10e3;
 
 const timeline = /** @type {SVGSVGElement} */ (document.querySelector("#timeline"));
@@ -22,8 +23,8 @@ function interval(text) {
 /** @param {string} selector @returns {Mark[]} */
 function marksOf(selector) {
   return Array.from(timeline.querySelectorAll(selector), (/** @type {SVGSVGElement} */ node) => {
-    const [from, to] = interval(node.dataset.t);
-    return { node, from, to, isBar: node.matches(".bar"), shown: !node.hasAttribute("display") };
+    const [from, to, until] = node.dataset.t.split(" ").map(Number);
+    return { node, from, to, until, isDot: node.matches(".dot, .cross"), shown: !node.hasAttribute("display") };
   });
 }
 
@@ -61,9 +62,10 @@ function moveTicks(width) {
   const decimals = Math.max(0, 9 - Math.floor(Math.log10(step)));
   tickLines.forEach((line, i) => {
     const label = tickLabels[i];
-    line.from = line.to = label.from = (Math.max(0, Math.ceil(view[0] / step)) + i) * step;
-    label.to = label.from + step;
-    label.node.firstElementChild.setAttribute("data-text", (label.from / 1e9).toFixed(decimals) + "s");
+    const time = (Math.max(0, Math.ceil(view[0] / step)) + i) * step;
+    Object.assign(line, { from: time, to: time, until: time });
+    Object.assign(label, { from: time, to: time, until: time + step });
+    label.node.firstElementChild.setAttribute("data-text", (time / 1e9).toFixed(decimals) + "s");
   });
 }
 
@@ -72,21 +74,23 @@ function show([from, to]) {
   const length = Math.min(to - from, everything[1] - everything[0]);
   from = Math.max(everything[0], Math.min(from, everything[1] - length));
   view = [from, from + length];
-  moveTicks(timeline.getBoundingClientRect().width);
+  const { width } = timeline.getBoundingClientRect();
+  moveTicks(width);
   /** @param {number} time */
   const percent = (time) => 100 * Math.max(0, Math.min(1, (time - from) / length));
   for (const mark of marks) {
-    const clings = mark.isBar || mark.node.classList.contains("hold");
-    const shown = mark.from <= view[1] && (clings ? mark.to : mark.from) >= from;
+    const shown = mark.from <= view[1] && mark.to >= from;
     if (shown) {
       mark.node.setAttribute("x", percent(mark.from) + "%");
-      mark.node.setAttribute("width", Math.max(percent(mark.to) - percent(mark.from), 0.1) + "%");
+      mark.node.setAttribute("width", Math.max(percent(mark.until) - percent(mark.from), 0.1) + "%");
       mark.node.removeAttribute("display");
     } else if (mark.shown) {
       mark.node.setAttribute("display", "none");
     }
     mark.shown = shown;
   }
+  const dots = marks.filter((mark) => mark.shown && mark.isDot).length;
+  timeline.querySelector(".marks").classList.toggle("crowded", dots > width / PIXELS_PER_DOT);
   fitLabels(timeline);
 }
 
