@@ -3,6 +3,7 @@ package locks
 import (
 	"context"
 	"errors"
+	"fmt"
 )
 
 // ErrRejected is the store's definite refusal of an action: nothing changed.
@@ -40,6 +41,25 @@ type Action struct {
 	// Fence, if set, rejects the action if the record has seen a higher
 	// token, and else becomes the record's mark in the same step.
 	Fence *uint64 `json:"fence,omitempty,string"`
+}
+
+// Record is what the store keeps for a key.
+type Record struct {
+	N       int64
+	Version int64 // rises with each write and effect
+	Effects int64
+	Fence   uint64 // the highest token that it was shown
+}
+
+// Allowed returns ErrRejected, with the reason, unless the record meets the action's conditions.
+func (a Action) Allowed(r Record) error {
+	switch {
+	case a.Fence != nil && *a.Fence < r.Fence:
+		return fmt.Errorf("%w: token %d is below %d", ErrRejected, *a.Fence, r.Fence)
+	case a.CAS && a.Base != r.Version:
+		return fmt.Errorf("%w: version %d was read, but it is %d now", ErrRejected, a.Base, r.Version)
+	}
+	return nil
 }
 
 // Effect is what an accepted Action found or left.

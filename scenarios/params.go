@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // defaults holds the runner's own parameters. The rest belong to the lock, or
@@ -24,6 +25,7 @@ var defaults = Params{
 const (
 	maxClients = 500
 	maxItems   = 100_000
+	maxKey     = 512
 	maxTTL     = time.Hour
 )
 
@@ -79,8 +81,16 @@ func settle(params Params, realTTL time.Duration) (*settings, *paramError) {
 	if s.maxWork = s.minWork; ranged {
 		s.maxWork = length("work", most, s.minWork, 10*maxTTL)
 	}
+	note("key", checkKey(s.params["key"]))
 	s.stock, s.items = number("stock", 0, 1<<53), int(number("items", 1, maxItems))
 	return s, failed
+}
+
+func checkKey(key string) error {
+	if len(key) > maxKey || strings.ContainsRune(key, 0) || !utf8.ValidString(key) {
+		return fmt.Errorf("a key is UTF-8 text of up to %d bytes, with no NUL", maxKey)
+	}
+	return nil
 }
 
 func (s *settings) span(span Span) (time.Duration, error) { return s.nested(span, nil) }

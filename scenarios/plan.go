@@ -121,6 +121,9 @@ func (p *Plan) chooseWorkload() (err error) {
 		return p.wrong("store", err)
 	}
 	p.Workload, p.Store = p.workload.Name, p.mode.Name
+	if p.lock != nil && slices.Contains(p.lock.Caps, locks.CapStore) {
+		p.Storage = cmp.Or(p.Storage, p.Backend)
+	}
 	if p.Storage, err = suggest.Word("storage", cmp.Or(p.Storage, inMemory), storages()); err != nil {
 		return p.wrong("storage", err)
 	}

@@ -141,5 +141,5 @@ func (p *Plan) checkAmounts(step *Step) error {
 	if at := step.At; at != nil && (min(at.Request, at.Reply) != 0 || max(at.Request, at.Reply) < 1) {
 		return errors.New("at needs either a request or a reply, counted from 1")
 	}
-	return nil
+	return checkKey(step.Key)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 	"github.com/lockpick/lockpick/locks"
 )
@@ -44,6 +45,11 @@ func (r *Runner) Supported(p *Plan) error {
 			return err
 		}
 	}
+	if storage, err := backends.Find(p.Storage); err == nil {
+		if _, err := storage.Locate(r.Runtime); err != nil {
+			return err
+		}
+	}
 	_, err := p.backend.Locate(r.Runtime)
 	return err
 }
@@ -53,6 +59,9 @@ func (p *Plan) offers(caps []locks.Cap) error {
 	lock := cmp.Or(p.Lock, "the driver")
 	if p.mode.NeedsToken && !slices.Contains(caps, locks.CapToken) {
 		return fmt.Errorf("%w: the %s store needs a token, and %s has none; try --store versioned", cluster.ErrUnsupported, p.Store, lock)
+	}
+	if slices.Contains(caps, locks.CapStore) && p.Storage != p.Backend {
+		return fmt.Errorf("%w: %s does its own store operations, so its storage must be its SQL backend; try --storage %s", cluster.ErrUnsupported, lock, p.Backend)
 	}
 	if len(p.Share) > 0 && !slices.Contains(caps, locks.CapConcurrent) {
 		return fmt.Errorf("%w: clients can share a process only if the lock is concurrent, and %s is not", cluster.ErrUnsupported, lock)
@@ -107,7 +116,7 @@ func (s *session) header() history.Header {
 		Scenario: history.Scenario{
 			Name: p.Name, Title: p.Title, Description: p.Description, Twin: p.Twin,
 			Backend: p.Backend, Lock: cmp.Or(p.Lock, p.Driver), Workload: p.Workload, Store: p.Store,
-			Expect: p.Expect, Command: s.opt.Command,
+			Expect: p.Expect, Compare: p.Compare, Command: s.opt.Command,
 		},
 	}
 }

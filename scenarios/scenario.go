@@ -30,6 +30,8 @@ type Scenario struct {
 	Share       []Names  `yaml:"share,omitempty,flow"`   // clients in one process
 	Steps       []Step   `yaml:"steps"`
 	Expect      Expected `yaml:"expect,omitempty"`
+	// Compare holds what others measured, to be shown beside our figure of that name.
+	Compare map[string]string `yaml:"compare,omitempty"`
 
 	source string         // the file, for errors
 	lines  map[string]int // where each field is, by a path such as "params.ttl"

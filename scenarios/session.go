@@ -15,7 +15,6 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/workloads"
-	"github.com/lockpick/lockpick/workloads/store"
 )
 
 // session is one run of a plan.
@@ -28,6 +27,7 @@ type session struct {
 	fail     context.CancelCauseFunc // ends the run with a harness error
 	closers  []func()
 	cluster  *cluster.Cluster
+	storage  *cluster.Cluster // holds the store: nil, the same cluster, or another
 	recorder *history.Recorder
 	arena    *workloads.Arena
 	nemesis  *nemesis.Nemesis
@@ -86,6 +86,9 @@ func (s *session) startServers(ctx context.Context) (err error) {
 		s.closers = append(s.closers, s.cluster.Close)
 	}
 	s.dependOn(s.cluster)
+	if err := s.startStorage(ctx); err != nil {
+		return err
+	}
 	first := Describe(s.cluster)[0]
 	s.opt.Progress(fmt.Sprintf("started %d × %s %s (%s)", len(s.cluster.Servers), first.Product, first.Version, first.Runtime))
 	return nil
@@ -100,8 +103,11 @@ func (s *session) dependOn(c *cluster.Cluster) {
 // wire gives each client its links, and the nemesis its world.
 func (s *session) wire(ctx context.Context) error {
 	p := s.plan
-	memory := store.NewMemory()
-	s.arena = &workloads.Arena{Recorder: s.recorder, Store: memory, Mode: p.mode, Unguarded: p.Guard == guardNone, Fail: s.fail}
+	shared, reach, err := s.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	s.arena = &workloads.Arena{Recorder: s.recorder, Store: shared, Mode: p.mode, Unguarded: p.Guard == guardNone, Fail: s.fail}
 	if p.workload.Stocked {
 		s.arena.Initial = p.settings.stock
 	}
@@ -114,10 +120,14 @@ func (s *session) wire(ctx context.Context) error {
 		}
 		s.hosts = append(s.hosts, h)
 		s.closers = append(s.closers, h.close)
-		world.Links = append(world.Links, h.access.Links...)
+		storer, links, err := reach(names[0])
+		if err != nil {
+			return err
+		}
+		world.Links = slices.Concat(world.Links, h.access.Links, links)
 		for _, name := range names {
 			world.Hosts[name] = h
-			s.actors[name] = &actor{client: s.arena.NewClient(name, h.live, memory)}
+			s.actors[name] = &actor{client: s.arena.NewClient(name, h.live, storer)}
 		}
 	}
 	s.nemesis = nemesis.New(ctx, world, s.recorder, s.fail)
@@ -192,6 +202,11 @@ func (s *session) finish(ctx context.Context) error {
 	s.arena.Wait()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if s.storage == s.cluster { // a dead server may hold the store
+		if err := s.nemesis.HealTargets(ctx, nil); err != nil {
+			return err
+		}
 	}
 	return s.arena.RecordFinal(ctx)
 }

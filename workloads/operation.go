@@ -48,12 +48,12 @@ func (c *Client) Run(ctx context.Context, op Operation) error {
 	if err != nil {
 		return err
 	}
+	if err := c.arena.setup(ctx, op.Key); err != nil { // a row lock needs its row, even with no data
+		return err
+	}
 	s := &Section{op: op, grant: g}
 	if op.Workload.F == "" {
 		_, err := s.run(ctx)
-		return err
-	}
-	if err := c.arena.setup(ctx, op.Key); err != nil {
 		return err
 	}
 	g.record(history.Event{Type: history.Invoke, F: op.Workload.F})

@@ -39,5 +39,6 @@ type Scenario struct {
 	Store       string            `json:"store,omitempty"`
 	Twin        string            `json:"twin,omitempty"`    // the scenario that shows the remedy
 	Expect      map[string]string `json:"expect,omitempty"`  // property to refuted, upheld or either
+	Compare     map[string]string `json:"compare,omitempty"` // a figure's name to what others measured
 	Command     string            `json:"command,omitempty"` // reruns it
 }

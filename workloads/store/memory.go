@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"github.com/lockpick/lockpick/locks"
@@ -11,22 +10,22 @@ import (
 // Memory is a store inside the runner. No fault reaches it.
 type Memory struct {
 	mu      sync.Mutex
-	records map[string]Record
+	records map[string]locks.Record
 }
 
 // NewMemory returns an empty store.
-func NewMemory() *Memory { return &Memory{records: map[string]Record{}} }
+func NewMemory() *Memory { return &Memory{records: map[string]locks.Record{}} }
 
 // Setup implements Store.
 func (m *Memory) Setup(_ context.Context, key string, n int64) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.records[key] = Record{N: n}
+	m.records[key] = locks.Record{N: n}
 	return nil
 }
 
 // Final implements Store.
-func (m *Memory) Final(_ context.Context, key string) (Record, error) {
+func (m *Memory) Final(_ context.Context, key string) (locks.Record, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.records[key], nil
@@ -37,14 +36,11 @@ func (m *Memory) Do(_ context.Context, a locks.Action) (locks.Effect, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	r := m.records[a.Key]
-	if a.Fence != nil {
-		if *a.Fence < r.Fence {
-			return locks.Effect{}, fmt.Errorf("%w: token %d is below %d", locks.ErrRejected, *a.Fence, r.Fence)
-		}
-		r.Fence = *a.Fence
+	if err := a.Allowed(r); err != nil {
+		return locks.Effect{}, err
 	}
-	if a.CAS && a.Base != r.Version {
-		return locks.Effect{}, fmt.Errorf("%w: version %d was read, but it is %d now", locks.ErrRejected, a.Base, r.Version)
+	if a.Fence != nil {
+		r.Fence = *a.Fence
 	}
 	duplicate := a.Once && r.Effects > 0
 	switch {

@@ -7,18 +7,10 @@ import (
 	"github.com/lockpick/lockpick/locks"
 )
 
-// Record is what a store keeps for a key.
-type Record struct {
-	N       int64
-	Version int64 // rises with each write and effect
-	Effects int64
-	Fence   uint64 // the highest token that it was shown
-}
-
 // Store holds a record for each key. Setup and Final bypass every fault.
 type Store interface {
 	Setup(ctx context.Context, key string, n int64) error
-	Final(ctx context.Context, key string) (Record, error)
+	Final(ctx context.Context, key string) (locks.Record, error)
 }
 
 // Mode is a rule by which the store accepts or rejects actions.

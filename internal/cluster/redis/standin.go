@@ -33,7 +33,7 @@ func (s *standIn) Boot(ctx context.Context, c *cluster.Cluster) error {
 	}
 	return cluster.Each(c.Servers, func(n *cluster.Node) error {
 		n.Argv = reexec.Command(standInRole, n.Port.Addr())
-		n.Version = cluster.ModuleVersion("github.com/alicebob/miniredis/v2") + " stand-in"
+		n.Version = cluster.ModuleVersion("github.com/alicebob/miniredis/v2")
 		n.ReadsClock = true
 		return n.Start(ctx)
 	})
