@@ -89,7 +89,9 @@ func (o *ownerRelease) suspect(s *staleCall, e *event, outcome, text string) {
 	if !o.w.healthy(b) || !b.leasedAt(e.Time) {
 		return
 	}
-	o.suspects.add(b.leaseGiven-b.owner.ttl, b.owner.ttl, func() *Witness {
+	// Stalls explain it only if they could have used up what is left of the lease.
+	ttl := b.owner.ttl
+	o.suspects.addWithin(b.leaseGiven-ttl, max(ttl/10, b.leaseGiven+ttl*3/4-e.Time), func() *Witness {
 		a := call.stale
 		return newWitness(e.key, call.sent.Time, e.Time, "after %s's stale %s of %q, its successor %s %s within its lease",
 			a.owner, call.f, e.key.name, b.owner, outcome).

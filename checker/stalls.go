@@ -50,18 +50,22 @@ type suspects struct {
 type suspect struct {
 	witness  *Witness
 	from, to time.Duration
-	allowed  time.Duration // the lease or bound at stake
+	margin   time.Duration // stalls that add up to this could explain it
 }
 
-// stalled reports whether stalls took a tenth of the time allowed.
 func (s suspect) stalled(w *world) bool {
 	lost := w.stalls.within(s.from, s.to)
-	return lost > 0 && lost >= s.allowed/10
+	return lost > 0 && lost >= s.margin
 }
 
-// add notes a violation that shows now, and that stalls since from could explain.
+// add notes a violation that shows now, and that stalls since from could explain
+// by taking a tenth of the lease or bound at stake.
 func (s *suspects) add(from, allowed time.Duration, witness func() *Witness) {
-	next := suspect{from: from, to: s.w.now.Time, allowed: allowed}
+	s.addWithin(from, allowed/10, witness)
+}
+
+func (s *suspects) addWithin(from, margin time.Duration, witness func() *Witness) {
+	next := suspect{from: from, to: s.w.now.Time, margin: margin}
 	if next.stalled(s.w) {
 		s.excused = true
 	} else if len(s.list) < maxSuspects {

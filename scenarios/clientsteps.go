@@ -105,8 +105,12 @@ func (s *session) follow(ctx context.Context, a *actor, e *errand, until workloa
 // ending says how an errand ended, and whether the step still counts as fired.
 func (s *session) ending(e *errand, state progress, until workloads.Point) (string, error) {
 	faulted := s.nemesis.Calm().After(e.began)
+	stalled := time.Duration(s.stalled.Load() - e.stalled)
 	switch {
 	case errors.Is(state.err, workloads.ErrNotGranted):
+		if !errors.Is(state.err, locks.ErrBusy) && stalled > max(time.Since(e.began)/2, time.Second) {
+			return "", unfired("the machine stalled for most of the wait, so it may not be the lock that kept the client out")
+		}
 		return "blocked", nil
 	case errors.Is(state.err, locks.ErrRejected):
 		return "rejected by the store", nil

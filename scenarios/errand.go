@@ -19,8 +19,9 @@ type actor struct {
 
 // errand is one operation that a script moves from point to point.
 type errand struct {
-	op    workloads.Operation
-	began time.Time
+	op      workloads.Operation
+	began   time.Time
+	stalled int64 // the session's, when it began
 	// unanswered says that the script left it asking, and has yet to see the answer.
 	unanswered bool
 
@@ -49,7 +50,7 @@ const (
 
 // begin starts an errand that will stop at target.
 func (s *session) begin(ctx context.Context, a *actor, op workloads.Operation, target workloads.Point) *errand {
-	e := &errand{op: op, began: time.Now(), state: progress{target: target}, changed: make(chan struct{})}
+	e := &errand{op: op, began: time.Now(), stalled: s.stalled.Load(), state: progress{target: target}, changed: make(chan struct{})}
 	op.Reach = func(p workloads.Point, g *workloads.Grant) { e.reach(ctx, p, g) }
 	a.errands = append(a.errands, e)
 	s.activity.Go(func() {

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -39,6 +40,7 @@ type session struct {
 	stopLoad  func()         // nil while no load runs in the background
 	lastFault *nemesis.Injection
 	streams   uint64
+	stalled   atomic.Int64 // nanoseconds so far
 }
 
 func (s *session) run(ctx context.Context, out io.Writer) error {

@@ -13,7 +13,7 @@ const (
 	// tick is how often the history goes to disk and the machine's pulse is taken.
 	tick = 10 * time.Millisecond
 	// stall is how late a tick must be to count as the machine standing still.
-	stall = 30 * time.Millisecond
+	stall = 50 * time.Millisecond
 	// hang is how long a driver may owe a reply, with no fault to excuse it.
 	hang = 10 * time.Second
 )
@@ -28,6 +28,7 @@ func (s *session) watch(ctx context.Context) (stop func()) {
 			now := time.Now()
 			if late := now.Sub(last) - tick; late > stall {
 				s.note(history.Stall, history.Value{Duration: late}, nil)
+				s.stalled.Add(int64(late))
 				if late > time.Second {
 					stalled = now
 				}

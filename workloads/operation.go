@@ -3,6 +3,7 @@ package workloads
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
@@ -89,7 +90,7 @@ func (s *Section) run(ctx context.Context) (history.Value, error) {
 		}
 	}
 	if err := g.acquire(ctx, s.op.Wait, s.op.Reach); err != nil {
-		return history.Value{}, errors.Join(ErrNotGranted, err)
+		return history.Value{}, fmt.Errorf("%w: %w", ErrNotGranted, err)
 	}
 	probed := time.Now()
 	held := g.Check(ctx, true) == nil

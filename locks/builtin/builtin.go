@@ -11,12 +11,16 @@ import (
 	"github.com/lockpick/lockpick/locks/redlock"
 )
 
-// All returns the controls, then the reference locks, then the flawed ones.
+// Reference lists the locks that are fit to copy.
+var Reference = slices.Concat(
+	redis.Kinds,
+	[]locks.Kind{redlock.Kind},
+)
+
+// Libraries lists the adapters of unmodified libraries.
+var Libraries = []locks.Kind{}
+
+// All returns the controls, then the reference locks, the flawed ones and the libraries.
 func All() []locks.Kind {
-	return slices.Concat(
-		control.Kinds,
-		redis.Kinds,
-		[]locks.Kind{redlock.Kind},
-		flawed.Kinds,
-	)
+	return slices.Concat(control.Kinds, Reference, flawed.Kinds, Libraries)
 }

@@ -7,7 +7,7 @@ backend: redis
 nodes: 5
 lock: redlock
 store: plain
-params: {ttl: 10s, node-timeout: 200ms, stock: 1, work: 50ms}
+params: {ttl: 10s, stock: 1, work: 50ms}
 clients: [a, b]
 steps:
   - partition: {target: a, from: [n4, n5]}

@@ -8,13 +8,14 @@ backend: redis
 nodes: 5
 lock: redlock
 store: plain
-params: {ttl: 10s, node-timeout: 200ms, stock: 1, work: 50ms}
+params: {ttl: 10s, stock: 1, work: 50ms}
 clients: [a, b]
 steps:
   - partition: {target: a, from: [n4, n5]}
   - partition: {target: b, from: [n1, n2]}
   - run: {client: a, until: read}
   - clock-rate: {target: n3, rate: 40}
-  - run: {client: b, wait: ttl/5}
+  - run: {client: b, until: written, wait: ttl/2}
+  - heal: [a, b]
   - run: a
 expect: {exclusion: refuted, isolation: refuted, data: refuted, linearizable: refuted}

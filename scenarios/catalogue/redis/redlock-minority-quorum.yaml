@@ -8,12 +8,12 @@ backend: redis
 nodes: 5
 lock: redlock-minority
 store: plain
-params: {ttl: 10s, node-timeout: 200ms, stock: 1, work: 50ms}
+params: {ttl: 10s, stock: 1, work: 50ms}
 clients: [a, b]
 steps:
   - partition: {target: a, from: [n3, n4, n5]}
   - partition: {target: b, from: [n1, n2, n3]}
-  - run: {client: a, until: read, wait: ttl/10}
-  - run: {client: b, wait: ttl/10}
+  - run: {client: a, until: read, wait: ttl/3}
+  - run: {client: b, wait: ttl/3}
   - run: a
 expect: {exclusion: refuted, isolation: refuted, data: refuted, linearizable: refuted}

@@ -8,7 +8,7 @@ backend: redis
 nodes: 5
 lock: redlock
 store: plain
-params: {ttl: 10s, node-timeout: 200ms, stock: 1, work: 50ms}
+params: {ttl: 10s, stock: 1, work: 50ms}
 clients: [a, b]
 steps:
   - partition: {target: a, from: [n4, n5]}
@@ -16,6 +16,7 @@ steps:
   - run: {client: a, until: read}
   - wipe: n3
   - heal: n3
-  - run: {client: b, wait: ttl/5}
+  - run: {client: b, until: written, wait: ttl/2}
+  - heal: [a, b]
   - run: a
 expect: {exclusion: refuted, isolation: refuted, data: refuted, linearizable: refuted}

@@ -7,7 +7,7 @@ backend: redis
 nodes: 5
 lock: redlock
 store: plain
-params: {ttl: 10s, node-timeout: 200ms, stock: 2, work: 20ms}
+params: {ttl: 10s, stock: 2, work: 20ms}
 clients: [a, b, c]
 steps:
   - partition: {target: a, from: [n3, n4, n5]}
@@ -15,7 +15,8 @@ steps:
   - run: {client: a, until: read, wait: 0s}
   - run: {client: b, wait: 0s}
   - partition: {target: c, from: n3}
-  - run: {client: c, until: read, wait: ttl/10}
+  - run: {client: c, until: read, wait: ttl/3}
+  - heal
   - run: {client: a, wait: 0s}
   - run: c
 expect: {exclusion: upheld, isolation: upheld, data: upheld, linearizable: upheld}
