@@ -225,9 +225,13 @@ func (n *Node) attach() error {
 
 // Attach makes a whole process tree follow a clock.
 func Attach(c *clock.Clock, process *proc.Process) error {
-	pids, err := process.Tree()
-	if err == nil {
-		err = c.Attach(pids)
+	var err error
+	// The second pass finds what was forked between the listing and the patch.
+	for pass := 0; pass < 2 && err == nil; pass++ {
+		var pids []int
+		if pids, err = process.Tree(); err == nil {
+			err = c.Attach(pids)
+		}
 	}
 	if errors.Is(err, clock.ErrUnsupported) {
 		return fmt.Errorf("%w: %w", ErrUnsupported, err)

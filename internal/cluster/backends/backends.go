@@ -4,12 +4,15 @@ package backends
 import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/redis"
+	"github.com/lockpick/lockpick/internal/cluster/sqldb"
 	"github.com/lockpick/lockpick/internal/suggest"
 )
 
 // All lists every backend.
 var All = []cluster.Backend{
 	redis.Backend,
+	sqldb.MySQL,
+	sqldb.Postgres,
 }
 
 // Find returns the backend with this name.

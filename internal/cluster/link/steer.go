@@ -66,3 +66,17 @@ func (t *Trap) free(drop bool) {
 func without[T comparable](all []T, one T) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(x T) bool { return x == one })
 }
+
+// Healthy reports whether nothing now refuses, holds, delays or traps traffic.
+func (l *Link) Healthy() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.refusals == 0 && l.ways[Request].healthy() && l.ways[Reply].healthy()
+}
+
+func (w *way) healthy() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	harms := func(imp *Impairment) bool { return imp.Hold || imp.Delay != nil }
+	return len(w.traps) == 0 && !slices.ContainsFunc(w.impairments, harms)
+}
