@@ -91,7 +91,7 @@ func (o *ownerRelease) suspect(s *staleCall, e *event, outcome, text string) {
 	}
 	// Stalls explain it only if they could have used up what is left of the lease.
 	ttl := b.owner.ttl
-	o.suspects.addWithin(b.leaseGiven-ttl, max(ttl/10, b.leaseGiven+ttl*3/4-e.Time), func() *Witness {
+	o.suspects.addWithin(b.leaseGiven-ttl, max(ttl/10, b.leaseGiven+ttl/2-e.Time), func() *Witness {
 		a := call.stale
 		return newWitness(e.key, call.sent.Time, e.Time, "after %s's stale %s of %q, its successor %s %s within its lease",
 			a.owner, call.f, e.key.name, b.owner, outcome).
