@@ -150,8 +150,8 @@ func (r *recovery) credit(k *recoveryKey, e *event) bool {
 		r.crashes++
 		r.takeover = max(r.takeover, e.Time-k.crashed.Time)
 	case rival && before.open():
-		// Being granted beside a healthy holder is no recovery.
-		if before.leasedAt(e.Time) && r.w.healthy(before) {
+		// Being granted within a holder's lease is no recovery, unless a fault may have stopped its renewals.
+		if before.leasedAt(e.Time) && (!before.owner.renews || r.w.healthy(before)) {
 			return false
 		}
 		r.expiries++

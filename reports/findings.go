@@ -87,7 +87,7 @@ func (r *Run) tellingFigures() []checker.Figure {
 	const enough = 20
 	needMany := []string{"grants", "acquire-p50", "acquire-p99", "sections-per-second", "lost-updates-share"}
 	return slices.DeleteFunc(slices.Clone(r.Figures), func(f checker.Figure) bool {
-		return r.digest.tally.grants < enough && slices.Contains(needMany, f.Name)
+		return r.digest.tally.grants < enough && slices.Contains(needMany, f.Name) && r.Compare[f.Name] == ""
 	})
 }
 

@@ -7,7 +7,6 @@ package reports
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -72,13 +71,7 @@ func (r *Run) Save(dir string) error {
 	if err := save(filepath.Join(dir, "timeline.svg"), r.writeSVG); err != nil {
 		return err
 	}
-	return save(filepath.Join(dir, "result.json"), r.writeJSON)
-}
-
-func (r *Run) writeJSON(w io.Writer) error {
-	enc := json.NewEncoder(w)
-	enc.SetIndent("", "  ")
-	return enc.Encode(r)
+	return save(filepath.Join(dir, "result.json"), jsonOf(r))
 }
 
 func save(path string, write func(io.Writer) error) error {

@@ -47,7 +47,7 @@ func (r *Run) Print(w io.Writer, color bool) {
 	t.bullets("Doubts", r.Doubts)
 	t.bullets("Notes", r.Notes)
 	r.printStatus(t)
-	_, _ = io.WriteString(w, t.out.String()) // a closed pipe must not change the run's outcome
+	t.writeTo(w)
 }
 
 func (r *Run) printHeading(t *terminal) {
@@ -96,7 +96,7 @@ func (r *Run) printFigures(t *terminal) {
 		labels = max(labels, len(f.Label))
 	}
 	for _, f := range figures {
-		t.row(figureValue(f), bold, cell{fmt.Sprintf("  %-*s  ", labels, f.Label), plain})
+		t.row(strings.TrimSuffix(figureValue(f)+"; "+r.Compare[f.Name], "; "), bold, cell{fmt.Sprintf("  %-*s  ", labels, f.Label), plain})
 	}
 }
 
@@ -107,10 +107,7 @@ func (r *Run) printStatus(t *terminal) {
 	if r.Twin != "" {
 		t.row("lockpick run "+r.Twin, plain, cell{"Remedy  ", faint})
 	}
-	if r.Path != "" {
-		// A path is never wrapped, so that it can be clicked or copied.
-		t.out.WriteString(t.paint("Report  ", faint) + clean(r.Path) + "\n")
-	}
+	t.path("Report  ", r.Path)
 }
 
 // terminal lays out text. All of it passes through clean on its way.
