@@ -1,0 +1,117 @@
+// Package etcd runs a cluster of the real etcd server, which is built into our binary.
+package etcd
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"go.etcd.io/etcd/server/v3/etcdmain"
+	"go.etcd.io/etcd/server/v3/storage/wal"
+
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/port"
+	"github.com/lockpick/lockpick/internal/reexec"
+)
+
+// Backend is one etcd cluster.
+var Backend = cluster.Backend{
+	Name: "etcd", Nodes: 3, MinNodes: 1, MaxNodes: 7,
+	Locate: func(cluster.Runtime) (cluster.Service, error) { return &members{}, nil },
+}
+
+// Half of etcd's defaults, which brings its shortest TTL down to one second.
+const (
+	heartbeat = 50 * time.Millisecond
+	election  = 500 * time.Millisecond
+)
+
+const role = "etcd"
+
+func init() { reexec.Register(role, serve) }
+
+// serve is the main function of the official binary.
+func serve(flags []string) int {
+	for _, variable := range os.Environ() {
+		// etcd reads these as flags, and they are meant for the user's own server.
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "ETCD_") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	wal.SegmentSizeBytes = 8 << 20 // or each member would set 128 MB of disk aside
+	etcdmain.Main(append([]string{role}, flags...))
+	return 0
+}
+
+type members struct {
+	cluster   *cluster.Cluster
+	peerPorts map[*cluster.Node]*port.Port
+}
+
+func (*members) Product() cluster.Product {
+	return cluster.Product{Name: "etcd", Runtime: cluster.Embedded}
+}
+
+// RealTTL rounds up to whole seconds, and to at least 1.5 election timeouts.
+func (*members) RealTTL(asked time.Duration) time.Duration {
+	return (max(asked, election*3/2) + time.Second - 1).Truncate(time.Second)
+}
+
+func (m *members) Boot(ctx context.Context, c *cluster.Cluster) (err error) {
+	m.cluster, m.peerPorts = c, map[*cluster.Node]*port.Port{}
+	if err := c.AddServers(); err != nil {
+		return err
+	}
+	for _, n := range c.Servers {
+		if m.peerPorts[n], err = c.Port(); err != nil {
+			return err
+		}
+	}
+	err = cluster.Each(c.Servers, func(n *cluster.Node) error {
+		n.Argv = reexec.Command(role, m.flags(n)...)
+		if err := n.Start(ctx); err != nil {
+			return err
+		}
+		n.Prepare = m.afterWipe
+		return m.readVersion(ctx, n)
+	})
+	if err != nil {
+		return err
+	}
+	// Only now, since members that can reach each other while they start wait a
+	// second for each other's answers.
+	return m.connectPeers()
+}
+
+func (m *members) flags(n *cluster.Node) []string {
+	var all []string
+	for _, member := range m.cluster.Servers {
+		all = append(all, member.Name+"="+m.peerURL(member))
+	}
+	return []string{
+		"--name=" + n.Name,
+		"--data-dir=data",
+		"--listen-client-urls=http://" + n.Port.Addr(),
+		"--advertise-client-urls=http://" + n.Port.Addr(),
+		"--listen-peer-urls=http://" + m.peerPorts[n].Addr(),
+		"--initial-advertise-peer-urls=" + m.peerURL(n),
+		"--initial-cluster=" + strings.Join(all, ","),
+		fmt.Sprint("--heartbeat-interval=", heartbeat.Milliseconds()),
+		fmt.Sprint("--election-timeout=", election.Milliseconds()),
+		// The log is still written before each reply. Only the fsync goes, which SIGKILL cannot tell.
+		fmt.Sprint("--unsafe-no-fsync=", !m.cluster.Durable),
+		// Reading a prefix walks over every key deleted from it since the last compaction.
+		"--auto-compaction-retention=1m",
+	}
+}
+
+// afterWipe lets a lone member start afresh. One of several would exit, or panic
+// when the leader speaks of entries that it once acknowledged.
+func (m *members) afterWipe(context.Context) error {
+	if m.cluster.Nodes == 1 {
+		return nil
+	}
+	return fmt.Errorf("%w: etcd does not let a member that lost its data rejoin; wipe a cluster of one node", cluster.ErrUnsupported)
+}

@@ -1,0 +1,92 @@
+// Package etcd is a fair lock on etcd. Each request puts a key, tied to a lease,
+// under the lock's prefix, and the oldest key holds the lock.
+package etcd
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/locks/lease"
+)
+
+// Kind describes a Lock.
+var Kind = locks.Kind{
+	Name:     "etcd",
+	Summary:  "a queue of leased keys in revision order; the create revision is the token",
+	Backends: []string{"etcd"},
+	Caps: []locks.Cap{
+		locks.CapToken, locks.CapExtend, locks.CapRenews, locks.CapFair,
+		locks.CapTry, locks.CapConcurrent, locks.CapCancel,
+	},
+	Params: map[string]string{"timeout": "how long to wait for the cluster at each step (default 2s)"},
+	Open:   Open,
+}
+
+// Lock is one process's connection to a cluster.
+type Lock struct{ sessions *sessions }
+
+// Open does not wait for the cluster, which may be down just now.
+func Open(_ context.Context, cfg locks.Config) (locks.Lock, error) {
+	timeout, err := cfg.Duration("timeout", 2*time.Second)
+	if err != nil {
+		return nil, err
+	}
+	members, err := dial(cfg.Endpoints, timeout)
+	if err != nil {
+		return nil, err
+	}
+	return &Lock{newSessions(members, cfg.TTL)}, nil
+}
+
+// Close gives up every grant.
+func (l *Lock) Close() error { return l.sessions.close() }
+
+// Acquire waits in the queue, and joins it anew if its session is lost meanwhile.
+func (l *Lock) Acquire(ctx context.Context, req locks.Request) (locks.Grant, error) {
+	deadline, queued := time.Now().Add(req.Wait), func() {}
+	if req.Queued != nil {
+		queued = sync.OnceFunc(req.Queued)
+	}
+	return lease.Retry(ctx, req.Wait, nil, func(ctx context.Context, doubt *lease.Doubt) (locks.Grant, error) {
+		s, err := l.sessions.take(ctx)
+		if err != nil {
+			return nil, err
+		}
+		p := newPlace(s, req.Key)
+		if err = p.reachFront(ctx, deadline, queued); err == nil {
+			return &grant{place: p, doubt: doubt}, nil
+		}
+		if left := p.leave(context.WithoutCancel(ctx)); left != nil && !errors.Is(left, locks.ErrLost) {
+			doubt.Raise(left)
+		}
+		return nil, err
+	})
+}
+
+type grant struct {
+	place    *place
+	doubt    *lease.Doubt
+	released atomic.Bool // from then on, the session may be another grant's
+}
+
+func (g *grant) Token() uint64 { return uint64(g.place.revision) }
+
+func (g *grant) Held(context.Context) bool { return g.place.lease.Valid() && !g.released.Load() }
+
+func (g *grant) Extend(ctx context.Context) error {
+	if g.released.Load() {
+		return locks.ErrLost
+	}
+	return g.place.Extend(ctx)
+}
+
+func (g *grant) Release(ctx context.Context) error {
+	if g.released.Swap(true) {
+		return locks.ErrLost
+	}
+	return g.doubt.Qualify(g.place.leave(ctx))
+}
