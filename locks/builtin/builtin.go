@@ -6,7 +6,9 @@ import (
 
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/locks/control"
+	"github.com/lockpick/lockpick/locks/etcd"
 	"github.com/lockpick/lockpick/locks/flawed"
+	"github.com/lockpick/lockpick/locks/lib/etcdconcurrency"
 	"github.com/lockpick/lockpick/locks/redis"
 	"github.com/lockpick/lockpick/locks/redlock"
 )
@@ -15,10 +17,13 @@ import (
 var Reference = slices.Concat(
 	redis.Kinds,
 	[]locks.Kind{redlock.Kind},
+	[]locks.Kind{etcd.Kind},
 )
 
 // Libraries lists the adapters of unmodified libraries.
-var Libraries = []locks.Kind{}
+var Libraries = []locks.Kind{
+	etcdconcurrency.Kind,
+}
 
 // All returns the controls, then the reference locks, the flawed ones and the libraries.
 func All() []locks.Kind {

@@ -3,6 +3,7 @@ package backends
 
 import (
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/etcd"
 	"github.com/lockpick/lockpick/internal/cluster/redis"
 	"github.com/lockpick/lockpick/internal/cluster/sqldb"
 	"github.com/lockpick/lockpick/internal/suggest"
@@ -11,6 +12,7 @@ import (
 // All lists every backend.
 var All = []cluster.Backend{
 	redis.Backend,
+	etcd.Backend,
 	sqldb.MySQL,
 	sqldb.Postgres,
 }
