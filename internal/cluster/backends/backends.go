@@ -12,6 +12,7 @@ import (
 // All lists every backend.
 var All = []cluster.Backend{
 	redis.Backend,
+	redis.Sentinel,
 	etcd.Backend,
 	sqldb.MySQL,
 	sqldb.Postgres,

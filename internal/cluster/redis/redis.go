@@ -1,4 +1,5 @@
-// Package redis runs Redis servers: independent masters, real or stood in for.
+// Package redis runs Redis servers: independent masters, real or stood in for, or
+// a primary and its replicas under Sentinel.
 package redis
 
 import (
@@ -67,15 +68,18 @@ func serverFlags(c *cluster.Cluster, n *cluster.Node) []string {
 	}
 }
 
-func readVersion(ctx context.Context, n *cluster.Node) error {
-	info, err := ask(n, func(r *goredis.Client) (map[string]map[string]string, error) {
-		return r.InfoMap(ctx, "server").Result()
-	})
-	if err != nil {
+func readVersion(ctx context.Context, n *cluster.Node) (err error) {
+	if n.Version, err = infoField(ctx, n, "Server", "redis_version"); err != nil {
 		return fmt.Errorf("ask %s for its version: %w", n.Name, err)
 	}
-	n.Version = info["Server"]["redis_version"]
 	return nil
+}
+
+func infoField(ctx context.Context, n *cluster.Node, section, field string) (string, error) {
+	return ask(n, func(r *goredis.Client) (string, error) {
+		info, err := r.InfoMap(ctx, section).Result()
+		return info[section][field], err
+	})
 }
 
 func (*masters) Answers(ctx context.Context, n *cluster.Node) error {

@@ -1,0 +1,172 @@
+package redis
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/internal/cluster/port"
+)
+
+// Sentinel is a primary and its replicas, watched by three sentinels.
+var Sentinel = cluster.Backend{
+	Name: "redis-sentinel", Nodes: 3, MinNodes: 2, MaxNodes: 5,
+	Helpers: []string{"s1", "s2", "s3"}, Asynchronous: true, Locate: locateSentinel,
+}
+
+const (
+	masterName = "lockpick"
+	quorum     = 2
+	configFile = "redis.conf" // the server rewrites it, so its role outlives a restart
+)
+
+func locateSentinel(wanted cluster.Runtime) (cluster.Service, error) {
+	switch {
+	case wanted == cluster.Embedded:
+		return nil, fmt.Errorf("%w: the Redis stand-in has no replication; use --runtime local", cluster.ErrUnsupported)
+	case runtime.GOOS != "linux":
+		return nil, fmt.Errorf("%w: partitioning Sentinel takes a loopback address for each server, as Linux has", cluster.ErrUnsupported)
+	}
+	program, err := findServer()
+	if err != nil {
+		return nil, err
+	}
+	return &replicated{program: program, fronts: map[*cluster.Node]*front{}}, nil
+}
+
+type replicated struct {
+	program          string
+	cluster          *cluster.Cluster
+	nodes, sentinels []*cluster.Node
+	fronts           map[*cluster.Node]*front
+	primary          atomic.Pointer[cluster.Node] // as last seen; a wiped server starts from it
+}
+
+func (*replicated) Product() cluster.Product {
+	return cluster.Product{Name: "redis", Runtime: cluster.Local}
+}
+
+func (r *replicated) Boot(ctx context.Context, c *cluster.Cluster) error {
+	if err := c.AddServers(); err != nil {
+		return err
+	}
+	r.cluster, r.nodes, r.sentinels = c, c.Servers[:c.Nodes], c.Servers[c.Nodes:]
+	r.primary.Store(r.nodes[0])
+	for _, n := range c.Servers {
+		if err := r.wire(n); err != nil {
+			return err
+		}
+		r.configure(n)
+	}
+	// Whoever dials comes later, since a refused server waits before it tries again.
+	for _, group := range [][]*cluster.Node{r.nodes[:1], r.nodes[1:], r.sentinels} {
+		err := cluster.Each(group, func(n *cluster.Node) error {
+			if err := n.Start(ctx); err != nil {
+				return err
+			}
+			return readVersion(ctx, n)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *replicated) isSentinel(n *cluster.Node) bool { return slices.Contains(r.sentinels, n) }
+
+func (r *replicated) index(n *cluster.Node) int { return slices.Index(r.cluster.Servers, n) }
+
+// source is the address that a server dials from.
+func (r *replicated) source(n *cluster.Node) string { return fmt.Sprintf("127.0.1.%d", r.index(n)+1) }
+
+func (r *replicated) sentinelID(n *cluster.Node) string { return fmt.Sprintf("%040x", r.index(n)) }
+
+// wire gives a server its front, and behind it a link from each peer that dials it.
+func (r *replicated) wire(to *cluster.Node) (err error) {
+	links := map[string]*link.Link{}
+	for _, from := range r.cluster.Servers {
+		if from == to || r.isSentinel(to) && !r.isSentinel(from) {
+			continue
+		}
+		if links[r.source(from)], err = r.cluster.Peer(from, to, to.Port.Addr()); err != nil {
+			return err
+		}
+	}
+	if r.fronts[to], err = openFront(links); err == nil {
+		r.cluster.OnClose(r.fronts[to].close)
+	}
+	return err
+}
+
+func (r *replicated) configure(n *cluster.Node) {
+	path := filepath.Join(n.Dir, configFile)
+	flags, settings := serverFlags(r.cluster, n), r.nodeSettings
+	if r.isSentinel(n) {
+		flags, settings = []string{"--sentinel", "--bind", port.Host, "--port", n.Port.String()}, r.sentinelSettings
+	}
+	n.Argv = slices.Concat([]string{r.program, path}, flags, []string{"--bind-source-addr", r.source(n)})
+	n.Prepare = func(context.Context) error {
+		return os.WriteFile(path, []byte(strings.Join(settings(n), "\n")+"\n"), 0o644)
+	}
+}
+
+// announced is a server's front, as a configuration file spells it.
+func (r *replicated) announced(n *cluster.Node) string {
+	return fmt.Sprintf("%s %d", port.Host, r.fronts[n].port())
+}
+
+func (r *replicated) nodeSettings(n *cluster.Node) []string {
+	lines := []string{
+		"replica-announce-ip " + port.Host,
+		fmt.Sprint("replica-announce-port ", r.fronts[n].port()),
+		"repl-diskless-sync-delay 0",
+	}
+	if primary := r.primary.Load(); n != primary {
+		lines = append(lines, "replicaof "+r.announced(primary))
+	}
+	return lines
+}
+
+// sentinelSettings names the peers, to save discovering them.
+func (r *replicated) sentinelSettings(n *cluster.Node) []string {
+	primary := r.primary.Load()
+	lines := []string{
+		"sentinel myid " + r.sentinelID(n),
+		"sentinel announce-ip " + port.Host,
+		fmt.Sprint("sentinel announce-port ", r.fronts[n].port()),
+		fmt.Sprintf("sentinel monitor %s %s %d", masterName, r.announced(primary), quorum),
+		"sentinel down-after-milliseconds " + masterName + " 500",
+		"sentinel failover-timeout " + masterName + " 2000",
+	}
+	for _, peer := range r.cluster.Servers {
+		switch {
+		case peer == n || peer == primary:
+		case r.isSentinel(peer):
+			lines = append(lines, fmt.Sprintf("sentinel known-sentinel %s %s %s", masterName, r.announced(peer), r.sentinelID(peer)))
+		default:
+			lines = append(lines, fmt.Sprintf("sentinel known-replica %s %s", masterName, r.announced(peer)))
+		}
+	}
+	return lines
+}
+
+// Introduce gives a client the sentinels. They name the nodes by their fronts,
+// which the parameter addresses maps to the client's own links.
+func (r *replicated) Introduce(links []*link.Link) (endpoints []string, params map[string]string) {
+	var addresses []string
+	for i, n := range r.cluster.Servers {
+		addresses = append(addresses, r.fronts[n].addr()+"="+links[i].Addr())
+		if r.isSentinel(n) {
+			endpoints = append(endpoints, links[i].Addr())
+		}
+	}
+	return endpoints, map[string]string{"master": masterName, "addresses": strings.Join(addresses, ",")}
+}
