@@ -16,7 +16,7 @@ import (
 // Reference lists the locks that are fit to copy.
 var Reference = slices.Concat(
 	redis.Kinds,
-	[]locks.Kind{redlock.Kind},
+	[]locks.Kind{redis.SentinelKind, redlock.Kind},
 	[]locks.Kind{etcd.Kind},
 )
 
