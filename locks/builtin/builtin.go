@@ -9,8 +9,10 @@ import (
 	"github.com/lockpick/lockpick/locks/etcd"
 	"github.com/lockpick/lockpick/locks/flawed"
 	"github.com/lockpick/lockpick/locks/lib/etcdconcurrency"
+	"github.com/lockpick/lockpick/locks/lib/gozookeeper"
 	"github.com/lockpick/lockpick/locks/redis"
 	"github.com/lockpick/lockpick/locks/redlock"
+	"github.com/lockpick/lockpick/locks/zookeeper"
 )
 
 // Reference lists the locks that are fit to copy.
@@ -18,11 +20,13 @@ var Reference = slices.Concat(
 	redis.Kinds,
 	[]locks.Kind{redis.SentinelKind, redlock.Kind},
 	[]locks.Kind{etcd.Kind},
+	[]locks.Kind{zookeeper.Kind},
 )
 
 // Libraries lists the adapters of unmodified libraries.
 var Libraries = []locks.Kind{
 	etcdconcurrency.Kind,
+	gozookeeper.Kind,
 }
 
 // All returns the controls, then the reference locks, the flawed ones and the libraries.

@@ -6,6 +6,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/etcd"
 	"github.com/lockpick/lockpick/internal/cluster/redis"
 	"github.com/lockpick/lockpick/internal/cluster/sqldb"
+	"github.com/lockpick/lockpick/internal/cluster/zookeeper"
 	"github.com/lockpick/lockpick/internal/suggest"
 )
 
@@ -14,6 +15,7 @@ var All = []cluster.Backend{
 	redis.Backend,
 	redis.Sentinel,
 	etcd.Backend,
+	zookeeper.Backend,
 	sqldb.MySQL,
 	sqldb.Postgres,
 }

@@ -1,0 +1,75 @@
+package zookeeper
+
+import (
+	"os"
+
+	"github.com/lockpick/lockpick/internal/cluster"
+)
+
+// installation is where a package manager puts ZooKeeper.
+type installation struct {
+	marker    string // exists if it is installed
+	classPath string
+	java      string // the runtime that the package depends on
+}
+
+var installations = []installation{
+	{
+		marker:    "/usr/share/java/zookeeper.jar",
+		classPath: "/usr/share/java/zookeeper.jar:/usr/share/java/slf4j-simple.jar",
+		java:      "/usr/lib/jvm/default-java/bin/java",
+	},
+	homebrew("/opt/homebrew"), homebrew("/usr/local"), homebrew("/home/linuxbrew/.linuxbrew"),
+}
+
+func homebrew(prefix string) installation {
+	jars := prefix + "/opt/zookeeper/libexec/lib"
+	return installation{marker: jars, classPath: jars + "/*", java: prefix + "/opt/openjdk/bin/java"}
+}
+
+type jvm struct{ java, classPath string }
+
+func findJVM(candidates []installation) (jvm, error) {
+	for _, in := range candidates {
+		if _, err := os.Stat(in.marker); err == nil {
+			java, err := cluster.FindProgram("default-jre-headless", "openjdk", in.java, "java")
+			return jvm{java: java, classPath: in.classPath}, err
+		}
+	}
+	return jvm{}, cluster.NotInstalled("ZooKeeper", "zookeeper", "zookeeper")
+}
+
+// Files in a node's folder. Debian's jars log through slf4j-simple, and
+// Homebrew's through Logback, which by default logs every request.
+const (
+	configFile  = "./zoo.cfg"
+	logbackFile = "logback.xml"
+	logback     = `<configuration>
+  <appender name="out" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder><pattern>%d %level %logger{0} - %msg%n</pattern></encoder>
+  </appender>
+  <root level="WARN"><appender-ref ref="out"/></root>
+</configuration>
+`
+)
+
+// command favours a quick start and little CPU over peak speed.
+func (j jvm) command() []string {
+	return []string{
+		j.java, "-Xms32m", "-Xmx256m",
+		"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:+DisableAttachMechanism",
+		"-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
+		"-Djava.net.preferIPv4Stack=true",
+		"-Djdk.net.hosts.file=/etc/hosts", // never waits for DNS
+		"-Dlogback.configurationFile=" + logbackFile,
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+		"-Dorg.slf4j.simpleLogger.log.org.apache.zookeeper.server.quorum.QuorumPeer=info",
+		"-Dorg.slf4j.simpleLogger.showDateTime=true", // since the start, in milliseconds
+		"-Dzookeeper.jmx.log4j.disable=true",
+		"-Dzookeeper.fastleader.maxNotificationInterval=400",
+		"-Dzookeeper.nio.numSelectorThreads=1",
+		"-Dzookeeper.nio.numWorkerThreads=0", // no hand-over between threads
+		"-Dzookeeper.commitProcessor.numWorkerThreads=0",
+		"-cp", j.classPath, "org.apache.zookeeper.server.quorum.QuorumPeerMain", configFile,
+	}
+}

@@ -1,0 +1,119 @@
+// Package zookeeper runs a ZooKeeper ensemble from the installed jars.
+package zookeeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/internal/cluster/port"
+)
+
+// Backend is an ensemble, or with one node a standalone server.
+var Backend = cluster.Backend{Name: "zookeeper", Nodes: 3, MinNodes: 1, MaxNodes: 7, Locate: locate}
+
+// The timing is short, for quick failovers, yet outlasts a busy machine's hiccups.
+const (
+	tick       = 100 * time.Millisecond
+	syncLimit  = 10 // ticks of silence before a leader and a follower part
+	initLimit  = 40 // ticks for a follower to join
+	minSession = 10 * tick
+	maxSession = time.Hour
+)
+
+type ensemble struct {
+	jvm     jvm
+	cluster *cluster.Cluster
+}
+
+func locate(runtime cluster.Runtime) (cluster.Service, error) {
+	if runtime == cluster.Embedded {
+		return nil, fmt.Errorf("%w: ZooKeeper is not built in; use --runtime local", cluster.ErrUnsupported)
+	}
+	found, err := findJVM(installations)
+	if err != nil {
+		return nil, err
+	}
+	return &ensemble{jvm: found}, nil
+}
+
+func (*ensemble) Product() cluster.Product {
+	return cluster.Product{Name: "zookeeper", Runtime: cluster.Local}
+}
+
+func (*ensemble) RealTTL(asked time.Duration) time.Duration {
+	return min(max(asked.Truncate(time.Millisecond), minSession), maxSession)
+}
+
+// Introduce tells clients the tick, which no request reveals.
+func (*ensemble) Introduce(links []*link.Link) (endpoints []string, params map[string]string) {
+	for _, l := range links {
+		endpoints = append(endpoints, l.Addr())
+	}
+	return endpoints, map[string]string{"tick": tick.String()}
+}
+
+func (e *ensemble) Boot(ctx context.Context, c *cluster.Cluster) error {
+	e.cluster = c
+	if err := c.AddServers(); err != nil {
+		return err
+	}
+	views, err := wire(c)
+	if err != nil {
+		return err
+	}
+	for i, n := range c.Servers {
+		n.Argv = e.jvm.command()
+		n.Prepare = func(context.Context) error {
+			return errors.Join(
+				os.WriteFile(filepath.Join(n.Dir, "myid"), []byte(strconv.Itoa(i+1)), 0o644),
+				os.WriteFile(filepath.Join(n.Dir, configFile), []byte(config(n, c.Durable, views[i])), 0o644),
+				os.WriteFile(filepath.Join(n.Dir, logbackFile), []byte(logback), 0o644),
+			)
+		}
+	}
+	if err := cluster.Each(c.Servers, func(n *cluster.Node) error { return n.Start(ctx) }); err != nil {
+		return err
+	}
+	return cluster.Each(c.Servers, func(n *cluster.Node) error {
+		return c.Await(ctx, n.Name+" to join", func(ctx context.Context) error {
+			s, err := readStatus(ctx, n)
+			n.Version = s.version
+			return err
+		})
+	})
+}
+
+// config is a node's zoo.cfg. Even without forceSync, ZooKeeper hands each write
+// to the kernel before acknowledging it, so SIGKILL loses none.
+func config(n *cluster.Node, durable bool, view []addresses) string {
+	lines := []string{
+		"dataDir=./.", // the working folder, whose name would need escaping; a bare dot crashes the parser
+		"clientPortAddress=" + port.Host,
+		"clientPort=" + n.Port.String(),
+		fmt.Sprint("tickTime=", tick.Milliseconds()),
+		fmt.Sprint("syncLimit=", syncLimit),
+		fmt.Sprint("initLimit=", initLimit),
+		fmt.Sprint("minSessionTimeout=", minSession.Milliseconds()),
+		fmt.Sprint("maxSessionTimeout=", maxSession.Milliseconds()),
+		"maxClientCnxns=0",
+		"preAllocSize=1024",
+		"admin.enableServer=false",
+		"4lw.commands.whitelist=srvr,ruok",
+		"metricsProvider.className=org.apache.zookeeper.metrics.impl.NullMetricsProvider",
+	}
+	if !durable {
+		lines = append(lines, "forceSync=no")
+	}
+	for i, a := range view {
+		lines = append(lines, fmt.Sprintf("server.%d=%s:%d:%d", i+1, port.Host, a.quorum, a.election))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}

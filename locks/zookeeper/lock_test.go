@@ -1,0 +1,299 @@
+package zookeeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/clustertest"
+	"github.com/lockpick/lockpick/internal/cluster/link"
+	servers "github.com/lockpick/lockpick/internal/cluster/zookeeper"
+	"github.com/lockpick/lockpick/internal/reexec"
+	"github.com/lockpick/lockpick/locks"
+)
+
+func TestMain(m *testing.M) {
+	reexec.Dispatch()
+	os.Exit(m.Run())
+}
+
+// forever outlasts every test, so that no expiry or heartbeat can help or hinder.
+const forever = 30 * time.Minute
+
+func is(t *testing.T, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Fatalf("got %v, want %v", err, want)
+	}
+}
+
+// client is a Lock with its own links.
+type client struct {
+	*Lock
+	t     *testing.T
+	links []*link.Link
+}
+
+func connect(t *testing.T, ttl time.Duration, to ...*cluster.Node) client {
+	cl := client{t: t}
+	cfg := locks.Config{TTL: ttl, Params: map[string]string{"tick": "100ms", "timeout": "20s"}}
+	for _, n := range to {
+		l, err := link.Open("client", n.Name, n.Port.Addr())
+		is(t, err, nil)
+		t.Cleanup(l.Close)
+		cl.links, cfg.Endpoints = append(cl.links, l), append(cfg.Endpoints, l.Addr())
+	}
+	lock, err := Open(t.Context(), cfg)
+	is(t, err, nil)
+	cl.Lock = lock.(*Lock)
+	t.Cleanup(func() { _ = lock.Close() })
+	is(t, cl.session().await(t.Context(), state.alive), nil)
+	return cl
+}
+
+func (c client) session() *session {
+	s, err := c.sessions.connected(c.t.Context())
+	is(c.t, err, nil)
+	return s
+}
+
+func (c client) take(key string) locks.Grant {
+	c.t.Helper()
+	g, err := c.Acquire(c.t.Context(), locks.Request{Key: key, Wait: time.Minute})
+	is(c.t, err, nil)
+	return g
+}
+
+func (c client) queue(key string) []string {
+	dir, _ := Path(key)
+	s := c.session()
+	is(c.t, s.roundTrip(), nil)
+	names, err := (&node{dir: dir}).queue(s)
+	is(c.t, err, nil)
+	return names
+}
+
+// enqueue returns once the client has its place.
+func (c client) enqueue(key string) <-chan locks.Grant {
+	queued, granted := make(chan struct{}), make(chan locks.Grant, 1)
+	go func() {
+		g, _ := c.Acquire(c.t.Context(), locks.Request{Key: key, Wait: time.Minute, Queued: func() { close(queued) }})
+		granted <- g
+	}()
+	<-queued
+	return granted
+}
+
+func token(g locks.Grant) uint64 { return g.(locks.Fenced).Token() }
+
+func TestOnAnEnsemble(t *testing.T) {
+	c := clustertest.Start(t, servers.Backend, 3, time.Second)
+	for _, test := range []struct {
+		name string
+		run  func(*testing.T, *cluster.Cluster)
+	}{
+		{"names stay data", namesStayData},
+		{"the session timeout is the real one", realTimeout},
+		{"a free lock takes one request", oneRequest},
+		{"owners in one process", sharedProcess},
+		{"a waiter whose node is deleted queues again", deletedWaiter},
+		{"no dropped message leaves a node", droppedMessages},
+		{"an abandoned call is cleaned up", abandonedCalls},
+		{"an expired session is replaced", expiredSession},
+		{"a cut-off server keeps no claim alive", cutOffServer},
+	} {
+		t.Run(test.name, func(t *testing.T) { test.run(t, c) })
+	}
+}
+
+func namesStayData(t *testing.T, c *cluster.Cluster) {
+	a := connect(t, forever, c.Servers...)
+	for _, name := range []string{"", ".", "..", "/", "a", "a/", "a/b", "a%2Fb", "\x00", "\xff", "锁🔒\uf000", strings.Repeat("é", 32<<10)} {
+		_, err := a.Acquire(t.Context(), locks.Request{Key: name})
+		is(t, err, nil)
+		_, err = a.Acquire(t.Context(), locks.Request{Key: name})
+		is(t, err, locks.ErrBusy)
+	}
+	if _, err := a.Acquire(t.Context(), locks.Request{Key: strings.Repeat("x", 1<<20)}); err == nil {
+		t.Error("a name too long for a request was granted")
+	}
+}
+
+func realTimeout(t *testing.T, c *cluster.Cluster) {
+	for _, asked := range []time.Duration{900 * time.Millisecond, 30 * time.Second, 2 * time.Hour} {
+		if got, want := connect(t, asked, c.Servers...).TTL(), c.Service.(cluster.Clamper).RealTTL(asked); got != want {
+			t.Errorf("asked for %v and got %v, where the cluster says %v", asked, got, want)
+		}
+	}
+}
+
+func oneRequest(t *testing.T, c *cluster.Cluster) {
+	a := connect(t, forever, c.Servers[0])
+	is(t, a.take(t.Name()).Release(t.Context()), nil)
+	second := a.links[0].Trap(link.Request, 2)
+	g := a.take(t.Name())
+	second.Release()
+	n := g.(*grant).hold.node
+	_, stat, err := n.session.conn.Exists(n.dir + "/" + n.name)
+	if err != nil || uint64(stat.Czxid) != token(g) {
+		t.Fatalf("the token is %d, and the node %+v, %v", token(g), stat, err)
+	}
+}
+
+func sharedProcess(t *testing.T, c *cluster.Cluster) {
+	ctx, a := t.Context(), connect(t, forever, c.Servers...)
+	try := func(owner string, want error) locks.Grant {
+		t.Helper()
+		g, err := a.Acquire(ctx, locks.Request{Key: t.Name(), Owner: owner})
+		is(t, err, want)
+		return g
+	}
+	outer, inner := try("x", nil), try("x", nil)
+	is(t, inner.Release(ctx), nil)
+	is(t, inner.Release(ctx), locks.ErrLost)
+	try("y", locks.ErrBusy)
+	is(t, outer.Release(ctx), nil)
+	next := try("y", nil)
+	is(t, outer.Release(ctx), locks.ErrLost)
+	if outer.Held(ctx) || !next.Held(ctx) || token(next) <= token(outer) {
+		t.Error("the lock did not pass cleanly from x to y")
+	}
+}
+
+func deletedWaiter(t *testing.T, c *cluster.Cluster) {
+	a := connect(t, forever, c.Servers...)
+	holder := a.take(t.Name())
+	granted := a.enqueue(t.Name())
+	n := holder.(*grant).hold.node
+	for _, name := range a.queue(t.Name()) {
+		if name != n.name {
+			is(t, n.session.conn.Delete(n.dir+"/"+name, anyVersion), nil)
+		}
+	}
+	is(t, holder.Release(t.Context()), nil)
+	if g := <-granted; g == nil || len(a.queue(t.Name())) != 1 {
+		t.Fatal("the waiter has no grant, or no node")
+	}
+}
+
+// droppedMessages breaks the connection at each message of a refused try, a
+// cancelled wait, an acquire that makes its parent, and a release.
+func droppedMessages(t *testing.T, c *cluster.Cluster) {
+	ctx, rival := t.Context(), connect(t, forever, c.Servers...)
+	rival.take(t.Name())
+	for _, dir := range []link.Direction{link.Request, link.Reply} {
+		for nth, sprung := 1, true; sprung; nth++ {
+			a, key := connect(t, forever, c.Servers...), fmt.Sprint(t.Name(), dir, nth)
+			on := a.session().current().socket.RemoteAddr().String()
+			var trap *link.Trap
+			for _, l := range a.links {
+				if l.Addr() == on {
+					trap = l.Trap(dir, nth)
+				}
+			}
+			working, done := context.WithCancel(ctx)
+			dropped := make(chan bool)
+			go func() {
+				select {
+				case <-trap.Sprung():
+					trap.Drop()
+					dropped <- true
+				case <-working.Done():
+					trap.Release()
+					dropped <- false
+				}
+			}()
+			_, err := a.Acquire(ctx, locks.Request{Key: t.Name()})
+			is(t, err, locks.ErrBusy)
+			impatient, cancel := context.WithCancel(ctx)
+			_, err = a.Acquire(impatient, locks.Request{Key: t.Name(), Wait: forever, Queued: cancel})
+			is(t, err, context.Canceled)
+			is(t, a.take(key).Release(ctx), nil)
+			done()
+			if sprung = <-dropped; !sprung && nth < 9 {
+				t.Fatalf("there were only %d of %v", nth-1, dir)
+			}
+			if held, free := rival.queue(t.Name()), rival.queue(key); len(held) != 1 || len(free) != 0 {
+				t.Fatalf("dropping %v %d left the queues %v and %v", dir, nth, held, free)
+			}
+		}
+	}
+}
+
+func abandonedCalls(t *testing.T, c *cluster.Cluster) {
+	a, rival := connect(t, forever, c.Servers[0]), connect(t, forever, c.Servers...)
+	g := a.take(t.Name())
+	a.timeout = time.Millisecond
+	undo := a.links[0].Refuse()
+	is(t, g.Release(t.Context()), errNoAnswer)
+	is(t, undo(), nil)
+	is(t, rival.take(t.Name()).Release(t.Context()), nil)
+
+	is(t, a.session().roundTrip(), nil)
+	lost := a.links[0].Trap(link.Reply, 1)
+	a.timeout = time.Second
+	_, err := a.Acquire(t.Context(), locks.Request{Key: t.Name()})
+	is(t, err, errNoAnswer)
+	lost.Release()
+	is(t, a.session().roundTrip(), nil)
+	rival.take(t.Name())
+}
+
+func expiredSession(t *testing.T, c *cluster.Cluster) {
+	ctx := t.Context()
+	a, rival := connect(t, time.Second, c.Servers[0]), connect(t, forever, c.Servers...)
+	stale := a.take(t.Name())
+	undo := a.links[0].Refuse()
+	next := rival.take(t.Name())
+	if stale.Held(ctx) {
+		t.Fatal("two holders")
+	}
+	is(t, undo(), nil)
+	granted := a.enqueue(t.Name())
+	is(t, stale.Release(ctx), locks.ErrLost)
+	is(t, next.Release(ctx), nil)
+	if g := <-granted; g == nil || stale.Held(ctx) || token(g) <= token(next) {
+		t.Fatal("the new session has no grant of its own")
+	}
+}
+
+// The follower still hears its leader, and so goes on answering reads.
+func cutOffServer(t *testing.T, c *cluster.Cluster) {
+	leader, err := c.Leader(t.Context())
+	is(t, err, nil)
+	follower := c.Servers[0]
+	if follower == leader {
+		follower = c.Servers[1]
+	}
+	a, rival := connect(t, time.Second, follower), connect(t, forever, leader)
+	g := a.take(t.Name())
+	granted := rival.enqueue(t.Name())
+	for _, l := range c.Peers {
+		if l.From == follower.Name {
+			defer l.Impair(link.Request, link.Impairment{Hold: true})()
+		}
+	}
+	if next := <-granted; next == nil || g.Held(t.Context()) {
+		t.Fatal("the rival was not granted, or the first holder still claims the lock")
+	}
+}
+
+func TestANewSessionFollowsTheLossOfAllData(t *testing.T) {
+	c := clustertest.Start(t, servers.Backend, 1, time.Second)
+	a := connect(t, time.Second, c.Servers...)
+	g := a.take("k")
+	for range 100 { // so that the client has seen more than the new server will
+		is(t, a.session().roundTrip(), nil)
+	}
+	is(t, c.Servers[0].Wipe(), nil)
+	is(t, c.Servers[0].Start(t.Context()), nil)
+	a.take("k")
+	if g.Held(t.Context()) {
+		t.Fatal("the old grant outlived its server's data")
+	}
+}
