@@ -209,7 +209,7 @@ func (r *recovery) causes() (text string) {
 	for _, c := range []struct {
 		n    int64
 		noun string
-	}{{r.crashes, "crashed holder"}, {r.expiries, "overdue holder"}, {r.faults, "fault"}, {r.releases, "release"}} {
+	}{{r.crashes, "crashed holder"}, {r.expiries, "overdue holder"}, {r.faults, "faulted wait"}, {r.releases, "release"}} {
 		if c.n > 0 && text != "" {
 			text += ", "
 		}

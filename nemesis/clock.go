@@ -20,7 +20,7 @@ func shift(name, verb string) *Kind {
 		Name: name, Class: Clock, Needs: []string{"target", "by"},
 		Tell: func(s *Strike) string { return fmt.Sprintf("%s's clock %s %s", s.who(), verb, skew(s.By)) },
 		Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
-			return nil, s.skewClocks(ctx, func(c *clock.Clock) { c.Jump(s.By) })
+			return nil, s.skewClocks(ctx, func(_ string, c *clock.Clock) { c.Jump(s.By) })
 		},
 	}
 }
@@ -29,14 +29,16 @@ var clockRate = &Kind{
 	Name: "clock-rate", Class: Clock, Needs: []string{"target", "rate"}, Takes: []string{"for"},
 	Tell: func(s *Strike) string { return fmt.Sprintf("%s's clock began to run at %g× speed", s.who(), s.Rate) },
 	Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
-		var drifting []*clock.Clock
-		err := s.skewClocks(ctx, func(c *clock.Clock) {
+		drifting := map[string]*clock.Clock{}
+		err := s.skewClocks(ctx, func(name string, c *clock.Clock) {
 			c.SetRate(s.Rate)
-			drifting = append(drifting, c)
+			drifting[name] = c
 		})
 		return &Healing{Text: s.who() + "'s clock ran at normal speed again", Do: func(context.Context) error {
-			for _, c := range drifting {
-				c.SetRate(1)
+			for name, c := range drifting {
+				if !s.stillStruck(name) {
+					c.SetRate(1)
+				}
 			}
 			return nil
 		}}, err
@@ -55,13 +57,13 @@ func skew(d time.Duration) string {
 const patience = 500 * time.Millisecond
 
 // skewClocks changes each target's clock. The fault bites once all are seen to follow.
-func (s *Strike) skewClocks(ctx context.Context, change func(*clock.Clock)) error {
+func (s *Strike) skewClocks(ctx context.Context, change func(name string, c *clock.Clock)) error {
 	var sightings []*sighting
 	err := s.eachProcess(func(name string, p Process) error {
 		c, err := p.Clock()
 		if err == nil {
 			before := c.Offset()
-			change(c)
+			change(name, c)
 			sightings = append(sightings, &sighting{name, p, c, before, c.Reads()})
 		}
 		return err

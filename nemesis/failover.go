@@ -23,7 +23,7 @@ var failover = &Kind{
 		if err := s.killAll(); err != nil {
 			return nil, err
 		}
-		return restart(s.nodes(), " restarted with its data"), s.awaitNewLeader(ctx, old)
+		return s.restart(" restarted with its data"), s.awaitNewLeader(ctx, old)
 	},
 }
 

@@ -26,6 +26,7 @@ type Nemesis struct {
 	mu        sync.Mutex
 	all       []*Injection
 	active    []*Injection
+	announced int
 	lastHeal  time.Time
 	finishing bool
 }
@@ -36,6 +37,7 @@ type Injection struct {
 	named  []string // its targets as given: the leader that was struck no longer leads
 	number int      // zero until it strikes
 
+	disarm func()        // for a fault with a trigger: returns once it has struck or never will
 	struck chan struct{} // closed once applied
 	bit    chan struct{}
 	once   sync.Once // completes the fault's operation in the history
@@ -71,11 +73,21 @@ func (n *Nemesis) Inject(ctx context.Context, fault Fault) (*Injection, error) {
 			close(in.bit)
 		})
 	}}
+	in.strike.stillStruck = func(name string) bool {
+		return slices.ContainsFunc(n.actives(), func(other *Injection) bool {
+			return other != in && other.strike.Kind == fault.Kind && slices.Contains(other.strike.Targets, name)
+		})
+	}
+	if fault.At != nil {
+		if err := n.arm(ctx, in); err != nil {
+			return nil, err
+		}
+	}
 	n.mu.Lock()
 	n.all = append(n.all, in)
 	n.mu.Unlock()
 	if fault.At != nil {
-		return in, n.arm(ctx, in)
+		return in, nil
 	}
 	return in, n.apply(ctx, in)
 }
@@ -92,9 +104,17 @@ func (n *Nemesis) arm(ctx context.Context, in *Injection) error {
 	}
 	trap := l.Trap(at.Direction, at.Nth)
 	in.strike.trap = trap
-	n.watch(func(running context.Context) {
+	armed, cancel := context.WithCancel(n.running)
+	settled := make(chan struct{})
+	in.disarm = func() {
+		cancel()
+		<-settled
+	}
+	n.background.Go(func() {
+		defer close(settled)
+		defer cancel()
 		select {
-		case <-running.Done():
+		case <-armed.Done():
 			trap.Release()
 		case <-trap.Sprung():
 			n.check(n.apply(ctx, in))
@@ -140,7 +160,8 @@ func (n *Nemesis) announce(in *Injection, strikes bool) {
 	value.Clients, value.Nodes = s.touched()
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	in.number = slices.Index(n.all, in) + 1
+	n.announced++
+	in.number = n.announced
 	value.Fault = in.number
 	if strikes {
 		n.active = append(n.active, in)
@@ -196,13 +217,12 @@ func (n *Nemesis) awaitServing(ctx context.Context) error {
 	})
 }
 
-// HealTargets heals the active faults aimed at any of the names; with none, all.
+// HealTargets heals the faults aimed at any of the names; with none, all. Those
+// that still wait for their message will never strike.
 func (n *Nemesis) HealTargets(ctx context.Context, names []string) error {
+	n.disarm(names)
 	for _, in := range n.actives() {
-		aimed := slices.ContainsFunc(names, func(name string) bool {
-			return slices.Contains(in.strike.Targets, name) || slices.Contains(in.named, name)
-		})
-		if aimed || len(names) == 0 {
+		if in.aimedAt(names) {
 			if err := n.Heal(ctx, in); err != nil {
 				return err
 			}
@@ -211,8 +231,26 @@ func (n *Nemesis) HealTargets(ctx context.Context, names []string) error {
 	return nil
 }
 
+func (in *Injection) aimedAt(names []string) bool {
+	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
+		return slices.Contains(in.strike.Targets, name) || slices.Contains(in.named, name)
+	})
+}
+
+func (n *Nemesis) disarm(names []string) {
+	n.mu.Lock()
+	all := slices.Clone(n.all)
+	n.mu.Unlock()
+	for _, in := range all {
+		if in.disarm != nil && in.aimedAt(names) {
+			in.disarm()
+		}
+	}
+}
+
 // Relent heals every fault except dead servers, so that the clients can finish.
 func (n *Nemesis) Relent(ctx context.Context) error {
+	n.disarm(nil)
 	for _, in := range n.actives() {
 		in.healMu.Lock()
 		down := in.healing != nil && in.healing.Restarts && in.strike.For == 0

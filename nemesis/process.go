@@ -12,7 +12,12 @@ var pause = &Kind{
 	Tell: func(s *Strike) string { return s.was() + " paused (SIGSTOP)" },
 	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
 		healing := &Healing{Text: s.was() + " resumed", Do: func(context.Context) error {
-			return s.eachProcess(func(_ string, p Process) error { return p.Resume() })
+			return s.eachProcess(func(name string, p Process) error {
+				if s.stillStruck(name) {
+					return nil
+				}
+				return p.Resume()
+			})
 		}}
 		err := s.eachProcess(func(_ string, p Process) error { return p.Pause() })
 		if err == nil {
@@ -28,11 +33,11 @@ var kill = &Kind{
 	Name: "kill", Class: Crash, Needs: []string{"target"}, Takes: []string{"for"},
 	Tell: func(s *Strike) string { return s.was() + " killed (SIGKILL)" },
 	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
-		if err := s.killAll(); err != nil {
-			return nil, err
+		err := s.killAll()
+		if err == nil {
+			s.Bit("the process is gone")
 		}
-		s.Bit("the process is gone")
-		return restart(s.nodes(), " restarted with its data"), nil
+		return s.restart(" restarted with its data"), err
 	},
 }
 
@@ -47,15 +52,21 @@ var wipe = &Kind{
 			return nil, err
 		}
 		s.Bit("the process is gone and its folder is empty")
-		return restart(s.nodes(), " restarted empty"), nil
+		return s.restart(" restarted empty"), nil
 	},
 }
 
 func (s *Strike) killAll() error {
-	return s.eachProcess(func(_ string, p Process) error { return p.Kill() })
+	return s.eachProcess(func(_ string, p Process) error {
+		if n, ok := p.(*cluster.Node); ok && !n.Running() {
+			return cluster.ErrDown
+		}
+		return p.Kill()
+	})
 }
 
-func restart(nodes []*cluster.Node, how string) *Healing {
+func (s *Strike) restart(how string) *Healing {
+	nodes := s.nodes()
 	if len(nodes) == 0 {
 		return nil
 	}
@@ -64,6 +75,11 @@ func restart(nodes []*cluster.Node, how string) *Healing {
 		who = "each node"
 	}
 	return &Healing{Text: who + how, Restarts: true, Do: func(ctx context.Context) error {
-		return cluster.Each(nodes, func(n *cluster.Node) error { return n.Start(ctx) })
+		return cluster.Each(nodes, func(n *cluster.Node) error {
+			if s.stillStruck(n.Name) {
+				return nil
+			}
+			return n.Start(ctx)
+		})
 	}}
 }

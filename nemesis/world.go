@@ -45,6 +45,9 @@ type Strike struct {
 	trap  *link.Trap // holds the message that triggered it, if any
 	// Bit records the evidence. Only the first call counts.
 	Bit func(evidence string)
+	// stillStruck reports whether another fault of this kind is active on a target,
+	// which healing this one must then leave as it is.
+	stillStruck func(name string) bool
 	// watch runs f in the background until the run ends.
 	watch func(f func(ctx context.Context))
 }
@@ -127,8 +130,10 @@ func (s *Strike) eachProcess(f func(name string, p Process) error) error {
 			p = host
 		} else if n := s.world.node(name); n != nil {
 			p = n
+		} else if ok {
+			continue // it shares a process that is named too
 		} else {
-			continue
+			return fmt.Errorf("%w: only network faults reach %s", cluster.ErrUnsupported, name)
 		}
 		if err := f(name, p); err != nil {
 			return fmt.Errorf("%s: %w", name, err)

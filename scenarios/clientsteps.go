@@ -19,6 +19,9 @@ const usualWait Span = "1.1*bound+200ms"
 // overtime is how long past its wait a step stays with a client that a fault may be holding.
 const overtime = 2 * time.Second
 
+// nothingToDo is the outcome of a client that found the stock sold or the job done before its point.
+const nothingToDo = "it found nothing to do"
+
 // key returns the name of the ith key.
 func (s *session) key(i int) string {
 	name := s.opt.KeyPrefix + cmp.Or(s.settings.params["key"], s.plan.workload.Key)
@@ -94,6 +97,7 @@ func (s *session) follow(ctx context.Context, a *actor, e *errand, until workloa
 			if !s.nemesis.Stuck() {
 				limit.Reset(overtime) // a fault will heal itself, or the driver will be found hung
 			} else if state.held == nil {
+				s.blocked = true
 				return "blocked, and still asking", nil
 			} else {
 				return "", unfired(fmt.Sprintf("a fault kept %s from getting to %q", a.client.Name, until))
@@ -111,11 +115,14 @@ func (s *session) ending(e *errand, state progress, until workloads.Point) (stri
 		if !errors.Is(state.err, locks.ErrBusy) && stalled > max(time.Since(e.began)/2, time.Second) {
 			return "", unfired("the machine stalled for most of the wait, so it may not be the lock that kept the client out")
 		}
+		s.blocked = true
 		return "blocked", nil
 	case errors.Is(state.err, locks.ErrRejected):
 		return "rejected by the store", nil
-	case state.err == nil:
+	case state.err == nil && until == workloads.Done:
 		return "", nil
+	case state.err == nil:
+		return nothingToDo, nil
 	case until == workloads.Done || faulted:
 		return "stopped: " + state.err.Error(), nil
 	}

@@ -136,9 +136,13 @@ var instants = []workloads.Point{workloads.Checked, workloads.Applied, workloads
 // hurry sends on every client that stands at an instant, before the script waits
 // for anything else. Only a real fault can hold it back now.
 func (s *session) hurry(except *errand) {
-	for _, a := range s.actors {
+	s.hurryAll(func(_ string, e *errand) bool { return e != except })
+}
+
+func (s *session) hurryAll(which func(client string, e *errand) bool) {
+	for name, a := range s.actors {
 		for _, e := range a.errands {
-			if state, _ := e.snapshot(); e != except && state.parked && slices.Contains(instants, state.target) {
+			if state, _ := e.snapshot(); state.parked && slices.Contains(instants, state.target) && which(name, e) {
 				e.proceed(workloads.Done)
 			}
 		}

@@ -46,6 +46,9 @@ func Folder(out, name string) (string, error) {
 		if holdsRun(out) {
 			return "", errTaken(out)
 		}
+		if info, err := os.Stat(out); err == nil && !info.IsDir() {
+			return "", &InputError{Err: fmt.Errorf("%s is a file; --out takes a folder", out)}
+		}
 		return out, os.MkdirAll(out, 0o755)
 	}
 	base := filepath.Join("runs", Slug(name), time.Now().Format("20060102-150405"))

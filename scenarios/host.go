@@ -33,6 +33,7 @@ type host struct {
 
 	mu       sync.Mutex
 	life     *life // nil while down
+	lives    int
 	driver   *workloads.Driver
 	clock    *clock.Clock // nil until a fault needs it
 	clockDir string
@@ -154,7 +155,8 @@ func (h *host) adopt(l *life, reply driver.Reply) error {
 	}
 	h.record(history.Init, history.Value{Caps: texts(reply.Caps), TTL: h.settings.ttl, Bound: h.settings.bound, Host: h.clients[0]})
 	h.life = l
-	h.driver = workloads.NewDriver(l.conn, reply.Caps, func(err error) { s.fail(h.blame(l, err)) })
+	h.lives++
+	h.driver = workloads.NewDriver(l.conn, reply.Caps, h.lives, func(err error) { s.fail(h.blame(l, err)) })
 	l.watchers.Go(func() {
 		<-l.conn.Done()
 		if !l.ending.Load() {

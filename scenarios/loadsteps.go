@@ -30,17 +30,49 @@ func (s *session) loadStep(ctx context.Context, args Args) (string, error) {
 			run()
 		})
 	}
-	s.stopLoad = func() {
-		stop()
+	l := &load{stop: stop, ended: make(chan struct{}), wait: min(s.settings.length(args.Wait, usualWait), longestAsk)}
+	s.activity.Go(func() {
 		clients.Wait()
-	}
-	if args.For != "" {
-		defer time.AfterFunc(s.settings.length(args.For, ""), stop).Stop()
-	} else if args.Operations == 0 {
+		close(l.ended)
+	})
+	s.load = l
+	switch {
+	case args.For != "":
+		select {
+		case <-l.ended:
+		case <-time.After(s.settings.length(args.For, "")):
+		}
+	case args.Operations == 0:
 		return "", nil
+	default:
+		if err := s.awaitEnd(l); err != nil {
+			return "", err
+		}
 	}
-	clients.Wait()
 	return s.stopStep(ctx, args)
+}
+
+// load is a set of free-running clients.
+type load struct {
+	stop  func() // lets them begin nothing new
+	ended chan struct{}
+	wait  time.Duration // the longest that one of their acquires takes
+}
+
+// awaitEnd gives up on clients that have stopped moving under a fault that only
+// a later step will heal.
+func (s *session) awaitEnd(l *load) error {
+	for {
+		answers := s.arena.Granted.Load() + s.arena.Refused.Load()
+		select {
+		case <-l.ended:
+			return nil
+		case <-time.After(l.wait + s.settings.maxWork + overtime):
+			if s.nemesis.Stuck() && answers == s.arena.Granted.Load()+s.arena.Refused.Load() {
+				return unfired("a fault kept a free-running client from finishing; heal it first")
+			}
+		}
+	}
 }
 
 // freeRun returns one client's loop. Once running ends, it begins nothing new.
@@ -66,11 +98,13 @@ func (s *session) freeRun(ctx, running context.Context, client *workloads.Client
 
 func (s *session) stopStep(context.Context, Args) (string, error) {
 	s.hurry(nil)
-	if s.stopLoad != nil {
-		s.stopLoad()
-		s.stopLoad = nil
+	l := s.load
+	if l == nil {
+		return "", nil
 	}
-	return "", nil
+	s.load = nil
+	l.stop()
+	return "", s.awaitEnd(l)
 }
 
 func (s *session) sleepStep(ctx context.Context, args Args) (string, error) {

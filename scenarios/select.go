@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,6 +27,13 @@ func (r *Runner) Select(names, tags []string, o Overrides) ([]*Plan, error) {
 	var plans []*Plan
 	var known []string
 	for _, s := range found {
+		known = append(known, s.Tags...)
+		if s.Backend != "" {
+			known = append(known, s.Backend)
+		}
+		if len(tags) > 0 && s.Backend != "" && !wanted(s.Backend) && !slices.ContainsFunc(s.Tags, wanted) {
+			continue // the overrides need not fit it
+		}
 		changed, err := r.Override(s, o)
 		if err != nil {
 			return nil, err
@@ -34,7 +42,7 @@ func (r *Runner) Select(names, tags []string, o Overrides) ([]*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		own := append(slices.Clip(p.Tags), p.Backend)
+		own := append(slices.Clip(p.Tags), cmp.Or(s.Backend, p.Backend))
 		known = append(known, own...)
 		if (len(tags) == 0 || slices.ContainsFunc(own, wanted)) && (!p.hasTag(slowTag) || wanted(slowTag) || named[s]) {
 			plans = append(plans, p)

@@ -37,8 +37,9 @@ type session struct {
 	settings *settings // for the real TTL
 
 	activity  sync.WaitGroup // errands and free-running clients
-	stopLoad  func()         // nil while no load runs in the background
+	load      *load          // nil while no load runs in the background
 	lastFault *nemesis.Injection
+	blocked   bool // some client was kept out, so later steps may find nothing to do
 	streams   uint64
 	stalled   atomic.Int64 // nanoseconds so far
 }
@@ -174,7 +175,7 @@ func (s *session) perform(ctx context.Context) error {
 	for i, step := range s.plan.Steps {
 		text := step.String()
 		s.opt.Progress(fmt.Sprintf("step %d/%d  %s", i+1, len(s.plan.Steps), text))
-		outcome, err := s.step(ctx, step)
+		outcome, err := s.step(ctx, s.plan.Steps[i:])
 		if _, missed := errors.AsType[unfired](err); err != nil && !missed {
 			return err
 		}
@@ -197,8 +198,8 @@ func (s *session) finish(ctx context.Context) error {
 			e.proceed(workloads.Done)
 		}
 	}
-	if s.stopLoad != nil {
-		s.stopLoad()
+	if s.load != nil {
+		s.load.stop()
 	}
 	s.activity.Wait()
 	s.arena.Wait()

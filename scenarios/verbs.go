@@ -28,6 +28,7 @@ func (u unfired) Error() string { return string(u) }
 
 const (
 	acquireVerb = "acquire"
+	healVerb    = "heal"
 	faultEvent  = "fault"
 )
 
@@ -54,7 +55,7 @@ func verbs() []verb {
 			{name: "await", short: "event", takes: counts, needsOne: counts, do: (*session).awaitStep},
 			{name: "sleep", short: "for", needs: []string{"for"}, do: (*session).sleepStep},
 			{name: "repeat", needs: []string{"times", "steps"}, do: (*session).repeatStep},
-			{name: "heal", short: "target", takes: []string{"target"}, fault: true, do: (*session).healStep},
+			{name: healVerb, short: "target", takes: []string{"target"}, fault: true, do: (*session).healStep},
 			{name: "chaos", takes: []string{"classes", "faults", "for"}, needsOne: lengths, fault: true, do: (*session).chaosStep},
 		}
 		for _, kind := range nemesis.Kinds {
@@ -77,22 +78,44 @@ func findVerb(name string) (verb, error) {
 	return suggest.Find("step", name, verbs(), func(v verb) string { return v.name })
 }
 
-func (s *session) step(ctx context.Context, step Step) (string, error) {
-	v, err := findVerb(step.Verb)
+// step performs the first of the steps that are left.
+func (s *session) step(ctx context.Context, left []Step) (string, error) {
+	v, err := findVerb(left[0].Verb)
 	if err != nil {
 		return "", err
 	}
-	outcome, err := v.do(s, ctx, step.Args)
-	if ctx.Err() != nil {
+	if v.fault { // it may take a while, in which nobody may linger unless the fault is meant for them
+		s.hurryAll(func(client string, _ *errand) bool { return !aimsAt(left, client) })
+	}
+	outcome, err := v.do(s, ctx, left[0].Args)
+	switch {
+	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
+	case outcome == nothingToDo && !s.blocked && aimsAt(left[1:], left[0].Client):
+		return "", unfired("the client found nothing to do, so the fault that follows misses its moment")
 	}
 	return outcome, err
 }
 
+// aimsAt reports whether the faults that the steps begin with name a client.
+func aimsAt(steps []Step, client string) bool {
+	for _, step := range steps {
+		if !step.IsFault() {
+			break
+		}
+		names := slices.Concat(step.Target, step.From)
+		if step.Verb != healVerb && (slices.Contains(names, client) || slices.Contains(names, nemesis.Clients) ||
+			slices.Contains(step.Target, nemesis.Store) || step.At != nil && step.At.Client == client) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *session) repeatStep(ctx context.Context, args Args) (string, error) {
 	for range args.Times {
-		for _, step := range args.Steps {
-			if _, err := s.step(ctx, step); err != nil {
+		for i := range args.Steps {
+			if _, err := s.step(ctx, args.Steps[i:]); err != nil {
 				return "", err
 			}
 		}

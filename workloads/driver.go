@@ -19,6 +19,7 @@ var ErrKilled = errors.New("the client was killed")
 type Driver struct {
 	conn   *driver.Conn
 	caps   []locks.Cap
+	life   int         // from 1
 	broken func(error) // told when the process misbehaves or dies unasked
 
 	turn   chan struct{} // taken for each request, unless the driver is concurrent
@@ -36,13 +37,21 @@ type owed struct {
 }
 
 // NewDriver wraps a connection whose init declared these caps.
-func NewDriver(conn *driver.Conn, caps []locks.Cap, broken func(error)) *Driver {
-	d := &Driver{conn: conn, caps: caps, broken: broken, waiting: map[int64]owed{}}
+func NewDriver(conn *driver.Conn, caps []locks.Cap, life int, broken func(error)) *Driver {
+	d := &Driver{conn: conn, caps: caps, life: life, broken: broken, waiting: map[int64]owed{}}
 	d.killed, d.kill = context.WithCancel(context.Background())
 	if !d.Can(locks.CapConcurrent) {
 		d.turn = make(chan struct{}, 1)
 	}
 	return d
+}
+
+// owner keeps a restarted client from being taken for the dead one by a reentrant lock.
+func (d *Driver) owner(client string) string {
+	if d.life == 1 {
+		return client
+	}
+	return fmt.Sprintf("%s#%d", client, d.life)
 }
 
 // Can reports whether the driver declared a cap.

@@ -102,7 +102,7 @@ func completion(f history.Func, err error) history.Event {
 
 func (g *Grant) acquire(ctx context.Context, wait time.Duration, reach func(Point, *Grant)) error {
 	millis := (wait + time.Millisecond - 1).Milliseconds()
-	req := driver.Request{ID: g.driver.conn.NextID(), Op: driver.Acquire, Owner: g.client.Name, Key: g.key, WaitMillis: &millis}
+	req := driver.Request{ID: g.driver.conn.NextID(), Op: driver.Acquire, Owner: g.driver.owner(g.client.Name), Key: g.key, WaitMillis: &millis}
 	g.acquireID.Store(req.ID)
 	reach(Asking, g)
 	sending := func() {

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/lockpick/lockpick/checker/expect"
@@ -37,7 +39,17 @@ func runtimeNames() string {
 	return strings.Trim(strings.ReplaceAll(fmt.Sprint(cluster.Runtimes), " ", ", "), "[]")
 }
 
-func (a *app) prepare() error {
+func (a *app) prepare(cmd *cobra.Command) error {
+	// An unset variable in a CI script must not quietly test something else.
+	var empty error
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if strings.TrimSpace(f.Value.String()) == "" {
+			empty = fmt.Errorf("--%s is empty", f.Name)
+		}
+	})
+	if empty != nil {
+		return empty
+	}
 	runtime, err := suggest.Word("runtime", cluster.Runtime(a.runtime), cluster.Runtimes)
 	if err != nil {
 		return err

@@ -134,9 +134,7 @@ func (a *app) repeat(ctx context.Context, plan *scenarios.Plan, again []string, 
 
 // runOnce runs a plan, and leaves its report in the run's folder.
 func (a *app) runOnce(ctx context.Context, plan *scenarios.Plan, again []string, opt scenarios.Options) (*reports.Run, error) {
-	if opt.Command = commandLine(again...); plan.Seed != 0 {
-		opt.Command += " --seed " + strconv.FormatInt(plan.Seed, 10)
-	}
+	opt.Command = commandLine(again...) + " --seed=" + strconv.FormatInt(plan.Seed, 10)
 	if err := a.runner.Run(ctx, plan, opt); err != nil {
 		return nil, err
 	}

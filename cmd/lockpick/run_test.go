@@ -41,6 +41,7 @@ func TestAFaultThatDoesNotBiteIsInconclusive(t *testing.T) {
 	for name, fault := range map[string]string{
 		"idle link":     "partition: c",
 		"never reached": "drop: {at: {client: a, node: n1, reply: 99}}",
+		"dead already":  "kill: c\n- kill: c",
 		"clock unmoved": "clock-rate: {target: n1, rate: 1}",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -64,6 +65,19 @@ func TestEveryNetworkFaultBites(t *testing.T) {
 	}
 	write(t, dir, "s.yaml", text+"expect: {data: upheld, exclusion: upheld}\n")
 	command(t, dir, "run", "s.yaml").exits(exitPassed)
+}
+
+func TestOverlappingPausesEndWithTheLast(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "s.yaml", `{lock: redis, params: {ttl: 1s, stock: 1}, expect: {data: refuted}, steps: [
+		run: {client: a, until: checked}, pause: {target: a, for: 300ms}, pause: a, run: b, heal, run: a]}`)
+	command(t, dir, "run", "s.yaml").exits(exitPassed)
+}
+
+func TestALoadThatAFaultHoldsDoesNotHang(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "s.yaml", "{lock: redis, params: {ttl: 200ms}, steps: [load: {wait: 10ms}, await: {grants: 1}, pause: a, stop]}")
+	command(t, dir, "run", "s.yaml").exits(exitOpen).says("heal it first")
 }
 
 func TestRepeatReportsARate(t *testing.T) {
@@ -98,6 +112,8 @@ func TestBadUsageExitsWithTwo(t *testing.T) {
 		"run no-lock --runtime cloudy": "unknown runtime",
 		"suite --shard 3/2":            "I/N",
 		"suite --tag nonesuch":         "unknown tag",
+		"run no-lock --driver=":        "--driver is empty",
+		"run no-lock --out pause.yaml": "is a file",
 		"list nonesuch":                "invalid argument",
 		"nonesuch":                     "unknown command",
 	} {

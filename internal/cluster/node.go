@@ -80,6 +80,13 @@ func (n *Node) Up() bool {
 	return n.process != nil && !n.paused
 }
 
+// Running reports whether the node has a process, paused or not.
+func (n *Node) Running() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.process != nil
+}
+
 // Start starts a node that is down, and returns once it answers.
 func (n *Node) Start(ctx context.Context) error {
 	if err := n.launch(ctx); err != nil {

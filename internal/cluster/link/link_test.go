@@ -126,6 +126,16 @@ func TestDelayIsAtLeastWhatWasAsked(t *testing.T) {
 	}
 }
 
+func TestHealingEndsADelay(t *testing.T) {
+	l, connect := pair(t)
+	client, server := connect()
+	heal := l.Impair(Request, Impairment{Delay: func(int) time.Duration { return time.Hour }})
+	send(t, client, "slow")
+	silent(t, server)
+	heal()
+	receive(t, server, "slow")
+}
+
 func TestRefuseClosesRefusesAndReopens(t *testing.T) {
 	l, connect := pair(t)
 	client, _ := connect()

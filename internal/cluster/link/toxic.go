@@ -165,14 +165,25 @@ func (f *flow) impaired(chunk *stream.StreamChunk) bool {
 		}
 		due = due.Add(imp.Delay(len(chunk.Data)))
 	}
-	if wait := time.Until(due); wait > 0 {
+	return f.until(due) && f.whileHeld(chunk.Data, met)
+}
+
+// until waits out a delay, or only until no delay is left in force: once healed,
+// a link must be as good as the history says.
+func (f *flow) until(due time.Time) bool {
+	for {
+		now, changed := f.way.current()
+		wait := time.Until(due)
+		if wait <= 0 || !slices.ContainsFunc(now, func(imp *Impairment) bool { return imp.Delay != nil }) {
+			return true
+		}
 		select {
 		case <-f.cut:
 			return false
+		case <-changed:
 		case <-time.After(wait):
 		}
 	}
-	return f.whileHeld(chunk.Data, met)
 }
 
 // whileHeld waits out every hold, and shows the data to those that have not met it.
