@@ -54,7 +54,8 @@ func (c *Cluster) AddServers() error {
 	for _, name := range slices.Concat(NodeNames(c.Nodes), c.Backend.Helpers) {
 		n := &Node{Name: name, Dir: filepath.Join(c.dir, name), cluster: c}
 		clockDir := n.Dir + ".clock"
-		err := errors.Join(os.Mkdir(n.Dir, 0o755), os.Mkdir(clockDir, 0o755))
+		// A server that runs as another user must reach its clock, whatever the umask.
+		err := errors.Join(os.Mkdir(n.Dir, 0o755), os.Mkdir(clockDir, 0o755), os.Chmod(clockDir, 0o755))
 		if err != nil {
 			return err
 		}

@@ -14,12 +14,14 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 )
 
-// sentinelTimers, in milliseconds, can be set only while a sentinel runs. The ping
-// period is also the pause between dials, so it is below down-after; five of them
-// must exceed the fixed second between INFOs in a failover, or no replica is
-// eligible. TILT, which follows a pause or a clock jump, would last 30 s.
+// sentinelTimers, in milliseconds, can be set only while a sentinel runs. In a
+// failover, INFO is sent once a second whatever we set. Five ping periods must be
+// longer than that, or no replica is eligible; so must four publish periods, or
+// another sentinel demotes the new primary before it is announced. The ping period
+// is also the pause between dials, so it is below down-after. TILT, which follows
+// a pause or a clock jump, would last 30 s.
 var sentinelTimers = []any{
-	"SENTINEL", "DEBUG", "info-period", 100, "ask-period", 50, "publish-period", 100, "ping-period", 300, "tilt-period", 1000,
+	"SENTINEL", "DEBUG", "info-period", 100, "ask-period", 50, "publish-period", 300, "ping-period", 300, "tilt-period", 1000,
 }
 
 func (r *replicated) Answers(ctx context.Context, n *cluster.Node) error {

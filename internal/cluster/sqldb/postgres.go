@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -89,8 +91,15 @@ func (p postgres) initialise(ctx context.Context, n *cluster.Node, dir string) e
 	if err != nil {
 		return err
 	}
+	inputs := dir + ".inputs"
+	if err := p.linkInputs(ctx, inputs); err != nil {
+		return err
+	}
+	if err := handOver(inputs, n.User); err != nil {
+		return err
+	}
 	// With TZ set, initdb does not search every time zone for the machine's.
-	err = n.Run(ctx, "env", "TZ=UTC", filepath.Join(p.bin, "initdb"), "--pgdata", dir, "--username", "postgres",
+	err = n.Run(ctx, "env", "TZ=UTC", filepath.Join(p.bin, "initdb"), "--pgdata", dir, "-L", inputs, "--username", "postgres",
 		"--auth", "trust", "--no-sync", "--wal-segsize", "1", "--locale", "C", "--encoding", "UTF8")
 	if err != nil {
 		return err
@@ -103,6 +112,27 @@ func (p postgres) initialise(ctx context.Context, n *cluster.Node, dir string) e
 	}
 	return n.Run(ctx, "sh", "-c", `exec "$@" <"$0"`, script,
 		filepath.Join(p.bin, "postgres"), "--single", "-D", dir, "--fsync=off", "--exit_on_error=on", "postgres")
+}
+
+// linkInputs mirrors the files that initdb reads, with sample settings that keep the
+// servers that it runs out of /dev/shm. Before version 16 it has no option for that.
+func (p postgres) linkInputs(ctx context.Context, dir string) error {
+	const sample = "postgresql.conf.sample"
+	// initdb fills in the first line, and the second overrides it.
+	const settings = "#dynamic_shared_memory_type = posix\ndynamic_shared_memory_type = mmap\n"
+	out, err := exec.CommandContext(ctx, filepath.Join(p.bin, "pg_config"), "--sharedir").Output()
+	if err != nil {
+		return fmt.Errorf("ask pg_config for PostgreSQL's files: %w", err)
+	}
+	share := strings.TrimSpace(string(out))
+	entries, err := os.ReadDir(share)
+	err = errors.Join(err, os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, sample), []byte(settings), 0o600))
+	for _, entry := range entries {
+		if name := entry.Name(); name != sample {
+			err = errors.Join(err, os.Symlink(filepath.Join(share, name), filepath.Join(dir, name)))
+		}
+	}
+	return err
 }
 
 func (p postgres) configure(n *cluster.Node, r role) ([]string, error) {

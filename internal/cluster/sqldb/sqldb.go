@@ -78,6 +78,8 @@ type service struct {
 	sql     statements
 	cluster *cluster.Cluster
 
+	turn sync.Mutex // a restart must not point a replica at its primary while it is promoted
+
 	mu    sync.Mutex
 	roles map[*cluster.Node]role
 }
@@ -160,7 +162,10 @@ func (s *service) preparer(n *cluster.Node) func(context.Context) error {
 }
 
 func (s *service) Answers(ctx context.Context, n *cluster.Node) error {
-	if err := s.engine.settle(ctx, n, s.role(n)); err != nil {
+	s.turn.Lock()
+	err := s.engine.settle(ctx, n, s.role(n))
+	s.turn.Unlock()
+	if err != nil {
 		return err
 	}
 	return s.confirm(ctx, n, "SELECT true")
@@ -183,23 +188,38 @@ func (s *service) primary() *cluster.Node {
 // Promote leaves the old primary writable, as a failover with no fencing does.
 func (s *service) Promote(ctx context.Context, n *cluster.Node) error {
 	upstream, old := s.role(n).upstream, s.cluster.Servers[0]
-	switch {
-	case upstream == nil:
+	if upstream == nil {
 		return fmt.Errorf("%w: %s is not a replica; with `nodes: 2`, n2 is one until it is promoted", cluster.ErrUnsupported, n.Name)
-	case !n.Up():
+	}
+	if !n.Up() {
 		return cluster.ErrDown
-	case old.Up() && s.role(old).feeds && upstream.Healthy():
+	}
+	if restarting := s.confirm(ctx, n, "SELECT true") != nil; restarting {
+		if err := n.Start(ctx); err != nil {
+			return err
+		}
+	}
+	if old.Up() && s.role(old).feeds && upstream.Healthy() {
 		if err := s.catchUp(ctx, n, old); err != nil {
 			return err
 		}
 	}
+	if err := s.takeOver(ctx, n); err != nil {
+		return err
+	}
+	return s.cluster.AwaitServing(ctx)
+}
+
+func (s *service) takeOver(ctx context.Context, n *cluster.Node) error {
+	s.turn.Lock()
+	defer s.turn.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, promoteLimit)
 	defer cancel()
 	if err := s.engine.promote(ctx, n); err != nil {
 		return fmt.Errorf("promote %s: %w", n.Name, err)
 	}
 	s.changeRole(n, func(r *role) { r.upstream = nil })
-	return s.cluster.AwaitServing(ctx)
+	return nil
 }
 
 const (

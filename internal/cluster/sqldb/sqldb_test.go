@@ -104,6 +104,7 @@ func TestServers(t *testing.T) {
 			}{
 				{"a crash keeps every commit and a wipe none", 1, false, crashAndWipe},
 				{"pause and clock", 1, true, pauseAndClock},
+				{"a wiped primary feeds no replica", 2, false, wipedPrimary},
 				{"a partition stops replication", 2, false, partition},
 				{"a replica recovers and catches up", 2, false, catchUp},
 			} {
@@ -177,6 +178,14 @@ func catchUp(r rig) {
 	r.must(r.insert(primary), primary.Kill(), primary.Start(ctx), r.insert(primary))
 	r.promote(replica)
 	r.must(r.has(replica, 4), r.insert(replica))
+}
+
+func wipedPrimary(r rig) {
+	ctx, primary, replica := r.Context(), r.c.Servers[0], r.c.Servers[1]
+	r.must(r.insert(primary), r.await(replica, 1), primary.Wipe(), primary.Start(ctx))
+	r.must(r.exec(primary, "CREATE TABLE t (v int)"), r.insert(primary), r.insert(primary))
+	r.promote(replica)
+	r.must(r.has(replica, 1))
 }
 
 func TestAKilledPostgresLeavesNoSharedMemory(t *testing.T) {
