@@ -63,13 +63,13 @@ func try(t *testing.T, l *Lock, key string) error {
 	return err
 }
 
-// enqueue returns once a waiter has its place. The function gives its outcome.
-func enqueue(ctx context.Context, l *Lock, key string) func() (locks.Grant, error) {
+// enqueue returns once a waiter for "k" has its place. The function gives its outcome.
+func enqueue(ctx context.Context, l *Lock) func() (locks.Grant, error) {
 	var grant locks.Grant
 	queued, done := make(chan struct{}), make(chan error, 1)
 	go func() {
 		var err error
-		grant, err = l.Acquire(ctx, locks.Request{Key: key, Wait: long, Queued: func() { close(queued) }})
+		grant, err = l.Acquire(ctx, locks.Request{Key: "k", Wait: long, Queued: func() { close(queued) }})
 		done <- err
 	}()
 	<-queued
@@ -132,7 +132,7 @@ func TestOwnersOfOneProcessQueueInOrder(t *testing.T) {
 	is(t, try(t, l, "k/inner"), nil)
 
 	ctx, cancel := context.WithCancel(t.Context())
-	first, quitter, last := enqueue(t.Context(), l, "k"), enqueue(ctx, l, "k"), enqueue(t.Context(), l, "k")
+	first, quitter, last := enqueue(t.Context(), l), enqueue(ctx, l), enqueue(t.Context(), l)
 	cancel()
 	_, err = quitter()
 	is(t, err, context.Canceled)
@@ -170,7 +170,7 @@ func TestASpareSessionSavesARoundTripAndNoStaleGrantTouchesIt(t *testing.T) {
 func TestAWaiterWhoseKeyIsGoneQueuesAgain(t *testing.T) {
 	l, _ := open(t, clustertest.Start(t, server.Backend, 1, long), long, "1m")
 	holder := take(t, l, "k")
-	waiter := enqueue(t.Context(), l, "k")
+	waiter := enqueue(t.Context(), l)
 	for _, kv := range queue(t, l, "k").Kvs {
 		if id := clientv3.LeaseID(kv.Lease); id != holder.place.id {
 			_, err := l.sessions.members.current().Revoke(t.Context(), id)
