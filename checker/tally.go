@@ -2,6 +2,7 @@ package checker
 
 import (
 	"math"
+	"strings"
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
@@ -16,7 +17,7 @@ type tally struct {
 
 	grants, busy, unknown           int64
 	rejectedWrites, rejectedReads   int64
-	retries, aborted                int64
+	retries, aborted, deadlocks     int64
 	askedInFault, answeredInFault   int64
 	sections                        int64
 	firstAsk, lastRelease           mark
@@ -28,6 +29,10 @@ type tally struct {
 }
 
 func (t *tally) observe(e *event) {
+	// The protocol has no word for a deadlock, but every SQL server's error has.
+	if (e.phase == askUnknown || e.phase == storeDone) && strings.Contains(strings.ToLower(e.Error), "deadlock") {
+		t.deadlocks++
+	}
 	switch e.phase {
 	case askSent:
 		t.ask(e)
@@ -100,6 +105,7 @@ func (t *tally) figures() (figures []Figure) {
 		number("rejected-reads", "reads rejected by the store", t.rejectedReads),
 		number("retries", "retries", t.retries),
 		number("aborted-transactions", "aborted transactions", t.aborted),
+		number("deadlocks", "calls aborted to end a deadlock", t.deadlocks),
 		number("stalls", "stalls of the machine", int64(len(t.w.stalls))),
 		millis("downtime", "longest wait for any grant around a fault", t.longest),
 	} {

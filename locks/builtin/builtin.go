@@ -12,6 +12,7 @@ import (
 	"github.com/lockpick/lockpick/locks/lib/gozookeeper"
 	"github.com/lockpick/lockpick/locks/redis"
 	"github.com/lockpick/lockpick/locks/redlock"
+	"github.com/lockpick/lockpick/locks/sqllock"
 	"github.com/lockpick/lockpick/locks/zookeeper"
 )
 
@@ -21,6 +22,7 @@ var Reference = slices.Concat(
 	[]locks.Kind{redis.SentinelKind, redlock.Kind},
 	[]locks.Kind{etcd.Kind},
 	[]locks.Kind{zookeeper.Kind},
+	sqllock.Kinds,
 )
 
 // Libraries lists the adapters of unmodified libraries.

@@ -5,6 +5,7 @@ package flawed
 import (
 	"context"
 	"maps"
+	"time"
 
 	"github.com/lockpick/lockpick/locks"
 )
@@ -13,7 +14,11 @@ import (
 var Kinds = []locks.Kind{
 	redisNoTTL, redisSetnxExpire, redisBlindDel,
 	redlockNoElapsedCheck, redlockMinority,
+	mysqlNamedPooled, mysqlNamedRollback, sqlTableNaive, sqlTableClientClock, sqlForShare, unlockBeforeCommit,
 }
+
+// forever is the TTL of a lock that has none.
+const forever = 100 * 365 * 24 * time.Hour
 
 // variant describes a lock that declares what its reference does.
 func variant(reference locks.Kind, name, summary string, open func(context.Context, locks.Config) (locks.Lock, error)) locks.Kind {

@@ -3,7 +3,6 @@ package flawed
 import (
 	"context"
 	"errors"
-	"time"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -14,7 +13,7 @@ import (
 var redisNoTTL = variant(redis.WatchKind, "redis-no-ttl",
 	"SETNX with no expiry: a holder that dies keeps the lock for ever",
 	func(ctx context.Context, cfg locks.Config) (locks.Lock, error) {
-		cfg.TTL = 100 * 365 * 24 * time.Hour // nor does the holder count down
+		cfg.TTL = forever // nor does the holder count down
 		return redis.Opener(func(s redis.Server) redis.Commands {
 			return noTTL{redis.Watch{Client: s.Client, TTL: s.TTL}}
 		})(ctx, cfg)

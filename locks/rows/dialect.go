@@ -5,6 +5,7 @@ package rows
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -44,15 +45,20 @@ type Querier interface {
 // Open returns a pool that has not connected yet. params gives the user and the
 // database. A statement takes one round trip, since none is prepared first.
 func (d Dialect) Open(addr string, params map[string]string) (*sql.DB, error) {
+	connector, err := d.Connector(addr, params)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(connector), nil
+}
+
+// Connector makes the connections of such a pool.
+func (d Dialect) Connector(addr string, params map[string]string) (driver.Connector, error) {
 	if d == MySQL {
 		cfg := mysql.NewConfig()
 		cfg.Net, cfg.Addr, cfg.User, cfg.DBName = "tcp", addr, params["user"], params["database"]
 		cfg.InterpolateParams, cfg.Logger = true, &mysql.NopLogger{}
-		connector, err := mysql.NewConnector(cfg)
-		if err != nil {
-			return nil, err
-		}
-		return sql.OpenDB(connector), nil
+		return mysql.NewConnector(cfg)
 	}
 	dsn := url.URL{Scheme: "postgres", User: url.User(params["user"]), Host: addr, Path: params["database"], RawQuery: "sslmode=disable"}
 	cfg, err := pgx.ParseConfig(dsn.String())
@@ -60,7 +66,9 @@ func (d Dialect) Open(addr string, params map[string]string) (*sql.DB, error) {
 		return nil, err
 	}
 	cfg.DefaultQueryExecMode = pgx.QueryExecModeExec
-	return stdlib.OpenDB(*cfg), nil
+	// By default pgx pings a connection that has been idle, and a fault aimed at the statement would meet that.
+	never := func(context.Context, stdlib.ShouldPingParams) bool { return false }
+	return stdlib.GetConnector(*cfg, stdlib.OptionShouldPing(never)), nil
 }
 
 // Bind rewrites a query's ? placeholders for the dialect.

@@ -1,0 +1,193 @@
+package sqllock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/locks"
+	rt "github.com/lockpick/lockpick/locks/redis/redistest"
+)
+
+func TestBadConfigIsNamed(t *testing.T) {
+	for want, cfg := range map[string]locks.Config{
+		"not a SQL backend":   {Backend: "redis", TTL: time.Second},
+		"endpoint is missing": {Backend: "mysql", TTL: time.Second},
+		"too short":           {Backend: "mysql", TTL: time.Millisecond},
+		"parameter timeout":   {Backend: "mysql", TTL: time.Second, Params: map[string]string{"timeout": "soon"}},
+	} {
+		if _, err := TableKind.Open(t.Context(), cfg); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+func (r rig) createAtOnce(t *testing.T) {
+	var clients sync.WaitGroup
+	for range 12 {
+		clients.Go(func() {
+			table, err := OpenTable(t.Context(), r.cfg)
+			if err != nil || table.Close() != nil {
+				t.Errorf("opening: %v", err)
+			}
+		})
+	}
+	clients.Wait()
+}
+
+func (r rig) namesAreExact(t *testing.T) {
+	long := strings.Repeat("x", 200)
+	for _, kind := range []locks.Kind{r.named, TableKind, RowKind} {
+		lock := rt.Open(t, kind, r.cfg)
+		for _, name := range []string{"k", "K", "k ", "é", "e", `'?; \`, long + "1", long + "2"} {
+			req := r.key(t, kind.Name+name, 0)
+			req.Owner = name
+			granted(t, lock, req)
+			req.Owner = "rival"
+			_, err := lock.Acquire(t.Context(), req)
+			rt.Is(t, err, locks.ErrBusy)
+		}
+	}
+}
+
+func (r rig) replicaIsPassedOver(t *testing.T) {
+	req := r.key(t, "", 0)
+	granted(t, rt.Open(t, r.named, r.cfg), req)
+	r.cfg.Endpoints = []string{r.nodes[1], r.nodes[0]}
+	_, err := rt.Open(t, r.named, r.cfg).Acquire(t.Context(), req)
+	rt.Is(t, err, locks.ErrBusy)
+
+	r.cfg.Endpoints = r.nodes[1:]
+	if _, err := r.named.Open(t.Context(), r.cfg); err == nil || !strings.Contains(err.Error(), "read-only") {
+		t.Errorf("opening a replica gave %v", err)
+	}
+}
+
+// lostMessages drops each message of an acquire, a check and a release in turn.
+func (r rig) lostMessages(t *testing.T) {
+	for _, kind := range []locks.Kind{r.named, TableKind, RowKind} {
+		rival := rt.Open(t, kind, r.cfg)
+		if kind.Name == TableKind.Name {
+			r.cfg.TTL = 500 * time.Millisecond // all that frees a row whose release was lost
+		}
+		for _, dir := range []link.Direction{link.Request, link.Reply} {
+			nth := 1
+			for r.drop(t, kind, rival, dir, nth) {
+				nth++
+			}
+			if nth < 3 {
+				t.Errorf("%s: only %d %ss were dropped", kind.Name, nth-1, dir)
+			}
+		}
+	}
+}
+
+// drop reports whether there was such a message.
+func (r rig) drop(t *testing.T, kind locks.Kind, rival locks.Lock, dir link.Direction, nth int) bool {
+	lock, l := r.linked(t, kind)
+	req := waiting(r.key(t, fmt.Sprint(kind.Name, dir, nth), 0))
+	trap, released := l.Trap(dir, nth), make(chan error, 1)
+	go func() {
+		grant, err := lock.Acquire(t.Context(), req)
+		if err != nil {
+			t.Errorf("%s: never granted: %v", req.Key, err)
+		} else {
+			grant.Held(t.Context())
+			err = grant.Release(t.Context())
+		}
+		released <- err
+	}()
+	select {
+	case <-released:
+		return false
+	case <-trap.Sprung():
+		trap.Drop()
+	}
+	if err := <-released; err == nil {
+		req.Wait = 0 // it promised that the lock is free
+	}
+	granted(t, rival, req)
+	return true
+}
+
+func (r rig) lateRequest(t *testing.T) {
+	for _, kind := range []locks.Kind{r.named, TableKind} {
+		req := r.key(t, kind.Name, 0)
+		granted(t, rt.Open(t, kind, r.cfg), req)
+		hasty := r
+		hasty.cfg.Params = maps.Clone(r.cfg.Params)
+		hasty.cfg.Params["timeout"] = "1s"
+		lock, l := hasty.linked(t, kind)
+		trap := l.Trap(link.Request, 1)
+		req.Wait = 1200 * time.Millisecond // time for a second attempt, which is refused
+		_, err := lock.Acquire(t.Context(), req)
+		rt.Unknown(t, err)
+		trap.Release()
+	}
+}
+
+func (r rig) lostConnection(t *testing.T) {
+	for _, kind := range []locks.Kind{r.named, RowKind} {
+		lock, l := r.linked(t, kind)
+		req := waiting(r.key(t, kind.Name, 0))
+		old := granted(t, lock, req)
+		l.Reset()
+		if old.Held(t.Context()) {
+			t.Errorf("%s is held over a closed connection", kind.Name)
+		}
+		anew := granted(t, lock, req)
+		if old.Held(t.Context()) {
+			t.Errorf("%s: the old grant came back with the new one", kind.Name)
+		}
+		rt.Is(t, old.Release(t.Context()), locks.ErrLost)
+		rt.Is(t, anew.Release(t.Context()), nil)
+	}
+}
+
+func (r rig) givingUp(t *testing.T) {
+	lock, mine, theirs := rt.Open(t, r.named, r.cfg), r.key(t, "mine", 0), r.key(t, "theirs", 0)
+	kept, rivals := granted(t, lock, mine), granted(t, rt.Open(t, r.named, r.cfg), theirs)
+	ctx, cancel := context.WithTimeout(t.Context(), longestTurn/2)
+	defer cancel()
+	_, err := lock.Acquire(ctx, waiting(theirs))
+	rt.Is(t, err, context.DeadlineExceeded)
+	if !kept.Held(t.Context()) {
+		t.Error("the other lock went with the cancelled wait")
+	}
+	rt.Is(t, rivals.Release(t.Context()), nil)
+	granted(t, rt.Open(t, r.named, r.cfg), theirs)
+}
+
+func (r rig) closing(t *testing.T) {
+	for _, kind := range []locks.Kind{r.named, RowKind} {
+		lock, req := rt.Open(t, kind, r.cfg), waiting(r.key(t, kind.Name, 0))
+		granted(t, lock, req)
+		rt.Is(t, lock.Close(), nil)
+		granted(t, rt.Open(t, kind, r.cfg), req)
+	}
+}
+
+func (r rig) deadlock(t *testing.T) {
+	lock, keys := rt.Open(t, r.named, r.cfg), []string{t.Name() + "x", t.Name() + "y"}
+	var first []locks.Grant
+	for _, key := range keys {
+		first = append(first, granted(t, lock, locks.Request{Key: key, Owner: key}))
+	}
+	answers := make(chan error, 2)
+	for i, owner := range keys {
+		go func() {
+			_, err := lock.Acquire(t.Context(), waiting(locks.Request{Key: keys[1-i], Owner: owner}))
+			answers <- errors.Join(err, first[i].Release(t.Context()))
+		}()
+	}
+	a, b := <-answers, <-answers
+	if (a == nil) == (b == nil) || !errors.Is(errors.Join(a, b), ErrDeadlock) || errors.Is(errors.Join(a, b), locks.ErrLost) {
+		t.Errorf("got %v and %v, want one deadlock that costs no lock, and one grant", a, b)
+	}
+}

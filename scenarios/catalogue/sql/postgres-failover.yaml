@@ -1,0 +1,17 @@
+title: A promoted PostgreSQL replica grants a lock that is still held
+description: >-
+  Client a holds the lock on the primary, which b can no longer reach. The replica is promoted. It was
+  never told of the advisory lock, and grants it to b.
+tags: [amnesia, network]
+backend: postgres
+nodes: 2
+lock: postgres-advisory
+params: {stock: 1}
+clients: [a, b]
+steps:
+  - run: {client: a, until: read}
+  - refuse: {target: b, from: n1}
+  - promote: n2
+  - run: {client: b, wait: 2*ttl}
+  - run: a
+expect: {exclusion: refuted, isolation: refuted, data: refuted, linearizable: refuted}
