@@ -104,7 +104,8 @@ func (r rig) drop(t *testing.T, kind locks.Kind, rival locks.Lock, dir link.Dire
 		released <- err
 	}()
 	select {
-	case <-released:
+	case err := <-released:
+		rt.Is(t, err, nil)
 		return false
 	case <-trap.Sprung():
 		trap.Drop()

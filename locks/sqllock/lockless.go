@@ -39,7 +39,7 @@ func (l lockless) Do(ctx context.Context, a locks.Action) (effect locks.Effect, 
 
 func (s *Server) do(ctx context.Context, a locks.Action) (effect locks.Effect, err error) {
 	err = s.Run(ctx, func(ctx context.Context, q rows.Querier) (err error) {
-		effect, err = s.Dialect.Do(ctx, q, a)
+		effect, err = s.Do(ctx, q, a)
 		return err
 	})
 	return effect, err
