@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
 
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/link"
@@ -25,6 +28,9 @@ const (
 	masterName = "lockpick"
 	quorum     = 2
 	configFile = "redis.conf" // the server rewrites it, so its role outlives a restart
+
+	downAfter     = time.Second // of silence, before a sentinel suspects a server
+	bootDownAfter = time.Minute // a sentinel counts its own slow start as silence
 )
 
 func locateSentinel(wanted cluster.Runtime) (cluster.Service, error) {
@@ -47,6 +53,7 @@ type replicated struct {
 	nodes, sentinels []*cluster.Node
 	fronts           map[*cluster.Node]*front
 	primary          atomic.Pointer[cluster.Node] // as last seen; a wiped server starts from it
+	downAfter        time.Duration
 }
 
 func (*replicated) Product() cluster.Product {
@@ -59,6 +66,7 @@ func (r *replicated) Boot(ctx context.Context, c *cluster.Cluster) error {
 	}
 	r.cluster, r.nodes, r.sentinels = c, c.Servers[:c.Nodes], c.Servers[c.Nodes:]
 	r.primary.Store(r.nodes[0])
+	r.downAfter = bootDownAfter
 	for _, n := range c.Servers {
 		if err := r.wire(n); err != nil {
 			return err
@@ -77,7 +85,21 @@ func (r *replicated) Boot(ctx context.Context, c *cluster.Cluster) error {
 			return err
 		}
 	}
-	return nil
+	return r.arm(ctx)
+}
+
+// arm allows failovers once the cluster has settled, so that every run begins under n1.
+func (r *replicated) arm(ctx context.Context) error {
+	if err := r.cluster.AwaitServing(ctx); err != nil {
+		return err
+	}
+	r.downAfter = downAfter
+	return cluster.Each(r.sentinels, func(s *cluster.Node) error {
+		_, err := ask(s, func(c *goredis.Client) (any, error) {
+			return c.Do(ctx, "SENTINEL", "SET", masterName, "down-after-milliseconds", downAfter.Milliseconds()).Result()
+		})
+		return err
+	})
 }
 
 func (r *replicated) isSentinel(n *cluster.Node) bool { return slices.Contains(r.sentinels, n) }
@@ -143,7 +165,7 @@ func (r *replicated) sentinelSettings(n *cluster.Node) []string {
 		"sentinel announce-ip " + port.Host,
 		fmt.Sprint("sentinel announce-port ", r.fronts[n].port()),
 		fmt.Sprintf("sentinel monitor %s %s %d", masterName, r.announced(primary), quorum),
-		"sentinel down-after-milliseconds " + masterName + " 500",
+		fmt.Sprintf("sentinel down-after-milliseconds %s %d", masterName, r.downAfter.Milliseconds()),
 		"sentinel failover-timeout " + masterName + " 2000",
 	}
 	for _, peer := range r.cluster.Servers {

@@ -106,7 +106,7 @@ func TestReplicationCanBeCutAlone(t *testing.T) {
 			since := time.Since(cutAt)
 			view, err := viewOf(ctx, s)
 			ago, _ := time.ParseDuration(view[r.fronts[primary].addr()]["last-ok-ping-reply"] + "ms")
-			if since-ago < 700*time.Millisecond {
+			if since-ago < downAfter*3/2 {
 				return errors.New("not yet for longer than down-after")
 			}
 			return err
