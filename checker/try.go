@@ -24,7 +24,11 @@ func newTry(w *world) judge {
 func (t *try) observe(e *event) {
 	switch e.phase {
 	case askSent:
-		if h := e.key.latest; e.grant.try && t.w.caps[capTry] && h.standing() && h.owner != e.owner {
+		h := e.key.latest
+		if h != nil && len(h.owner.nests[e.key]) > 0 {
+			h = h.owner.nests[e.key][0] // the outermost grant outlasts the latest
+		}
+		if e.grant.try && t.w.caps[capTry] && h.standing() && h.owner != e.owner {
 			t.against[e.grant] = h
 		}
 	case askGranted, askBusy, askUnknown:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
@@ -132,7 +133,7 @@ func (p *Plan) chooseWorkload() (err error) {
 }
 
 // clientName also keeps names fit to be those of log files.
-var clientName = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.-]{0,39}$`)
+var clientName = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.-]*$`)
 
 func (p *Plan) servers() []string {
 	return slices.Concat(cluster.NodeNames(p.Nodes), p.backend.Helpers)
@@ -157,7 +158,7 @@ func (p *Plan) nameClients() error {
 	}
 	taken := append(p.servers(), history.Runner, history.Nemesis, nemesis.Store, nemesis.Leader, nemesis.Follower, nemesis.Nodes, nemesis.Clients)
 	for _, name := range p.clients {
-		if !clientName.MatchString(name) {
+		if !clientName.MatchString(name) || utf8.RuneCountInString(name) > 40 {
 			return p.wrong("clients", fmt.Errorf("client name %.60q must be up to 40 letters, digits, dots and dashes", name))
 		}
 		if slices.Contains(taken, strings.ToLower(name)) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -75,7 +76,7 @@ func (g *Grant) refusal(op driver.Op, reply driver.Reply) error {
 	case driver.Lost:
 		return locks.ErrLost
 	case driver.Rejected:
-		return fmt.Errorf("%w: %s", locks.ErrRejected, reply.Error)
+		return fmt.Errorf("%w: %s", locks.ErrRejected, strings.TrimPrefix(reply.Error, locks.ErrRejected.Error()+": "))
 	case driver.Unsupported:
 		err := fmt.Errorf("it answered unsupported to %s, which it must implement", op)
 		g.driver.broken(err)

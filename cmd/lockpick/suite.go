@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -65,10 +66,11 @@ func (a *app) suite(cmd *cobra.Command, plans []*scenarios.Plan, f suiteFlags) e
 	var group errgroup.Group
 	var finished atomic.Int64
 	group.SetLimit(f.jobs)
-	for i, folder := range folderNames(plans) {
+	folders := folderNames(plans)
+	for _, i := range spread(plans) {
 		group.Go(func() error {
 			if ctx.Err() == nil {
-				entries[i] = a.entry(ctx, plans[i], rerun(cmd, plans[i].Source()), filepath.Join(dir, folder))
+				entries[i] = a.entry(ctx, plans[i], rerun(cmd, plans[i].Source()), filepath.Join(dir, folders[i]))
 				progress("[%*d/%d] %s", len(fmt.Sprint(len(plans))), finished.Add(1), len(plans), entries[i])
 			}
 			return context.Cause(ctx)
@@ -97,6 +99,22 @@ func (a *app) entry(ctx context.Context, plan *scenarios.Plan, again []string, d
 		return reports.Entry{Name: plan.Name, Backend: plan.Backend, Outcome: failure(err), Seconds: time.Since(began).Seconds()}
 	}
 	return reports.NewEntry(run, time.Since(began))
+}
+
+// spread returns an order of running in which each backend's plans are evenly
+// spaced, so that the servers that are costly to start do not all start at once.
+func spread(plans []*scenarios.Plan) []int {
+	total, seen := map[string]float64{}, map[string]float64{}
+	for _, plan := range plans {
+		total[plan.Backend]++
+	}
+	order, place := make([]int, len(plans)), make([]float64, len(plans))
+	for i, plan := range plans {
+		order[i], place[i] = i, seen[plan.Backend]/total[plan.Backend]
+		seen[plan.Backend]++
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(place[i], place[j]) })
+	return order
 }
 
 // folderNames gives each plan a folder of its own, even where names repeat.

@@ -34,7 +34,7 @@ func (d *Doubt) Qualify(released error) error {
 
 // err does not wrap the cause, which may be a definite answer such as ErrBusy.
 func (d *Doubt) err() error {
-	return fmt.Errorf("an unanswered request may still take the lock for one TTL: %s", d.cause.Error())
+	return fmt.Errorf("an unanswered request may still take the lock: %s", d.cause.Error())
 }
 
 // Attempt tries once to take a lock, and bounds its own requests.
