@@ -1,28 +1,14 @@
 package checker
 
-import (
-	"cmp"
-	"container/list"
-	"slices"
-	"time"
-)
-
-// recentOwners is how many owners' latest holds a key remembers. Two would find
-// every violation; the others help to find the longest.
-const recentOwners = 4
+import "time"
 
 // maxOvertaken is far more than it takes to withhold a verdict.
 const maxOvertaken = 4096
 
 // exclusion looks for certain holds of two owners that overlap.
-//
-// A claim counts up to when it was sent but is known only when answered, maybe
-// much later. So each unanswered request carries the overlap that it would
-// prove: with the holds known when it was sent, and with those confirmed since.
 type exclusion struct {
 	w       *world
 	keys    perKey[exclusionKey]
-	waiting map[int64]*list.Element // by the line of the request
 	longest overlap
 	// In a converted log: grants that were followed by a rival's before their
 	// release, and have not been found lost. They are neither proof nor harmless.
@@ -30,8 +16,7 @@ type exclusion struct {
 }
 
 type exclusionKey struct {
-	recent         []hold    // one for each owner, latest claim first
-	requests       list.List // of *overlap, in the order sent
+	requests       requests
 	grants, claims int64
 }
 
@@ -54,7 +39,7 @@ func (o *overlap) consider(rival hold) {
 }
 
 func newExclusion(w *world) judge {
-	return &exclusion{w: w, waiting: map[int64]*list.Element{}, overtaken: map[*grant]*grant{}}
+	return &exclusion{w: w, overtaken: map[*grant]*grant{}}
 }
 
 func (x *exclusion) observe(e *event) {
@@ -67,7 +52,7 @@ func (x *exclusion) observe(e *event) {
 		}
 	case claimSent:
 		if e.grant.open() {
-			x.request(e)
+			x.keys.of(e.key).requests.send(hold{e.grant, e.at})
 		}
 	case claimMade, claimDenied, claimUnknown:
 		x.answer(e)
@@ -78,47 +63,17 @@ func (x *exclusion) observe(e *event) {
 	}
 }
 
-func (x *exclusion) request(e *event) {
-	k := x.keys.of(e.key)
-	o := &overlap{a: hold{e.grant, e.at}}
-	for _, rival := range k.recent {
-		o.consider(rival)
-	}
-	x.waiting[e.Line] = k.requests.PushBack(o)
-}
-
 func (x *exclusion) answer(e *event) {
-	element := x.waiting[e.sent.Line]
-	if element == nil {
-		return
-	}
 	k := x.keys.of(e.key)
-	delete(x.waiting, e.sent.Line)
-	o := k.requests.Remove(element).(*overlap)
-	if e.phase != claimMade || o.a.until.Time == o.a.granted.Time {
+	o, found := k.requests.answer(e.sent)
+	if !found || e.phase != claimMade || o.a.until.Time == o.a.granted.Time {
 		return
 	}
 	k.claims++
 	if o.length > x.longest.length {
-		x.longest = *o
+		x.longest = o
 	}
-	// Requests sent before this grant's previous claim have nothing new to learn.
-	known := max(e.grant.granted.Line, e.grant.claimed.Line)
-	for el := k.requests.Back(); el != nil && el.Value.(*overlap).a.until.Line > known; el = el.Prev() {
-		el.Value.(*overlap).consider(o.a)
-	}
-	k.remember(o.a)
-}
-
-func (k *exclusionKey) remember(h hold) {
-	i := slices.IndexFunc(k.recent, func(r hold) bool { return r.owner == h.owner })
-	if i < 0 {
-		k.recent = append(k.recent, h)
-	} else if h.until.Line > k.recent[i].until.Line {
-		k.recent[i] = h
-	}
-	slices.SortFunc(k.recent, func(a, b hold) int { return cmp.Compare(b.until.Line, a.until.Line) })
-	k.recent = k.recent[:min(len(k.recent), recentOwners)]
+	k.requests.confirm(o.a)
 }
 
 func (x *exclusion) result() Result {

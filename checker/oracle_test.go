@@ -1,72 +1,97 @@
 package checker
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 )
+
+var histories = flag.Int("histories", 3000, "how many random histories to compare with the oracle")
 
 // naiveGrant records what a random history did with a grant, in steps.
 type naiveGrant struct {
 	owner                   string
 	asked, granted, claimed int
 	token                   int
-	sent                    int // of the open check
+	sent                    int  // of the open check
+	life                    int  // of the owner
+	over                    bool // refused or timed out
 	released                bool
 }
 
-// randomRun lets up to seven clients acquire, check and release at random.
+// randomRun lets up to seven clients acquire, check and release at random. Calls
+// fail, time out and stay unanswered, and clients crash.
 func randomRun(rng *rand.Rand) (lines string, grants []*naiveGrant) {
 	var out strings.Builder
-	honesty, tokens := rng.Float64(), 0
-	for step := 1; step < 50; step++ {
+	honesty, tokens, lives := rng.Float64(), 0, map[string]int{}
+	for step, steps := 1, 40+rng.IntN(80); step < steps; step++ {
 		i := rng.IntN(min(len(grants), 3) + 1)
 		if i == 0 {
-			grants = append(grants, &naiveGrant{owner: fmt.Sprint("c", rng.IntN(7)), asked: step})
-			fmt.Fprintf(&out, "%s acquire g%d ...;", grants[len(grants)-1].owner, len(grants)-1)
+			owner := fmt.Sprint("c", rng.IntN(7))
+			grants = append(grants, &naiveGrant{owner: owner, life: lives[owner], asked: step})
+			fmt.Fprintf(&out, "%s acquire g%d ...;", owner, len(grants)-1)
 			continue
 		}
-		if i = len(grants) - i; rng.IntN(4) == 0 {
+		if i = len(grants) - i; rng.IntN(3) == 0 {
 			i = rng.IntN(len(grants))
 		}
 		switch g := grants[i]; {
+		case g.over || g.life != lives[g.owner]:
+		case rng.IntN(30) == 0:
+			lives[g.owner]++
+			fmt.Fprintf(&out, "%[1]s exit; %[1]s init ttl=1s caps=token;", g.owner)
+		case g.granted == 0 && rng.IntN(8) == 0:
+			g.over = true
+			fmt.Fprintf(&out, "%s ...acquire g%d %s;", g.owner, i, notOK(rng))
 		case g.granted == 0:
 			tokens += 2
-			if g.granted, g.token = step, tokens; rng.IntN(8) == 0 {
+			if g.granted, g.token = step, tokens; rng.IntN(12) == 0 {
 				g.token = max(tokens-rng.IntN(7), 0)
 			}
 			fmt.Fprintf(&out, "%s ...acquire g%d ok token=%d;", g.owner, i, g.token)
-		case g.sent > 0:
-			answer := "fail"
-			if rng.Float64() > honesty {
-				if answer = "ok"; !g.released {
-					g.claimed = g.sent
-				}
-			}
-			g.sent = 0
-			fmt.Fprintf(&out, "%s ...check g%d %s;", g.owner, i, answer)
-		case rng.IntN(5) == 0:
-			g.released = true
-			fmt.Fprintf(&out, "%s release g%d ok;", g.owner, i)
 		default:
-			g.sent = step
-			fmt.Fprintf(&out, "%s check g%d ...;", g.owner, i)
+			fmt.Fprintf(&out, "%s %s;", g.owner, g.use(rng, i, step, honesty))
 		}
 	}
 	return out.String(), grants
 }
 
+func notOK(rng *rand.Rand) string { return []string{"fail", "info"}[rng.IntN(2)] }
+
+// use sends a check, answers one or releases.
+func (g *naiveGrant) use(rng *rand.Rand, i, step int, honesty float64) string {
+	switch {
+	case g.sent > 0:
+		answer := notOK(rng)
+		if rng.Float64() > honesty {
+			if answer = "ok"; !g.released {
+				g.claimed = g.sent
+			}
+		}
+		g.sent = 0
+		return fmt.Sprintf("...check g%d %s", i, answer)
+	case rng.IntN(5) == 0:
+		g.released = true
+		return fmt.Sprintf("release g%d %s", i, []string{"ok", "ok", "fail", "info", "..."}[rng.IntN(5)])
+	}
+	g.sent = step
+	return fmt.Sprintf("check g%d ...", i)
+}
+
 func TestAgainstEveryPairOfGrants(t *testing.T) {
 	oracles := map[Property]func(a, b *naiveGrant) bool{
 		Exclusion: func(a, b *naiveGrant) bool {
-			return a.owner != b.owner && max(a.granted, b.granted) < min(a.claimed, b.claimed)
+			return (a.owner != b.owner || a.life != b.life) && max(a.granted, b.granted) < min(a.claimed, b.claimed)
 		},
 		TokenOrder: func(a, b *naiveGrant) bool {
 			return a.token == b.token || a.granted < b.asked && a.token > b.token
 		},
 	}
-	const runs = 3000
+	runs := *histories
 	refutations := map[Property]int{}
 	for seed := range uint64(runs) {
 		lines, grants := randomRun(rand.New(rand.NewPCG(seed, 0)))
@@ -89,6 +114,37 @@ func TestAgainstEveryPairOfGrants(t *testing.T) {
 	for p := range oracles {
 		if n := refutations[p]; n < runs/10 || n > runs*9/10 {
 			t.Errorf("%s was refuted in %d of %d runs: too lopsided to tell much", p, n, runs)
+		}
+	}
+}
+
+// The runs above seldom have many requests open, and never two events at one time.
+func TestRequestsAgainstEveryPairOfHolds(t *testing.T) {
+	for seed := range uint64(*histories / 10) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		owners := make([]owner, 2+rng.IntN(20))
+		var r requests
+		var open, confirmed []hold
+		for now := (mark{1, 9}); now.Line < 300; now.Line++ {
+			now.Time += time.Duration(rng.IntN(8))
+			if len(open) == 0 || rng.IntN(5) < 3 {
+				g := &grant{owner: &owners[rng.IntN(len(owners))], granted: mark{Time: now.Time - time.Duration(1+rng.IntN(9))}}
+				open = append(open, hold{g, now})
+				r.send(hold{g, now})
+				continue
+			}
+			i := rng.IntN(len(open))
+			want := overlap{a: open[i]}
+			for _, rival := range confirmed {
+				want.consider(rival)
+			}
+			if got, found := r.answer(want.a.until); !found || (got.length > 0) != (want.length > 0) {
+				t.Fatalf("seed %d, line %d: an overlap of %d, but the oracle finds %d", seed, now.Line, got.length, want.length)
+			}
+			if open = slices.Delete(open, i, i+1); rng.IntN(4) > 0 {
+				confirmed = append(confirmed, want.a)
+				r.confirm(want.a)
+			}
 		}
 	}
 }

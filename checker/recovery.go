@@ -12,6 +12,7 @@ import (
 type recovery struct {
 	w        *world
 	keys     perKey[recoveryKey]
+	waiters  waiters
 	suspects suspects
 
 	crashes, expiries, faults, releases int64
@@ -34,6 +35,7 @@ type recoveryKey struct {
 func newRecovery(w *world) judge { return &recovery{w: w, suspects: suspects{w: w}} }
 
 func (r *recovery) observe(e *event) {
+	r.waiters.observe(e)
 	switch e.phase {
 	case askSent:
 		k := r.keys.of(e.key)
@@ -72,18 +74,17 @@ func (r *recovery) exit(e *event) {
 
 // beforeFault judges the waiters now, since the fault will restart their clock.
 func (r *recovery) beforeFault(e *event) {
-	if r.w.anyFault.active || r.w.bound == 0 || e.Time-r.w.anyFault.ended.Time <= r.w.bound {
+	if !r.w.scripted || r.w.anyFault.active || r.w.bound == 0 || e.Time-r.w.anyFault.ended.Time <= r.w.bound {
 		return
 	}
-	var oldest call
-	for id, c := range r.w.calls {
-		if id.f == history.Acquire && !c.owner.dead && r.w.scripted && r.overdue(c.key, c.sent) &&
-			(oldest.key == nil || c.sent.Line < oldest.sent.Line) {
-			oldest = c
+	var oldest *grant
+	for _, g := range r.waiters.atVacantKeys() {
+		if r.overdue(g.key, g.asked) && (oldest == nil || g.asked.Line < oldest.asked.Line) {
+			oldest = g
 		}
 	}
-	if oldest.key != nil {
-		r.report(oldest.grant, oldest.sent, "%s is still waiting")
+	if oldest != nil {
+		r.report(oldest, oldest.asked, "%s is still waiting")
 	}
 }
 
