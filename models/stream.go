@@ -3,8 +3,6 @@ package models
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -34,7 +32,7 @@ func DefaultBudget() *Budget { return &Budget{Time: 2 * time.Minute, Ops: 2_000_
 //
 // Sales that leave consecutive stocks are a window: once Porcupine accepts it,
 // two of them stand for it all. A gap between windows waits for a slow client's
-// answer, or at the end for an operation whose outcome is unknown.
+// answer. Once none can come, an operation whose outcome is unknown must fill it.
 type Stream struct {
 	model  Model[int64, Op]
 	budget *Budget
@@ -42,9 +40,9 @@ type Stream struct {
 
 	stock      int64
 	stockKnown bool
-	open       map[int64]Op // by the line of the call
+	open       map[int64]spare // by the line of the call
 	taken      []Op
-	unknown    []Op
+	unknown    []spare
 	empty      *Op // the first to return: once it fits, so do all the later ones
 	final      *Op
 	compactAt  int
@@ -55,7 +53,7 @@ type Stream struct {
 
 // NewStream starts a key. Without Setup, any first stock will do.
 func NewStream(model Model[int64, Op], budget *Budget) *Stream {
-	return &Stream{model: model, budget: budget, window: windowSize, open: map[int64]Op{}}
+	return &Stream{model: model, budget: budget, window: windowSize, open: map[int64]spare{}}
 }
 
 // Setup gives the stock before any operation.
@@ -63,7 +61,7 @@ func (s *Stream) Setup(stock int64) { s.stock, s.stockKnown = stock, true }
 
 // Invoke begins an operation. Until it completes, its outcome is Unknown.
 func (s *Stream) Invoke(client string, call Moment) {
-	s.open[call.Line] = Op{Client: client, Kind: Unknown, Call: call, Return: Moment{Time: math.MaxInt64}}
+	s.open[call.Line] = spare{client, call, 1}
 }
 
 // Fail ends an operation that changed nothing and learned nothing.
@@ -76,21 +74,20 @@ func (s *Stream) Complete(call, ret Moment, kind Kind, left int64) {
 	if s.stopped() {
 		return
 	}
-	if kind == Unknown {
+	switch kind {
+	case Unknown:
 		s.unknown = append(s.unknown, op)
-		s.spend(1)
+	case Empty:
+		s.final = nil // it was not the last read after all
+		if s.empty == nil {
+			s.empty = &Op{Client: op.client, Kind: Empty, Call: call, Return: ret}
+		}
 		return
+	default:
+		s.final = nil
+		s.taken = append(s.taken, Op{Client: op.client, Kind: kind, Call: call, Return: ret, Left: left, From: left + 1, To: left})
 	}
-	op.Kind, op.Return = kind, ret
-	s.final = nil // it was not the last read after all
-	if kind == Empty {
-		s.empty = cmp.Or(s.empty, &op)
-		return
-	}
-	op.Left, op.From, op.To = left, left+1, left
-	s.taken = append(s.taken, op)
-	s.spend(1)
-	if len(s.taken) >= max(s.compactAt, s.window) {
+	if s.spend(1); s.kept() >= max(s.compactAt, s.window) {
 		s.compact(ret.Time)
 	}
 }
@@ -105,13 +102,7 @@ func (s *Stream) Final(client string, at Moment, stock int64) {
 func (s *Stream) Finish() (*Window, error) {
 	if !s.stopped() {
 		slices.SortFunc(s.taken, byStock)
-		ops := s.taken
-		for _, read := range []*Op{s.empty, s.final} {
-			if read != nil {
-				ops = append(ops, *read)
-			}
-		}
-		s.verifyFromStart(ops)
+		s.verifyFromStart(append(s.taken, s.reads()...), s.spares())
 	}
 	if s.failed != nil {
 		return s.failed, nil
@@ -120,6 +111,17 @@ func (s *Stream) Finish() (*Window, error) {
 }
 
 func (s *Stream) stopped() bool { return s.failed != nil || s.err != nil }
+
+func (s *Stream) kept() int { return len(s.taken) + len(s.unknown) }
+
+func (s *Stream) reads() (ops []Op) {
+	for _, read := range []*Op{s.empty, s.final} {
+		if read != nil {
+			ops = append(ops, *read)
+		}
+	}
+	return ops
+}
 
 func (s *Stream) spend(ops int) {
 	if s.budget.Ops -= ops; s.budget.Ops < 0 && ops > 0 {
@@ -135,13 +137,14 @@ func byStock(a, b Op) int {
 // as they are, so that a witness can name both sellers of one item.
 func (s *Stream) compact(now time.Duration) {
 	slices.SortFunc(s.taken, byStock)
-	old := len(s.taken) - s.window/4
+	slices.SortFunc(s.unknown, byCall)
+	before, old := s.kept(), max(len(s.taken)-s.window/4, 0)
 	// An operation not yet invoked may still precede one that returned just now.
 	for old > 0 && s.taken[old-1].Return.Time >= now {
 		old--
 	}
 	var kept []Op
-	gaps := 0
+	var gaps int64
 	for rest := s.taken[:old]; len(rest) > 0 && !s.stopped(); {
 		n := 1
 		for n < len(rest) && rest[n].From >= rest[n-1].To {
@@ -152,24 +155,42 @@ func (s *Stream) compact(now time.Duration) {
 			gaps++
 		}
 	}
-	if !s.stopped() && gaps > len(s.unknown)+len(s.open) {
-		s.verifyFromStart(kept) // nothing can fill them all, so don't hoard them
+	if !s.stopped() && gaps > total(s.unknown)+int64(len(s.open)) {
+		s.verifyFromStart(kept, s.spares()) // nothing can fill them all, so don't hoard them
 	}
-	s.spend(len(kept) - old)
+	if !s.stopped() && gaps > 0 {
+		kept = s.settle(kept, now)
+	}
 	s.taken = append(s.taken[:copy(s.taken, kept)], s.taken[old:]...)
-	s.compactAt = 2 * len(s.taken)
+	s.mergeUnknown()
+	s.spend(s.kept() - before)
+	s.compactAt = 2*s.kept() + len(s.open)
 }
 
-// verifyFromStart fills the gaps between ops with the operations whose outcome
-// is unknown, and checks the whole. Those differ only in when they were called,
-// so the earliest for the first gap is as good as any choice, and Porcupine is
-// spared trying every subset.
-func (s *Stream) verifyFromStart(ops []Op) {
-	if len(ops) == 0 {
-		return
+// settle fills for good the gaps that no answer can fill any more: those before
+// a sale that returned before every open operation was called.
+func (s *Stream) settle(ops []Op, now time.Duration) []Op {
+	horizon := now
+	for _, op := range s.open {
+		horizon = min(horizon, op.call.Time)
 	}
-	spare := slices.AppendSeq(slices.Clone(s.unknown), maps.Values(s.open))
-	slices.SortFunc(spare, func(a, b Op) int { return cmp.Compare(a.Call.Line, b.Call.Line) })
+	n := len(ops)
+	for n > 0 && ops[n-1].Return.Time >= horizon {
+		n--
+	}
+	var folded []Op
+	folded, s.unknown = s.verifyFromStart(ops[:n], s.unknown)
+	return append(folded, ops[n:]...)
+}
+
+// verifyFromStart fills the gaps between ops with spares, checks the whole, and
+// returns it folded, with the spares that are left. Spares differ only in when
+// they were called, so the earliest for the first gap is as good as any choice,
+// and Porcupine is spared trying every subset.
+func (s *Stream) verifyFromStart(ops []Op, spares []spare) ([]Op, []spare) {
+	if len(ops) == 0 {
+		return nil, spares
+	}
 	first := ops[0].From
 	if s.stockKnown {
 		first = s.stock
@@ -177,13 +198,16 @@ func (s *Stream) verifyFromStart(ops []Op) {
 	filled := make([]Op, 0, len(ops))
 	stock := first
 	for _, op := range ops {
-		for ; stock > max(op.From, 0) && len(spare) > 0; stock, spare = stock-1, spare[1:] {
-			spare[0].From, spare[0].To, spare[0].Left = stock, stock-1, stock-1
-			filled = append(filled, spare[0])
+		for stock > max(op.From, 0) && len(spares) > 0 {
+			filler := spares[0].take(stock, max(op.From, 0))
+			filled, stock = append(filled, filler), filler.To
+			if spares[0].n == 0 {
+				spares = spares[1:]
+			}
 		}
 		filled, stock = append(filled, op), op.To
 	}
-	s.verify(first, filled)
+	return s.verify(first, filled), spares
 }
 
 // verify has Porcupine check ops, a window at a time, and returns the one or

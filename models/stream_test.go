@@ -3,6 +3,7 @@ package models
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/anishathalye/porcupine"
 )
+
+var histories = flag.Int("histories", 4000, "how many random histories to compare with the oracle")
 
 // wholeHistory is the specification as one would first write it, with no windows.
 func wholeHistory(stock int64) porcupine.Model {
@@ -40,6 +43,8 @@ type trial struct {
 	all    []porcupine.Operation
 	stock  int64
 	now    Moment
+
+	timeouts int // how many more steps in a hundred end in one
 }
 
 type attempt struct {
@@ -66,8 +71,11 @@ func (t *trial) advance(a *attempt) *attempt {
 		a = &attempt{op: Op{Call: t.tick(), Kind: Unknown}}
 		t.stream.Invoke("c", a.op.Call)
 		return a
-	case roll < 4:
+	case roll < 4 || roll > 99-t.timeouts && roll < 99:
 		a.op.Kind = Unknown
+	case roll == 99: // the client crashes, and its operation stays open
+		t.list(Op{Kind: Unknown, Call: a.op.Call})
+		return nil
 	case roll < 8 && (!a.applied || roll == 4):
 		t.stream.Fail(a.op.Call)
 		return nil
@@ -106,12 +114,12 @@ func (t *trial) run() {
 }
 
 func TestWindowsAgreeWithTheWholeHistory(t *testing.T) {
-	const runs = 4000
+	runs := *histories
 	legal := 0
 	for seed := range uint64(runs) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		stock := rng.Int64N(40)
-		tr := &trial{rng: rng, stream: NewStream(Purchases, DefaultBudget()), stock: stock}
+		tr := &trial{rng: rng, stream: NewStream(Purchases, DefaultBudget()), stock: stock, timeouts: rng.IntN(2) * 12}
 		tr.stream.window = 2 + rng.IntN(8)
 		tr.stream.Setup(stock)
 		tr.run()
@@ -159,6 +167,32 @@ func TestGapsThatNothingCanFillAreRefutedWithinBudget(t *testing.T) {
 	sell(s, lefts...)
 	if window, err := s.Finish(); window == nil {
 		t.Errorf("not refuted: %v", err)
+	}
+}
+
+func TestUnknownOutcomesDoNotUseUpTheBudget(t *testing.T) {
+	for _, extra := range []int64{0, 1} {
+		s := NewStream(Purchases, &Budget{Time: time.Minute, Ops: 300})
+		stock, unused, now := int64(100_000), int64(0), Moment{}
+		tick := func() Moment { now.Line++; now.Time++; return now }
+		s.Setup(stock)
+		for i := range 30_000 {
+			call, kind := tick(), Unknown
+			switch {
+			case i%3 == 0 && i < 20_000:
+				stock, kind = stock-1, Took
+			case i%3 == 1:
+				stock--
+			default:
+				unused++
+			}
+			s.Invoke("c", call)
+			s.Complete(call, tick(), kind, stock)
+		}
+		s.Final("store", tick(), stock-unused-extra)
+		if window, err := s.Finish(); err != nil || (window != nil) != (extra > 0) {
+			t.Errorf("with %d more gone than can be explained: got %v, %v", extra, window, err)
+		}
 	}
 }
 
