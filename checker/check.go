@@ -1,11 +1,6 @@
 package checker
 
-import (
-	"errors"
-	"io"
-
-	"github.com/lockpick/lockpick/checker/history"
-)
+import "github.com/lockpick/lockpick/checker/history"
 
 // judge decides one property, in one pass over the history.
 type judge interface {
@@ -85,13 +80,12 @@ func Check(r *history.Reader) (*Report, error) {
 	})
 
 	report := &Report{Properties: map[Property]Result{}}
-	var e history.Event
-	for err := r.Next(&e); !errors.Is(err, io.EOF); err = r.Next(&e) {
-		if err != nil {
-			return nil, err
-		}
+	err := r.Each(func(e *history.Event) {
 		report.Events++
-		t.feed(&e)
+		t.feed(e)
+	})
+	if err != nil {
+		return nil, err
 	}
 	t.finish()
 

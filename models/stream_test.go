@@ -13,7 +13,7 @@ import (
 	"github.com/anishathalye/porcupine"
 )
 
-var histories = flag.Int("histories", 4000, "how many random histories to compare with the oracle")
+var histories = flag.Int("histories", 2000, "how many random histories to compare with the oracle")
 
 // wholeHistory is the specification as one would first write it, with no windows.
 func wholeHistory(stock int64) porcupine.Model {

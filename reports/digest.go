@@ -2,9 +2,6 @@ package reports
 
 import (
 	"cmp"
-	"errors"
-	"io"
-	"maps"
 	"slices"
 	"time"
 
@@ -44,11 +41,6 @@ type call struct {
 // granted is the function of a call that stands for a grant.
 const granted history.Func = "granted"
 
-type callID struct {
-	client, key, grant string
-	f                  history.Func
-}
-
 // digest is all that a report keeps of a history.
 type digest struct {
 	focus
@@ -60,25 +52,17 @@ type digest struct {
 	detailed []interval // where calls has everything
 	clients  []string   // those with a lane
 
-	open     map[callID]*call
+	open     openCalls
 	inDetail bool
 }
 
 func digestOf(r *history.Reader, report *checker.Report) (*digest, error) {
-	d := &digest{focus: focusOn(report), tally: newTally(report), open: map[callID]*call{}}
+	d := &digest{focus: focusOn(report), tally: newTally(report), open: openCalls{byClient: map[string]map[callID]*call{}}}
 	if d.lead != nil {
 		d.clients = slices.Clone(d.lead.Clients[:min(len(d.lead.Clients), maxClients)])
 	}
-	var e history.Event
-	for {
-		err := r.Next(&e)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
-		d.add(&e)
+	if err := r.Each(d.add); err != nil {
+		return nil, err
 	}
 	d.closeAll()
 	d.faults.finish(d.whole.to)
@@ -103,7 +87,7 @@ func (d *digest) add(e *history.Event) {
 	case history.Init:
 		d.laneOf(e.Process)
 	case history.Exit:
-		d.closeAllOf(e)
+		d.endAll(d.open.takeAllOf(e.Process), e)
 		d.keep(newCall(e))
 	case history.Acquire, history.Check, history.Extend, history.Release,
 		history.Read, history.Write, history.Apply, history.Commit:
@@ -129,7 +113,7 @@ func (d *digest) advance(e *history.Event) {
 		d.detailed[len(d.detailed)-1].to = e.Time
 	}
 	d.inDetail = near
-	if len(d.open) >= maxOpen {
+	if d.open.count >= maxOpen {
 		d.closeAll()
 	}
 }
@@ -142,18 +126,18 @@ func newCall(e *history.Event) *call {
 	}
 }
 
-func idOf(e *history.Event, f history.Func) callID { return callID{e.Process, e.Key, e.Grant, f} }
-
 func (d *digest) invoke(e *history.Event) {
-	d.open[idOf(e, e.F)] = newCall(e)
-	if e.F == history.Release {
-		d.end(idOf(e, granted), e)
+	d.open.put(newCall(e))
+	if e.F != history.Release {
+		return
+	}
+	if grant := d.open.take(e, granted); grant != nil {
+		d.endAll([]*call{grant}, e)
 	}
 }
 
 func (d *digest) complete(e *history.Event) {
-	c := d.open[idOf(e, e.F)]
-	delete(d.open, idOf(e, e.F))
+	c := d.open.take(e, e.F)
 	if c == nil {
 		c = newCall(e)
 	}
@@ -169,10 +153,10 @@ func (d *digest) complete(e *history.Event) {
 	case history.Acquire:
 		grant := newCall(e)
 		grant.f, grant.certainUntil = granted, e.Time
-		d.open[idOf(e, granted)] = grant
+		d.open.put(grant)
 		d.activity.add(d.laneOf(e.Process), e.Time-d.whole.from)
 	case history.Check, history.Extend:
-		if grant := d.open[idOf(e, granted)]; grant != nil {
+		if grant := d.open.find(e, granted); grant != nil {
 			grant.certainUntil = max(grant.certainUntil, c.from)
 		}
 	case history.Write, history.Apply:
@@ -180,35 +164,18 @@ func (d *digest) complete(e *history.Event) {
 	}
 }
 
-// end closes an open call or grant at the event e.
-func (d *digest) end(id callID, e *history.Event) {
-	if c := d.open[id]; c != nil {
-		delete(d.open, id)
+// endAll closes calls and grants at the event e. It sorts them to make reports
+// repeatable, which the order of a map would not.
+func (d *digest) endAll(calls []*call, e *history.Event) {
+	slices.SortFunc(calls, func(a, b *call) int { return cmp.Compare(a.firstLine, b.firstLine) })
+	for _, c := range calls {
 		c.to, c.lastLine = e.Time, e.Line
 		d.keep(c)
 	}
 }
 
-// openInOrder makes reports repeatable, which the order of a map would not.
-func (d *digest) openInOrder() []callID {
-	return slices.SortedFunc(maps.Keys(d.open), func(a, b callID) int {
-		return cmp.Compare(d.open[a].firstLine, d.open[b].firstLine)
-	})
-}
-
-func (d *digest) closeAllOf(exit *history.Event) {
-	for _, id := range d.openInOrder() {
-		if id.client == exit.Process {
-			d.end(id, exit)
-		}
-	}
-}
-
 func (d *digest) closeAll() {
-	now := &history.Event{Time: d.whole.to, Line: d.tally.lastLine}
-	for _, id := range d.openInOrder() {
-		d.end(id, now)
-	}
+	d.endAll(d.open.takeAll(), &history.Event{Time: d.whole.to, Line: d.tally.lastLine})
 }
 
 func (d *digest) keep(c *call) {

@@ -20,14 +20,8 @@ const (
 func readAll(text string) (*Reader, []Event, error) {
 	r, err := NewReader(strings.NewReader(text))
 	var events []Event
-	for err == nil {
-		var e Event
-		if err = r.Next(&e); err == nil {
-			events = append(events, e)
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		err = nil
+	if err == nil {
+		err = r.Each(func(e *Event) { events = append(events, *e) })
 	}
 	return r, events, err
 }
