@@ -161,7 +161,7 @@ func (s *Stream) compact(now time.Duration) {
 	if !s.stopped() && gaps > 0 {
 		kept = s.settle(kept, now)
 	}
-	s.taken = append(s.taken[:copy(s.taken, kept)], s.taken[old:]...)
+	s.taken = slices.Replace(s.taken, 0, old, kept...)
 	s.mergeUnknown()
 	s.spend(s.kept() - before)
 	s.compactAt = 2*s.kept() + len(s.open)

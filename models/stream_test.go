@@ -13,7 +13,7 @@ import (
 	"github.com/anishathalye/porcupine"
 )
 
-var histories = flag.Int("histories", 2000, "how many random histories to compare with the oracle")
+var histories = flag.Int("histories", 3000, "how many random histories to compare with the oracle")
 
 // wholeHistory is the specification as one would first write it, with no windows.
 func wholeHistory(stock int64) porcupine.Model {
@@ -44,7 +44,7 @@ type trial struct {
 	stock  int64
 	now    Moment
 
-	timeouts int // how many more steps in a hundred end in one
+	timeouts int // to add to the usual ones; few, since the oracle tries every subset
 }
 
 type attempt struct {
@@ -71,7 +71,8 @@ func (t *trial) advance(a *attempt) *attempt {
 		a = &attempt{op: Op{Call: t.tick(), Kind: Unknown}}
 		t.stream.Invoke("c", a.op.Call)
 		return a
-	case roll < 4 || roll > 99-t.timeouts && roll < 99:
+	case roll < 4 || roll >= 85 && roll < 99 && t.timeouts > 0:
+		t.timeouts--
 		a.op.Kind = Unknown
 	case roll == 99: // the client crashes, and its operation stays open
 		t.list(Op{Kind: Unknown, Call: a.op.Call})
@@ -119,7 +120,7 @@ func TestWindowsAgreeWithTheWholeHistory(t *testing.T) {
 	for seed := range uint64(runs) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		stock := rng.Int64N(40)
-		tr := &trial{rng: rng, stream: NewStream(Purchases, DefaultBudget()), stock: stock, timeouts: rng.IntN(2) * 12}
+		tr := &trial{rng: rng, stream: NewStream(Purchases, DefaultBudget()), stock: stock, timeouts: rng.IntN(5)}
 		tr.stream.window = 2 + rng.IntN(8)
 		tr.stream.Setup(stock)
 		tr.run()
