@@ -143,6 +143,11 @@ func (a *app) runOnce(ctx context.Context, plan *scenarios.Plan, again []string,
 
 // report judges the history in a run's folder, and saves the report beside it.
 func report(dir string) (*reports.Run, error) {
+	return reportAgainst(dir, func(h history.Header) map[string]string { return h.Scenario.Expect })
+}
+
+// reportAgainst is report with a choice of what to expect.
+func reportAgainst(dir string, expected func(history.Header) map[string]string) (*reports.Run, error) {
 	verdicts, err := scenarios.Check(dir)
 	if err != nil {
 		return nil, err
@@ -156,9 +161,11 @@ func report(dir string) (*reports.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := reports.NewRun(reader, verdicts, expect.Judge(verdicts, reader.Header().Scenario.Expect))
+	want := expected(reader.Header())
+	run, err := reports.NewRun(reader, verdicts, expect.Judge(verdicts, want))
 	if err != nil {
 		return nil, err
 	}
+	run.Expect = want
 	return run, run.Save(dir)
 }
