@@ -40,7 +40,12 @@ func (n *Nemesis) Schedule(rng *rand.Rand, classes []Class, ttl time.Duration) f
 	classes = slices.Clone(classes)
 	rng.Shuffle(len(classes), func(i, j int) { classes[i], classes[j] = classes[j], classes[i] })
 	drawn := 0
+	mild := slices.Contains(classes, Network)
 	return func() Fault {
+		if mild { // one that lets grants go on, since every later draw might stop them all
+			mild = false
+			return Fault{Kind: latency, Targets: pick(clients), Delay: ttl / 100, Jitter: ttl / 200, For: ttl / 2}
+		}
 		choices := menu[classes[drawn%len(classes)]]
 		drawn++
 		fault := choices[rng.IntN(len(choices))]()
