@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"syscall"
 
 	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/locks/builtin"
@@ -23,7 +24,11 @@ func serve(args []string) int {
 	runtime.GOMAXPROCS(1) // a driver mostly waits, and waking a second thread slows each reply
 	kind, err := (&scenarios.Runner{Locks: builtin.All()}).FindLock(args[0])
 	if err == nil {
-		err = driver.Serve(context.Background(), kind, os.Stdin, os.Stdout)
+		// A blocking read would keep the only thread from the server's replies.
+		err = syscall.SetNonblock(syscall.Stdin, true)
+	}
+	if err == nil {
+		err = driver.Serve(context.Background(), kind, os.NewFile(uintptr(syscall.Stdin), "stdin"), os.Stdout)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
