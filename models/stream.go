@@ -45,6 +45,7 @@ type Stream struct {
 	unknown    []spare
 	empty      *Op // the first to return: once it fits, so do all the later ones
 	final      *Op
+	lowest     Op // the sale that left least, never folded; it has no Return until there is one
 	compactAt  int
 
 	failed *Window
@@ -85,7 +86,11 @@ func (s *Stream) Complete(call, ret Moment, kind Kind, left int64) {
 		return
 	default:
 		s.final = nil
-		s.taken = append(s.taken, Op{Client: op.client, Kind: kind, Call: call, Return: ret, Left: left, From: left + 1, To: left})
+		sale := Op{Client: op.client, Kind: kind, Call: call, Return: ret, Left: left, From: left + 1, To: left}
+		if s.lowest.Return.Line == 0 || left < s.lowest.Left {
+			s.lowest = sale
+		}
+		s.taken = append(s.taken, sale)
 	}
 	if s.spend(1); s.kept() >= max(s.compactAt, s.window) {
 		s.compact(ret.Time)
@@ -103,6 +108,11 @@ func (s *Stream) Finish() (*Window, error) {
 	if !s.stopped() {
 		slices.SortFunc(s.taken, byStock)
 		s.verifyFromStart(append(s.taken, s.reads()...), s.spares())
+	}
+	// A fold that ends in an unknown outcome never returns, so the final read
+	// could slip in before it, and so before the sales that it stands for.
+	if f, sale := s.final, s.lowest; !s.stopped() && f != nil && sale.Return.Line > 0 && f.Left > sale.Left && f.Call.Time > sale.Return.Time {
+		s.verify(sale.From, []Op{sale, *f})
 	}
 	if s.failed != nil {
 		return s.failed, nil

@@ -197,6 +197,19 @@ func TestUnknownOutcomesDoNotUseUpTheBudget(t *testing.T) {
 	}
 }
 
+func TestFinalReadCannotPrecedeAFoldedSale(t *testing.T) {
+	s := NewStream(Purchases, DefaultBudget())
+	s.window = 3
+	sell(s, 7)
+	s.Invoke("seller", Moment{3, 3})
+	s.Invoke("crashed", Moment{4, 4})
+	s.Complete(Moment{3, 3}, Moment{5, 5}, Took, 5)
+	s.Final("store", Moment{6, 6}, 7)
+	if window, err := s.Finish(); window == nil {
+		t.Errorf("the stock went back from 5 to 7, and that was not refuted: %v", err)
+	}
+}
+
 func TestFailingWindowDrawsItself(t *testing.T) {
 	s := NewStream(Purchases, DefaultBudget())
 	sell(s, 4, 4)
