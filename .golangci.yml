@@ -12,7 +12,7 @@ linters:
     depguard:
       rules:
         only-cmd-knows-locks:
-          files: ["!**/cmd/**", "!**/locks/**"]
+          files: ["!**/cmd/**", "!**/bench/**", "!**/locks/**"]
           list-mode: lax
           allow:
             - github.com/lockpick/lockpick/locks/driver

@@ -1,7 +1,7 @@
 export CGO_ENABLED ?= 0
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: help build scenario suite test lint deps
+.PHONY: help build scenario suite test bench lint deps
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -18,6 +18,10 @@ suite: build ## Run the catalogue against its expectations [ARGS='--tag redis']
 
 test: ## Run the tests, and list those skipped for want of a server
 	@scripts/test.sh $(ARGS)
+
+bench: build ## Measure the checker and the harness [ARGS='-parts scaling']
+	@go build -o bin/plain-porcupine ./bench/plain
+	@go run ./bench $(ARGS)
 
 lint: ## Run golangci-lint and go vet
 	go run $(LINTER) run

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/history"
+)
+
+// cost is what one whole process took, and what it printed.
+type cost struct {
+	wall, cpu time.Duration
+	peak      int64 // resident bytes
+	stdout    []byte
+}
+
+// measure runs a program, which must end with the given exit code.
+func measure(ctx context.Context, code int, program string, args ...string) (cost, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Stderr = &stderr
+	began := time.Now()
+	stdout, err := cmd.Output()
+	wall, state := time.Since(began), cmd.ProcessState
+	if state == nil {
+		return cost{}, err
+	}
+	if state.ExitCode() != code {
+		return cost{}, fmt.Errorf("%s: %s, but should exit with %d\n%s%s", cmd, state, code, &stderr, stdout)
+	}
+	peak := int64(state.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // It is narrower on 32-bit systems.
+	if runtime.GOOS != "darwin" {
+		peak <<= 10
+	}
+	return cost{wall, state.UserTime() + state.SystemTime(), peak, stdout}, nil
+}
+
+// result is the part of result.json that the tables use.
+type result struct {
+	checker.Report
+	Servers []history.Server `json:"servers"`
+}
+
+// lockpickMedian runs lockpick several times, and returns the run with the median time.
+func (b *bench) lockpickMedian(ctx context.Context, times, code int, args ...string) (cost, result, error) {
+	out := filepath.Join(b.dir, "out")
+	var costs []cost
+	for range times {
+		c, err := measure(ctx, code, b.lockpick, append(args, "--json", "--out", out)...)
+		if err = errors.Join(err, os.RemoveAll(out)); err != nil {
+			return cost{}, result{}, err
+		}
+		costs = append(costs, c)
+	}
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
+	var r result
+	err := json.Unmarshal(costs[times/2].stdout, &r)
+	return costs[times/2], r, err
+}
+
+// generate writes a file in the bench's folder, and returns its path.
+func (b *bench) generate(name string, write func(io.Writer) error) (string, error) {
+	file, err := os.Create(filepath.Join(b.dir, name))
+	if err != nil {
+		return "", err
+	}
+	out := bufio.NewWriter(file)
+	// Syncing keeps the kernel's writing out of the measurement.
+	return file.Name(), errors.Join(write(out), out.Flush(), file.Sync(), file.Close())
+}
