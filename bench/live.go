@@ -36,7 +36,7 @@ func (b *bench) sections(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, r, err := b.lockpickMedian(ctx, 1, 0, "run", path)
+	_, r, err := b.lockpickMedian(ctx, 1, passed, "run", path)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (b *bench) bareLoop(ctx context.Context) (perSecond float64, err error) {
 }
 
 func (b *bench) verdict(ctx context.Context) error {
-	c, _, err := b.lockpickMedian(ctx, b.repeat, 0, "run", "redlock-clock-drift")
+	c, _, err := b.lockpickMedian(ctx, b.repeat, passed, "run", "redlock-clock-drift")
 	if err != nil {
 		return err
 	}

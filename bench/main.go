@@ -37,7 +37,7 @@ func main() {
 	flag.StringVar(&b.lockpick, "lockpick", "bin/lockpick", "the program to measure")
 	flag.StringVar(&b.porcupine, "porcupine", "bin/plain-porcupine", "bench/plain, built")
 	flag.IntVar(&b.operations, "operations", 100_000, "in the mutex file; plain Porcupine's memory grows with the square")
-	flag.Int64Var(&b.events, "events", 200_000, "in the shorter history of each pair")
+	flag.Int64Var(&b.events, "events", 100_000, "in the shorter history of each pair")
 	flag.Int64Var(&b.huge, "huge", 10_000_000, "events in the longest histories; 0 skips them")
 	flag.DurationVar(&b.loop, "loop", 3*time.Second, "how long to run critical sections")
 	flag.IntVar(&b.repeat, "repeat", 3, "runs of each short measurement, of which the median counts")

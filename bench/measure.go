@@ -28,8 +28,11 @@ type cost struct {
 	stdout    []byte
 }
 
-// measure runs a program, which must end with the given exit code.
-func measure(ctx context.Context, code int, program string, args ...string) (cost, error) {
+// Exit codes.
+var passed, refuted, notRefuted = []int{0}, []int{1}, []int{0, 3}
+
+// measure runs a program, which must end with one of the given exit codes.
+func measure(ctx context.Context, codes []int, program string, args ...string) (cost, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Stderr = &stderr
@@ -39,8 +42,8 @@ func measure(ctx context.Context, code int, program string, args ...string) (cos
 	if state == nil {
 		return cost{}, err
 	}
-	if state.ExitCode() != code {
-		return cost{}, fmt.Errorf("%s: %s, but should exit with %d\n%s%s", cmd, state, code, &stderr, stdout)
+	if !slices.Contains(codes, state.ExitCode()) {
+		return cost{}, fmt.Errorf("%s: %s, but should exit with one of %v\n%s%s", cmd, state, codes, &stderr, stdout)
 	}
 	peak := int64(state.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // It is narrower on 32-bit systems.
 	if runtime.GOOS != "darwin" {
@@ -56,11 +59,11 @@ type result struct {
 }
 
 // lockpickMedian runs lockpick several times, and returns the run with the median time.
-func (b *bench) lockpickMedian(ctx context.Context, times, code int, args ...string) (cost, result, error) {
+func (b *bench) lockpickMedian(ctx context.Context, times int, codes []int, args ...string) (cost, result, error) {
 	out := filepath.Join(b.dir, "out")
 	var costs []cost
 	for range times {
-		c, err := measure(ctx, code, b.lockpick, append(args, "--json", "--out", out)...)
+		c, err := measure(ctx, codes, b.lockpick, append(args, "--json", "--out", out)...)
 		if err = errors.Join(err, os.RemoveAll(out)); err != nil {
 			return cost{}, result{}, err
 		}

@@ -16,11 +16,11 @@ func (b *bench) mutex(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ours, _, err := b.lockpickMedian(ctx, b.repeat, 0, "check", "--model", "mutex", path)
+	ours, _, err := b.lockpickMedian(ctx, b.repeat, passed, "check", "--model", "mutex", path)
 	if err != nil {
 		return err
 	}
-	plain, err := measure(ctx, 0, b.porcupine, path)
+	plain, err := measure(ctx, passed, b.porcupine, path)
 	if err != nil {
 		return err
 	}

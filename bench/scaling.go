@@ -22,28 +22,24 @@ var shapes = []shop.Shop{
 var hugeShapes = []shop.Shop{{Clients: 500, Keys: 1}, {Clients: 500, Keys: 10_000, Mishaps: mishaps}}
 
 func (b *bench) scaling(ctx context.Context) error {
-	table("Ten times the history", "History", humanize.Comma(b.events)+" events", humanize.Comma(10*b.events)+" events", "Ratio", "Ratio of CPU time", "Peak memory")
+	if err := b.tenfold(ctx, "Ten times the history", shapes, b.events); err != nil || b.huge < 10 {
+		return err
+	}
+	return b.tenfold(ctx, "The longest histories", hugeShapes, b.huge/10)
+}
+
+func (b *bench) tenfold(ctx context.Context, title string, shapes []shop.Shop, events int64) error {
+	table(title, "History", humanize.Comma(events)+" events", humanize.Comma(10*events)+" events", "Ratio", "Ratio of CPU time", "Peak memory")
 	for _, s := range shapes {
-		short, err := b.checkShop(ctx, s, b.events, b.repeat)
+		short, err := b.checkShop(ctx, s, events, b.repeat)
 		if err != nil {
 			return err
 		}
-		long, err := b.checkShop(ctx, s, 10*b.events, 1)
+		long, err := b.checkShop(ctx, s, 10*events, 1)
 		if err != nil {
 			return err
 		}
 		row(describe(s), seconds(short.wall), seconds(long.wall), ratio(long.wall, short.wall), ratio(long.cpu, short.cpu), mebibytes(long.peak))
-	}
-	if b.huge <= 0 {
-		return nil
-	}
-	table(humanize.Comma(b.huge)+" events", "History", "Time", "CPU time", "Peak memory")
-	for _, s := range hugeShapes {
-		c, err := b.checkShop(ctx, s, b.huge, 1)
-		if err != nil {
-			return err
-		}
-		row(describe(s), seconds(c.wall), seconds(c.cpu), mebibytes(c.peak))
 	}
 	return nil
 }
@@ -55,11 +51,11 @@ func (b *bench) checkShop(ctx context.Context, s shop.Shop, events int64, times 
 	if err != nil {
 		return cost{}, err
 	}
-	code, want := 0, checker.Upheld
+	codes, want := notRefuted, checker.Upheld // a crash near the end leaves recovery open
 	if s.Unlocked {
-		code, want = 1, checker.Refuted
+		codes, want = refuted, checker.Refuted
 	}
-	c, r, err := b.lockpickMedian(ctx, times, code, "check", path)
+	c, r, err := b.lockpickMedian(ctx, times, codes, "check", path)
 	if err != nil {
 		return cost{}, err
 	}
