@@ -148,7 +148,8 @@ func TestLongRegisterWithCrashesNeedsLittleMemory(t *testing.T) {
 	if misfit, err := CheckRegister(0, history, small()); misfit >= 0 || err != nil {
 		t.Errorf("legal: misfit %d, %v", misfit, err)
 	}
-	history = append(history, Access{Call: 1 << 40, Return: 1<<40 + 1, From: 99, To: 99})
+	const end = 1 << 40 // a stale read follows
+	history = append(history, Access{end, end + 1, Any, 99}, Access{end + 2, end + 3, Any, 98}, Access{end + 4, end + 5, 99, 99})
 	if misfit, err := CheckRegister(0, history, small()); misfit != len(history)-1 || err != nil {
 		t.Errorf("illegal: misfit %d, %v", misfit, err)
 	}

@@ -45,7 +45,25 @@ func CheckRegister(initial int32, ops []Access, budget *Budget) (misfit int, err
 	return checkRegister(initial, ops, budget, registerStride)
 }
 
+// unwritten returns an access that found a value which nothing had yet tried to
+// write, or -1. That needs no search, however many accesses overlap.
+func unwritten(initial int32, ops []Access) int {
+	since := map[int32]int64{initial: 0, Any: 0}
+	for _, op := range ops {
+		if _, known := since[op.To]; !known && op.From != op.To {
+			since[op.To] = op.Call
+		}
+	}
+	return slices.IndexFunc(ops, func(op Access) bool {
+		first, known := since[op.From]
+		return op.Return != Never && (!known || first > op.Return)
+	})
+}
+
 func checkRegister(initial int32, ops []Access, budget *Budget, stride int) (misfit int, err error) {
+	if misfit = unwritten(initial, ops); misfit >= 0 {
+		return misfit, nil
+	}
 	r := &register{ops: ops, initial: initial, budget: budget, stride: stride, crashed: map[int32][]*alike{}}
 	for i, op := range ops {
 		if op.Return != Never {
@@ -94,6 +112,13 @@ func (r *register) groupOf(op Access) *alike {
 
 // extend takes the order up to the horizon, or returns the access that stops it.
 func (r *register) extend() (misfit int, err error) {
+	// With many clients the full search is vast, and the obvious order usually does.
+	quick := r.continuation(0)
+	quick.hasty = true
+	if quick.run() == nil && quick.misfit < 0 {
+		r.commit(quick.found())
+		return -1, nil
+	}
 	for back := r.stride; ; back *= 2 {
 		s := r.continuation(0)
 		if err = s.run(); s.misfit >= 0 {

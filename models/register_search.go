@@ -22,6 +22,7 @@ type search struct {
 	value     int32 // at the start, or Any if that is unknown
 	start     int64 // while the value is unknown, what was called before this may be over already
 	allowance int   // how many unanswered accesses may happen
+	hasty     bool  // try only what serves the access that is due; failing then proves nothing
 
 	window []int              // indexes into ops, by Return; a slot is an index into this
 	needed int                // how many of them return by the horizon
@@ -112,7 +113,7 @@ func (s *search) step(at searchState, slot int) (searchState, bool) {
 		return at, true // the rest can wait until after the horizon
 	}
 	op := s.ops[s.window[slot]]
-	if s.room < 0 || !s.fits(at, op) || s.needless(at, slot, op) {
+	if s.room < 0 || !s.fits(at, op) || s.hasty && !s.serves(at, slot, op) || s.needless(at, slot, op) {
 		return at, false
 	}
 	next := searchState{value: op.To, depth: at.depth + 1, spent: at.spent, due: at.due, unseen: op.Return == Never}
@@ -149,6 +150,12 @@ func (s *search) fits(at searchState, op Access) bool {
 		})
 	}
 	return fits
+}
+
+// serves reports whether a step is the access that is due, makes way for it, or is a read.
+func (s *search) serves(at searchState, slot int, op Access) bool {
+	due := s.ops[s.window[at.due]]
+	return slot == int(at.due) || op.From == op.To || op.To == due.From
 }
 
 // needless reports whether some order does without this step, if any order exists.

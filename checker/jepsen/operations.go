@@ -120,9 +120,10 @@ func (h *file) add(e *event) error {
 	}
 	h.open[process] = nil
 	op.ret, op.outcome = at, result
-	if result == succeeded {
+	switch result {
+	case succeeded:
 		op.result = h.of(e.value, e.dialect)
-	} else if result == failed {
+	case failed:
 		op.why = h.of(e.err, e.dialect)
 	}
 	return nil

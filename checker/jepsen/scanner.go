@@ -53,7 +53,7 @@ func (s *scanner) peek(depth int) (byte, error) {
 		case classes[c] == blank:
 			s.at++
 		case c == ';':
-			n := bytes.IndexByte(text[s.at:], '\n')
+			n := bytes.IndexAny(text[s.at:], "\r\n")
 			if n < 0 {
 				return 0, errShort
 			}

@@ -42,8 +42,7 @@ func TestCheckRefusesBadInput(t *testing.T) {
 		`{"format":"lockpick","version":99}` + "\n": "h: line 1: format version 99 is newer",
 		jepsenEvents: "add --model",
 	} {
-		write(t, dir, "h", text)
-		command(t, dir, "check", "h", "--out", "out").exits(2).says(want)
+		command(t, dir, "check", write(t, dir, "h", text), "--out", "out").exits(2).says(want)
 	}
 	write(t, dir, "report.html", nativeHeader+nativeEvent)
 	command(t, dir, "check", "report.html", "--model", "mutex").exits(2).says("leave out --model")
@@ -59,7 +58,10 @@ func TestCheckAgainstAModel(t *testing.T) {
 	dir := t.TempDir()
 	in := command(t, dir, "check", "-", "--model", "mutex", "--json", "--out", "out")
 	in.Stdin = strings.NewReader(jepsenEvents)
-	in.exits(1).verdicts(map[checker.Property]checker.Verdict{checker.Linearizable: checker.Refuted})
+	run := in.exits(1).says("free from the start").verdicts(map[checker.Property]checker.Verdict{checker.Linearizable: checker.Refuted})
+	if run.Events != 2 || run.Status != expect.Failed {
+		t.Errorf("got %d events, and the status %s", run.Events, run.Status)
+	}
 	if saved := read(t, dir, "out", "result.json"); saved != in.stdout.String() {
 		t.Errorf("result.json is not what was printed:\n%s", saved)
 	}
