@@ -71,6 +71,9 @@ const (
 	CapLockless   Cap = "lockless" // claims no exclusion, and is judged on the data
 )
 
+// Caps lists every cap.
+var Caps = []Cap{CapToken, CapExtend, CapRenews, CapReentrant, CapFair, CapTry, CapConcurrent, CapCancel, CapStore, CapLockless}
+
 // Config is what a lock is opened with.
 type Config struct {
 	Backend   string

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -15,24 +14,22 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clock"
 	"github.com/lockpick/lockpick/locks/driver"
+	"github.com/lockpick/lockpick/scenarios/client"
 	"github.com/lockpick/lockpick/workloads"
 )
-
-// startLimit leaves a slow starter, such as the JVM, time to answer init.
-const startLimit = 25 * time.Second
 
 // host is the process of one or more clients, through all its lives.
 type host struct {
 	session *session
 	clients []string
 	access  cluster.Access
-	log     *clientLog
+	log     *client.Log
 
 	starting sync.Mutex
 	settings *settings // for the TTL that its first init reported
 
 	mu       sync.Mutex
-	life     *life // nil while down
+	life     *client.Process // nil while down
 	lives    int
 	driver   *workloads.Driver
 	clock    *clock.Clock // nil until a fault needs it
@@ -40,7 +37,7 @@ type host struct {
 }
 
 func (s *session) newHost(clients []string) (*host, error) {
-	log, err := openClientLog(filepath.Join(s.logs, clients[0]+".log"))
+	log, err := client.OpenLog(filepath.Join(s.logs, clients[0]+".log"))
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +50,7 @@ func (s *session) newHost(clients []string) (*host, error) {
 
 func (h *host) Clients() []string { return h.clients }
 
-func (h *host) current() (*life, *workloads.Driver) {
+func (h *host) current() (*client.Process, *workloads.Driver) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.life, h.driver
@@ -86,56 +83,24 @@ func (h *host) live(ctx context.Context) (*workloads.Driver, error) {
 
 func (h *host) start(ctx context.Context) error {
 	s := h.session
-	argv := []string{"/bin/sh", "-c", s.plan.Driver}
-	if s.plan.lock != nil {
-		argv = s.runner.Serve(s.plan.Lock)
-	}
-	l, err := beginLife(s.runner.Supervisor, argv, s.plan.DriverDir, h.log)
+	l, err := s.runner.StartDriver(s.plan, h.log)
 	if err != nil {
 		return fmt.Errorf("start client %s: %w", h.clients[0], err)
 	}
-	reply, err := h.init(ctx, l)
+	reply, err := l.Init(ctx, s.cluster, h.access, s.plan.LockParams())
 	if err != nil {
 		err = h.blame(l, err)
 	} else if err = s.plan.offers(reply.Caps); err == nil {
 		err = h.adopt(l, reply)
 	}
 	if err != nil {
-		l.end()
+		l.End()
 	}
 	return err
 }
 
-func (h *host) init(ctx context.Context, l *life) (driver.Reply, error) {
-	s := h.session
-	params := Params{}
-	for name, value := range s.plan.Params {
-		if _, ours := defaults[name]; !ours {
-			params[name] = value
-		}
-		// A lock's own length of time may derive from the TTL too.
-		if d, err := s.plan.settings.span(Span(value)); err == nil && d > 0 && s.plan.lock != nil && params[name] != "" {
-			params[name] = d.String()
-		}
-	}
-	maps.Copy(params, h.access.Params)
-	limited, cancel := context.WithTimeout(ctx, startLimit)
-	defer cancel()
-	reply, err := l.conn.Call(limited, driver.Request{
-		Op: driver.Init, Version: driver.Version, Backend: s.plan.Backend,
-		Endpoints: h.access.Endpoints, TTLMillis: s.cluster.RealTTL().Milliseconds(), Params: params,
-	}, nil)
-	switch {
-	case err != nil && limited.Err() != nil && ctx.Err() == nil:
-		return reply, fmt.Errorf("no reply to init within %v; answer every request, and flush stdout", startLimit)
-	case err == nil && reply.Result != driver.OK:
-		return reply, fmt.Errorf("init answered %s: %s", reply.Result, reply.Error)
-	}
-	return reply, err
-}
-
 // adopt puts a process that has answered init to work.
-func (h *host) adopt(l *life, reply driver.Reply) error {
+func (h *host) adopt(l *client.Process, reply driver.Reply) error {
 	s := h.session
 	if h.settings == nil {
 		ttl := cmp.Or(time.Duration(reply.TTLMillis)*time.Millisecond, s.cluster.RealTTL())
@@ -149,20 +114,15 @@ func (h *host) adopt(l *life, reply driver.Reply) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.clock != nil {
-		if err := cluster.Attach(h.clock, l.process); err != nil {
+		if err := cluster.Attach(h.clock, l.Tree); err != nil {
 			return err
 		}
 	}
 	h.record(history.Init, history.Value{Caps: texts(reply.Caps), TTL: h.settings.ttl, Bound: h.settings.bound, Host: h.clients[0]})
 	h.life = l
 	h.lives++
-	h.driver = workloads.NewDriver(l.conn, reply.Caps, h.lives, func(err error) { s.fail(h.blame(l, err)) })
-	l.watchers.Go(func() {
-		<-l.conn.Done()
-		if !l.ending.Load() {
-			s.fail(h.blame(l, l.conn.Err()))
-		}
-	})
+	h.driver = workloads.NewDriver(l.Conn, reply.Caps, h.lives, func(err error) { s.fail(h.blame(l, err)) })
+	l.OnBreak(func(err error) { s.fail(h.blame(l, err)) })
 	return nil
 }
 
@@ -172,14 +132,8 @@ func (h *host) record(f history.Func, value history.Value) {
 	}
 }
 
-// blame words an error of the driver's, with the end of its log.
-func (h *host) blame(l *life, err error) error {
-	if errors.Is(err, driver.ErrClosed) {
-		err = l.lastWords()
-	} else {
-		l.settle(50 * time.Millisecond)
-	}
-	return fmt.Errorf("the driver of client %s failed: %w%s", h.clients[0], err, cluster.LogTail(h.log.Name()))
+func (h *host) blame(l *client.Process, err error) error {
+	return fmt.Errorf("the driver of client %s failed: %w", h.clients[0], l.Explain(err))
 }
 
 func (h *host) checkOverdue(before time.Time) {
@@ -195,7 +149,7 @@ func (h *host) Pause() error {
 	if l == nil {
 		return cluster.ErrDown
 	}
-	return l.process.Pause()
+	return l.Tree.Pause()
 }
 
 func (h *host) Resume() error {
@@ -204,7 +158,7 @@ func (h *host) Resume() error {
 	if h.life == nil {
 		return nil
 	}
-	return h.life.process.Resume()
+	return h.life.Tree.Resume()
 }
 
 func (h *host) Kill() error {
@@ -214,7 +168,7 @@ func (h *host) Kill() error {
 		return cluster.ErrDown
 	}
 	h.driver.Killed()
-	h.life.end()
+	h.life.End()
 	h.life, h.driver = nil, nil
 	h.record(history.Exit, history.Value{})
 	return nil
@@ -234,7 +188,7 @@ func (h *host) Clock() (_ *clock.Clock, err error) {
 			return nil, err
 		}
 	}
-	return h.clock, cluster.Attach(h.clock, h.life.process)
+	return h.clock, cluster.Attach(h.clock, h.life.Tree)
 }
 
 func (h *host) Time(ctx context.Context) (time.Time, error) {
@@ -248,7 +202,7 @@ func (h *host) Time(ctx context.Context) (time.Time, error) {
 // close runs once nothing uses the host. What it fails to remove, the supervisor does.
 func (h *host) close() {
 	if h.life != nil {
-		h.life.end()
+		h.life.End()
 	}
 	for _, l := range h.access.Links {
 		l.Close()

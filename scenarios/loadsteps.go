@@ -112,10 +112,13 @@ func (s *session) sleepStep(ctx context.Context, args Args) (string, error) {
 	return "", sleep(ctx, s.settings.length(args.For, ""))
 }
 
+// awaitSlack is on top of the recovery bound, for an election or a restart.
+const awaitSlack = 10 * time.Second
+
 // awaitStep waits for more grants or refusals, or for the last fault to bite.
 func (s *session) awaitStep(ctx context.Context, args Args) (string, error) {
 	s.hurry(nil)
-	limit := s.settings.length(usualWait, "") + s.settings.maxWork + hang
+	limit := s.settings.length(usualWait, "") + s.settings.maxWork + awaitSlack
 	if args.Event == faultEvent {
 		if s.lastFault == nil {
 			return "", unfired("no fault came before it")

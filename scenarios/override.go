@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -50,6 +51,22 @@ func (r *Runner) Override(original *Scenario, o Overrides) (*Scenario, error) {
 		}
 	}
 	return &s, nil
+}
+
+// Adhoc returns a scenario with no steps for the lock, backend and parameters given.
+// params are the caller's defaults.
+func (r *Runner) Adhoc(name string, params Params, o Overrides) (*Scenario, error) {
+	switch {
+	case (o.Lock == "") == (o.Driver == ""):
+		return nil, &InputError{Err: errors.New("give either --lock NAME or --driver CMD")}
+	case o.Driver != "" && o.Backend == "":
+		return nil, &InputError{Err: errors.New("--driver needs --backend, to say which servers it talks to")}
+	}
+	s, err := r.Override(&Scenario{Name: name, Params: params}, o)
+	if err == nil {
+		s.Title, s.Description = "", ""
+	}
+	return s, err
 }
 
 // swapLock moves to the new lock's own backend if it cannot run on the scenario's.

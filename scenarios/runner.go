@@ -16,6 +16,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/scenarios/client"
 )
 
 // Runner runs scenarios, any number at once.
@@ -74,6 +75,31 @@ func (r *Runner) StartCluster(ctx context.Context, p *Plan, logs string) (*clust
 	return cluster.Start(ctx, cluster.Config{
 		Backend: p.backend, Runtime: r.Runtime, Nodes: p.Nodes, TTL: p.settings.ttl, Logs: logs, Supervisor: r.Supervisor,
 	})
+}
+
+// StartDriver starts a process that serves the plan's lock.
+func (r *Runner) StartDriver(p *Plan, log *client.Log) (*client.Process, error) {
+	argv := client.Shell(p.Driver)
+	if p.lock != nil {
+		argv = r.Serve(p.Lock)
+	}
+	return client.Start(r.Supervisor, argv, p.DriverDir, log)
+}
+
+// LockParams returns the parameters that are the lock's and not the runner's.
+func (p *Plan) LockParams() Params {
+	params := Params{}
+	for name, value := range p.Params {
+		if _, ours := defaults[name]; ours {
+			continue
+		}
+		// A built-in lock's own length of time may derive from the TTL too.
+		if d, err := p.settings.span(Span(value)); err == nil && d > 0 && p.lock != nil {
+			value = d.String()
+		}
+		params[name] = value
+	}
+	return params
 }
 
 // Run runs a plan and leaves its history in opt.Dir. After an error, that

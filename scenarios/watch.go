@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/scenarios/client"
 )
 
 const (
@@ -14,8 +15,6 @@ const (
 	tick = 10 * time.Millisecond
 	// stall is how late a tick must be to count as the machine standing still.
 	stall = 50 * time.Millisecond
-	// hang is how long a driver may owe a reply, with no fault to excuse it.
-	hang = 10 * time.Second
 )
 
 // watch records stalls, flushes the history and ends a run whose driver hangs.
@@ -37,7 +36,7 @@ func (s *session) watch(ctx context.Context) (stop func()) {
 			if err := s.recorder.Flush(); err != nil {
 				s.fail(fmt.Errorf("write the history: %w", err))
 			}
-			if limit := now.Add(-hang); n%25 == 0 && stalled.Before(limit) && s.nemesis.Calm().Before(limit) {
+			if limit := now.Add(-client.Hang); n%25 == 0 && stalled.Before(limit) && s.nemesis.Calm().Before(limit) {
 				for _, h := range s.hosts {
 					h.checkOverdue(limit)
 				}

@@ -91,15 +91,20 @@ func rerun(cmd *cobra.Command, scenario string) []string {
 	return args
 }
 
-func (a *app) run(ctx context.Context, plan *scenarios.Plan, again []string, times int) error {
+// begin gets ready to run a plan, and returns the folder to write into.
+func (a *app) begin(plan *scenarios.Plan) (dir string, err error) {
 	if err := a.runner.Supported(plan); err != nil {
-		return err
+		return "", err
 	}
-	dir, err := scenarios.Folder(a.out, plan.Name)
+	if dir, err = scenarios.Folder(a.out, plan.Name); err != nil {
+		return "", err
+	}
+	return dir, a.supervise()
+}
+
+func (a *app) run(ctx context.Context, plan *scenarios.Plan, again []string, times int) error {
+	dir, err := a.begin(plan)
 	if err != nil {
-		return err
-	}
-	if err := a.supervise(); err != nil {
 		return err
 	}
 	if times > 1 {

@@ -10,6 +10,8 @@ import (
 	"github.com/lockpick/lockpick/locks/flawed"
 	"github.com/lockpick/lockpick/locks/lib/etcdconcurrency"
 	"github.com/lockpick/lockpick/locks/lib/gozookeeper"
+	"github.com/lockpick/lockpick/locks/lib/redislock"
+	"github.com/lockpick/lockpick/locks/lib/redsync"
 	"github.com/lockpick/lockpick/locks/redis"
 	"github.com/lockpick/lockpick/locks/redlock"
 	"github.com/lockpick/lockpick/locks/sqllock"
@@ -27,6 +29,8 @@ var Reference = slices.Concat(
 
 // Libraries lists the adapters of unmodified libraries.
 var Libraries = []locks.Kind{
+	redsync.Kind,
+	redislock.Kind,
 	etcdconcurrency.Kind,
 	gozookeeper.Kind,
 }

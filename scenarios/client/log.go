@@ -1,0 +1,40 @@
+package client
+
+import (
+	"os"
+	"sync"
+
+	"github.com/lockpick/lockpick/internal/cluster"
+)
+
+// maxLogSize keeps a chatty driver from filling the disk.
+const maxLogSize = 16 << 20
+
+// Log is a client's log. It starts over when full, since the end is what explains a failure.
+type Log struct {
+	mu   sync.Mutex
+	file *os.File
+	size int
+}
+
+// OpenLog opens the log that all lives of a client write to.
+func OpenLog(path string) (*Log, error) {
+	file, err := cluster.OpenLog(path)
+	return &Log{file: file}, err
+}
+
+// Close closes the file.
+func (l *Log) Close() error { return l.file.Close() }
+
+// Write never fails, so that the driver is not stopped. On a full disk, the history's own write reports it.
+func (l *Log) Write(data []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.size += len(data); l.size > maxLogSize {
+		l.size = len(data)
+		_ = l.file.Truncate(0)
+		_, _ = l.file.WriteString("(earlier output was dropped)\n")
+	}
+	_, _ = l.file.Write(data)
+	return len(data), nil
+}
