@@ -52,7 +52,7 @@ func (s *session) runStep(ctx context.Context, args Args) (string, error) {
 	}
 	e := a.newest()
 	if e == nil || e.op.Workload == workloads.Bare {
-		e = s.begin(ctx, a, s.operation(s.plan.workload, args, s.random()), target)
+		e = s.begin(ctx, a, s.operation(s.plan.workload, args, s.random()), target, until == workloads.Queued)
 	} else {
 		e.proceed(target)
 	}
@@ -64,7 +64,7 @@ func (s *session) acquireStep(ctx context.Context, args Args) (string, error) {
 	a, until := s.actors[args.Client], cmp.Or(workloads.Point(args.Until), workloads.Granted)
 	e := a.newest()
 	if e == nil || !e.unanswered {
-		e = s.begin(ctx, a, s.operation(workloads.Bare, args, s.random()), workloads.Granted)
+		e = s.begin(ctx, a, s.operation(workloads.Bare, args, s.random()), workloads.Granted, true)
 	}
 	e.unanswered = until == workloads.Queued
 	return s.follow(ctx, a, e, until)
@@ -73,7 +73,8 @@ func (s *session) acquireStep(ctx context.Context, args Args) (string, error) {
 // follow waits until an errand reaches a point or ends.
 func (s *session) follow(ctx context.Context, a *actor, e *errand, until workloads.Point) (string, error) {
 	s.hurry(e)
-	limit := time.NewTimer(max(0, time.Until(e.began.Add(e.op.Wait))) + e.op.Work + overtime)
+	limit := time.NewTicker(overtime / 4)
+	began := time.Now()
 	defer limit.Stop()
 	for {
 		state, changed := e.snapshot()
@@ -94,14 +95,15 @@ func (s *session) follow(ctx context.Context, a *actor, e *errand, until workloa
 			return "", context.Cause(ctx)
 		case <-changed:
 		case <-limit.C:
-			if !s.nemesis.Stuck() {
-				limit.Reset(overtime) // a fault will heal itself, or the driver will be found hung
-			} else if state.held == nil {
+			// With no such fault, it will heal itself, or the driver will be found hung.
+			if min(time.Since(state.due), time.Since(began)) < e.op.Work+overtime || !s.nemesis.Stuck() {
+				continue
+			}
+			if state.held == nil {
 				s.blocked = true
 				return "blocked, and still asking", nil
-			} else {
-				return "", unfired(fmt.Sprintf("a fault kept %s from getting to %q", a.client.Name, until))
 			}
+			return "", unfired(fmt.Sprintf("a fault kept %s from getting to %q", a.client.Name, until))
 		}
 	}
 }

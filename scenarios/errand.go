@@ -32,6 +32,7 @@ type errand struct {
 
 type progress struct {
 	target workloads.Point
+	due    time.Time // when the latest attempt should be answered
 	parked bool
 	queued bool
 	asking *workloads.Grant // the latest attempt
@@ -43,20 +44,24 @@ type progress struct {
 const (
 	// longestAsk splits a long wait into several acquires, so that a driver that
 	// hangs is found out soon whatever the TTL.
-	longestAsk = 15 * time.Second
+	longestAsk = 5 * time.Second
 	// retryPause separates attempts that fail at once.
 	retryPause = 10 * time.Millisecond
 )
 
-// begin starts an errand that will stop at target.
-func (s *session) begin(ctx context.Context, a *actor, op workloads.Operation, target workloads.Point) *errand {
-	e := &errand{op: op, began: time.Now(), stalled: s.stalled.Load(), state: progress{target: target}, changed: make(chan struct{})}
+// begin starts an errand that will stop at target. One that keeps its place in the
+// queue asks for its whole wait at once.
+func (s *session) begin(ctx context.Context, a *actor, op workloads.Operation, target workloads.Point, keepsPlace bool) *errand {
+	e := &errand{op: op, began: time.Now(), stalled: s.stalled.Load(), state: progress{target: target, due: time.Now()}, changed: make(chan struct{})}
 	op.Reach = func(p workloads.Point, g *workloads.Grant) { e.reach(ctx, p, g) }
 	a.errands = append(a.errands, e)
 	s.activity.Go(func() {
 		var err error
 		for deadline := e.began.Add(op.Wait); ; {
-			op.Wait = min(max(time.Until(deadline), 0), longestAsk).Round(time.Millisecond)
+			if op.Wait = max(time.Until(deadline), 0).Round(time.Millisecond); !keepsPlace {
+				op.Wait = min(op.Wait, longestAsk)
+			}
+			e.update(func(p *progress) { p.due = time.Now().Add(op.Wait) })
 			err = a.client.Run(ctx, op)
 			// A bare acquire is one call. An application keeps asking.
 			again := op.Workload != workloads.Bare && errors.Is(err, workloads.ErrNotGranted) && !errors.Is(err, workloads.ErrKilled)

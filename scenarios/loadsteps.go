@@ -30,7 +30,7 @@ func (s *session) loadStep(ctx context.Context, args Args) (string, error) {
 			run()
 		})
 	}
-	l := &load{stop: stop, ended: make(chan struct{}), wait: min(s.settings.length(args.Wait, usualWait), longestAsk)}
+	l := &load{stop: stop, ended: make(chan struct{}), wait: min(s.settings.length(args.Wait, usualWait), longestLoadAsk)}
 	s.activity.Go(func() {
 		clients.Wait()
 		close(l.ended)
@@ -51,6 +51,9 @@ func (s *session) loadStep(ctx context.Context, args Args) (string, error) {
 	}
 	return s.stopStep(ctx, args)
 }
+
+// longestLoadAsk is longestAsk for free-running clients, who may queue behind many.
+const longestLoadAsk = 15 * time.Second
 
 // load is a set of free-running clients.
 type load struct {
@@ -79,7 +82,7 @@ func (s *session) awaitEnd(l *load) error {
 func (s *session) freeRun(ctx, running context.Context, client *workloads.Client, args Args) func() {
 	rng := s.random()
 	op := s.operation(s.plan.workload, args, rng)
-	op.Wait = min(op.Wait, longestAsk)
+	op.Wait = min(op.Wait, longestLoadAsk)
 	return func() {
 		for i := 0; running.Err() == nil && (args.Operations == 0 || i < args.Operations); i++ {
 			op.Key, op.Work = s.key(i), s.work(rng)

@@ -38,3 +38,23 @@ func (l *Log) Write(data []byte) (int, error) {
 	_, _ = l.file.Write(data)
 	return len(data), nil
 }
+
+// tail keeps the end of stderr apart from the log, where a flood on stdout would bury it.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data, data...)
+	t.data = t.data[max(0, len(t.data)-cluster.TailSize):]
+	return len(data), nil
+}
+
+func (t *tail) bytes() []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.data
+}

@@ -32,7 +32,7 @@ type Process struct {
 	Tree *proc.Process
 	Conn *driver.Conn
 
-	log      *Log
+	stderr   tail
 	pipes    []*os.File    // our ends
 	drained  chan struct{} // closed once all of stderr is in the log
 	ending   atomic.Bool
@@ -46,7 +46,7 @@ func Start(supervisor *proc.Supervisor, argv []string, dir string, log *Log) (*P
 	for i := 0; i < 3 && err == nil; i++ {
 		reads[i], writes[i], err = os.Pipe()
 	}
-	p := &Process{log: log, pipes: []*os.File{writes[0], reads[1], reads[2]}, drained: make(chan struct{})}
+	p := &Process{pipes: []*os.File{writes[0], reads[1], reads[2]}, drained: make(chan struct{})}
 	defer closeAll(reads[0], writes[1], writes[2])
 	if err == nil && dir == "" {
 		dir, err = os.Getwd()
@@ -60,7 +60,7 @@ func Start(supervisor *proc.Supervisor, argv []string, dir string, log *Log) (*P
 	}
 	p.Conn = driver.NewConn(writes[0], reads[1], log)
 	p.watchers.Go(func() {
-		_, _ = io.Copy(log, reads[2]) // it ends when the pipe does
+		_, _ = io.Copy(io.MultiWriter(log, &p.stderr), reads[2]) // it ends when the pipe does
 		close(p.drained)
 	})
 	return p, nil
@@ -112,14 +112,14 @@ func (p *Process) End() {
 	p.watchers.Wait()
 }
 
-// Explain adds to an error how the driver ended, if it did, and the end of its log.
+// Explain adds to an error how the driver ended, if it did, and the end of its stderr.
 func (p *Process) Explain(err error) error {
 	if errors.Is(err, driver.ErrClosed) {
 		err = p.lastWords()
 	} else {
 		p.settle(50 * time.Millisecond)
 	}
-	return fmt.Errorf("%w%s", err, cluster.LogTail(p.log.file.Name()))
+	return fmt.Errorf("%w%s", err, cluster.LastLines("its stderr", p.stderr.bytes()))
 }
 
 // settle gives stderr a moment to reach the log.
