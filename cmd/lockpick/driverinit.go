@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockpick/lockpick/internal/suggest"
+	"github.com/lockpick/lockpick/locks/driver/starter"
+	"github.com/lockpick/lockpick/reports"
+)
+
+func (a *app) driverInitCommand() *cobra.Command {
+	var names []string
+	for _, language := range starter.Languages {
+		names = append(names, language.Name)
+	}
+	choices := strings.Join(names, "|")
+	var lang string
+	cmd := &cobra.Command{
+		Use:     "init --lang " + choices + " DIR",
+		Short:   "Write a small working driver to put your own lock into",
+		Example: "  lockpick driver init --lang python mylock",
+		RunE: func(_ *cobra.Command, args []string) error {
+			if lang == "" || len(args) != 1 || args[0] == "" {
+				return usage("name a language and one folder: lockpick driver init --lang %s DIR", choices)
+			}
+			written, err := writeStarter(lang, args[0])
+			if err != nil {
+				return usage("%w", err)
+			}
+			return a.show(written)
+		},
+	}
+	cmd.Flags().StringVar(&lang, "lang", "", "the driver's language: "+strings.Join(names, ", "))
+	return cmd
+}
+
+// writtenStarter is the result of `driver init`.
+type writtenStarter struct {
+	Dir      string   `json:"dir"`
+	Files    []string `json:"files"`
+	Edit     string   `json:"edit"`
+	Commands []string `json:"commands"`
+}
+
+func writeStarter(lang, dir string) (*writtenStarter, error) {
+	language, err := suggest.Find("language", lang, starter.Languages, func(l starter.Language) string { return l.Name })
+	if err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	files, err := language.Write(dir)
+	if err != nil {
+		return nil, err
+	}
+	enter := "cd" + strings.TrimPrefix(commandLine(dir), commandLine())
+	return &writtenStarter{Dir: dir, Files: files, Edit: language.LockFile, Commands: append([]string{enter}, starter.Commands...)}, nil
+}
+
+func (s *writtenStarter) Print(w io.Writer, _ bool) {
+	_, _ = fmt.Fprintf(w, "Wrote %s.\nIt is a working Redis lock. Try it, then put your own into %s:\n\n", strings.Join(s.Files, ", "), s.Edit)
+	for _, line := range s.Commands {
+		_, _ = fmt.Fprintln(w, " ", reports.Printable(line))
+	}
+}

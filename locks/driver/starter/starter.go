@@ -1,0 +1,111 @@
+// Package starter writes a small working driver for a user to put their own lock into.
+package starter
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// The underscore keeps the Go starter out of this module's packages.
+//
+//go:embed _templates
+var templates embed.FS
+
+// Language describes one starter.
+type Language struct {
+	Name         string
+	LockFile     string // the one that the user edits
+	ProtocolFile string
+	RedisFile    string // serves only the placeholder lock
+}
+
+// Languages lists every starter.
+var Languages = []Language{
+	{"go", "lock.go", "protocol.go", "resp.go"},
+	{"python", "lock.py", "protocol.py", "resp.py"},
+	{"java", "MyLock.java", "Protocol.java", "Resp.java"},
+	{"node", "lock.cjs", "protocol.cjs", "resp.cjs"},
+}
+
+// Commands are what to run in a starter's folder, in order.
+var Commands = []string{
+	"lockpick driver verify --backend redis --driver ./run.sh",
+	"lockpick run scenario.yaml",
+	"lockpick hunt --backend redis --driver ./run.sh",
+}
+
+// File is one file of a starter.
+type File struct {
+	Name string
+	Text string
+}
+
+// Files returns what Write writes.
+func (l Language) Files() ([]File, error) {
+	blanks := strings.NewReplacer("{{lock}}", l.LockFile, "{{protocol}}", l.ProtocolFile,
+		"{{redis}}", l.RedisFile, "{{commands}}", strings.Join(Commands, "\n"))
+	var files []File
+	for _, folder := range []string{"_templates/common", "_templates/" + l.Name} {
+		entries, err := templates.ReadDir(folder)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			text, err := templates.ReadFile(path.Join(folder, entry.Name()))
+			if err != nil {
+				return nil, err
+			}
+			// A folder with a go.mod could not be embedded.
+			files = append(files, File{strings.TrimSuffix(entry.Name(), ".tmpl"), blanks.Replace(string(text))})
+		}
+	}
+	return files, nil
+}
+
+// Write creates the starter in dir, and returns the names of its files. It
+// writes all of them or none, and overwrites nothing.
+func (l Language) Write(dir string) ([]string, error) {
+	files, err := l.Files()
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, file := range files {
+		if err := file.create(dir); err != nil {
+			for _, name := range names {
+				err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+			}
+			return nil, err
+		}
+		names = append(names, file.Name)
+	}
+	return names, nil
+}
+
+func (f File) create(dir string) error {
+	mode := fs.FileMode(0o644)
+	if strings.HasPrefix(f.Text, "#!") {
+		mode = 0o755
+	}
+	name := filepath.Join(dir, f.Name)
+	out, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s already exists, so nothing was written; choose a new folder", name)
+	} else if err != nil {
+		return err
+	}
+	_, err = out.WriteString(f.Text)
+	if err = errors.Join(err, out.Close()); err != nil {
+		return errors.Join(err, os.Remove(name))
+	}
+	return nil
+}
