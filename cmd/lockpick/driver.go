@@ -23,7 +23,7 @@ func (a *app) driverCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(*cobra.Command, []string) error { return usage("say `driver init` or `driver verify`") },
 	}
-	cmd.AddCommand(a.verifyCommand())
+	cmd.AddCommand(a.driverInitCommand(), a.verifyCommand())
 	return cmd
 }
 
