@@ -24,6 +24,7 @@ class RedisPyLock:
 
     def __init__(self, config: Config) -> None:
         self.redis = Redis.from_url("redis://" + config.endpoints[0], socket_timeout=5)
+        self.redis.ping()  # connect now, so that an early fault finds a connection
         self.ttl = config.ttl_ms / 1000
 
     def acquire(self, request: Request) -> Grant | None:

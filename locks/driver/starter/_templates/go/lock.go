@@ -15,8 +15,9 @@ type myLock struct {
 }
 
 // connect must go through cfg.Endpoints alone.
-func connect(cfg Config) (Lock, error) {
-	return &myLock{&respClient{endpoint: cfg.Endpoints[0]}, cfg.TTL.Milliseconds()}, nil
+func connect(ctx context.Context, cfg Config) (Lock, error) {
+	redis, err := dialRedis(ctx, cfg.Endpoints[0])
+	return &myLock{redis, cfg.TTL.Milliseconds()}, err
 }
 
 // Acquire returns nil, nil if the lock is still taken after req.Wait.

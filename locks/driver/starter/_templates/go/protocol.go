@@ -101,7 +101,7 @@ func (s *session) answer(m message) (reply, error) {
 		if m.Version != 1 {
 			break
 		}
-		lock, err := connect(Config{m.Backend, m.Endpoints, time.Duration(m.TTLMillis) * time.Millisecond, m.Params})
+		lock, err := connect(ctx, Config{m.Backend, m.Endpoints, time.Duration(m.TTLMillis) * time.Millisecond, m.Params})
 		if err != nil {
 			return nil, err
 		}

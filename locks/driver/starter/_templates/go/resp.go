@@ -18,6 +18,13 @@ type respClient struct {
 	conn     net.Conn
 }
 
+// dialRedis connects now, so that an early fault finds a connection.
+func dialRedis(ctx context.Context, endpoint string) (*respClient, error) {
+	c := &respClient{endpoint: endpoint}
+	_, err := c.eval(ctx, "return 1", nil)
+	return c, err
+}
+
 // eval runs a Lua script that returns an integer.
 func (c *respClient) eval(ctx context.Context, script string, keys []string, args ...any) (n uint64, err error) {
 	if c.conn == nil {

@@ -10,7 +10,7 @@ final class MyLock implements Protocol.Lock {
     private final long ttl;
 
     /** Connect, through config.endpoints() alone. */
-    MyLock(Protocol.Config config) {
+    MyLock(Protocol.Config config) throws Exception {
         redis = new Resp(config.endpoints().get(0));
         ttl = config.ttlMillis();
     }

@@ -14,8 +14,9 @@ final class Resp {
     private final URI address;
     private Socket socket;
 
-    Resp(String endpoint) {
+    Resp(String endpoint) throws IOException {
         address = URI.create("redis://" + endpoint);
+        eval("return 1", List.of()); // connect now, so that an early fault finds a connection
     }
 
     /** Runs a Lua script that returns an integer. */

@@ -11,7 +11,7 @@ const IF_OURS = "if redis.call('get', KEYS[1]) ~= ARGV[1] then return 0 end retu
 
 /** Connect, through the endpoints alone. @type {import("./protocol.cjs").Connect} */
 const connect = async ({ endpoints, ttlMs }) => {
-  const redis = new Redis(endpoints[0]);
+  const redis = await Redis.connect(endpoints[0]);
   return {
     caps: ["token", "extend", "try"], // drop what your lock lacks
 

@@ -11,6 +11,13 @@ class Redis {
     this.address = new URL(`redis://${endpoint}`);
   }
 
+  /** Connects now, so that an early fault finds a connection. @param {string} endpoint */
+  static async connect(endpoint) {
+    const redis = new Redis(endpoint);
+    await redis.eval("return 1", []);
+    return redis;
+  }
+
   /**
    * Runs a Lua script that returns an integer.
    * @param {string} script @param {string[]} keys @param {...(string | number)} args

@@ -11,6 +11,7 @@ class Redis:
         host, _, port = endpoint.rpartition(":")
         self.address = (host, int(port))
         self.stream: BinaryIO | None = None
+        self.eval("return 1", [])  # connect now, so that an early fault finds a connection
 
     def eval(self, script: str, keys: list[str], *args: object) -> int:
         """Runs a Lua script that returns an integer."""
