@@ -11,7 +11,7 @@ import (
 // Class groups faults by the assumption that they test.
 type Class string
 
-// The classes. A lock is expected to survive the first three.
+// The classes.
 const (
 	Network Class = "network"
 	Pause   Class = "pause"
@@ -22,6 +22,9 @@ const (
 
 // Classes lists every class.
 var Classes = []Class{Network, Pause, Crash, Clock, Amnesia}
+
+// Survivable lists the classes that a lock is expected to survive.
+var Survivable = Classes[:3:3]
 
 // Names that a fault may use beside those of clients and servers.
 const (
@@ -45,6 +48,8 @@ type Fault struct {
 
 	At  *Trigger      // strike at this message, and not at once
 	For time.Duration // heal after this long; zero waits to be healed
+	// Then, if set, is called once the fault has been applied. It must not block.
+	Then func()
 }
 
 // The values of OneWay.
@@ -53,8 +58,8 @@ const (
 	In  = "in"
 )
 
-// Trigger names the nth message from now on the link from a client to a server.
-// The message is kept back while the fault is applied.
+// Trigger names the nth message from now on the link from a client to a server, or
+// with Nodes, to any. The message is kept back while the fault is applied.
 type Trigger struct {
 	Client, Node string
 	Direction    link.Direction

@@ -28,6 +28,7 @@ type Nemesis struct {
 	active    []*Injection
 	announced int
 	lastHeal  time.Time
+	served    time.Time // the last heal after which the backend was seen to serve
 	finishing bool
 }
 
@@ -40,6 +41,7 @@ type Injection struct {
 	disarm func()        // for a fault with a trigger: returns once it has struck or never will
 	struck chan struct{} // closed once applied
 	bit    chan struct{}
+	healed chan struct{}
 	once   sync.Once // completes the fault's operation in the history
 
 	healMu  sync.Mutex // held while the fault is applied or healed
@@ -66,7 +68,7 @@ func (n *Nemesis) Inject(ctx context.Context, fault Fault) (*Injection, error) {
 	if fault.From, err = n.world.resolve(ctx, fault.From); err != nil {
 		return nil, err
 	}
-	in := &Injection{named: named, struck: make(chan struct{}), bit: make(chan struct{})}
+	in := &Injection{named: named, struck: make(chan struct{}), bit: make(chan struct{}), healed: make(chan struct{})}
 	in.strike = &Strike{Fault: fault, world: n.world, watch: n.watch, Bit: func(evidence string) {
 		in.once.Do(func() {
 			n.record(history.OK, history.Fault, history.Value{Fault: in.number, Text: evidence})
@@ -94,15 +96,17 @@ func (n *Nemesis) Inject(ctx context.Context, fault Fault) (*Injection, error) {
 
 func (n *Nemesis) arm(ctx context.Context, in *Injection) error {
 	at := in.strike.At
-	node, err := n.world.resolve(ctx, []string{at.Node})
+	nodes, err := n.world.resolve(ctx, []string{at.Node})
 	if err != nil {
 		return err
 	}
-	var l *link.Link
-	if l, err = n.world.link(at.Client, node[0]); err != nil {
-		return err
+	links := make([]*link.Link, len(nodes))
+	for i, node := range nodes {
+		if links[i], err = n.world.link(at.Client, node); err != nil {
+			return err
+		}
 	}
-	trap := l.Trap(at.Direction, at.Nth)
+	trap := link.NewTrap(at.Direction, at.Nth, links...)
 	in.strike.trap = trap
 	armed, cancel := context.WithCancel(n.running)
 	settled := make(chan struct{})
@@ -134,6 +138,9 @@ func (n *Nemesis) apply(ctx context.Context, in *Injection) error {
 	}
 	in.healMu.Unlock()
 	close(in.struck)
+	if s.Then != nil {
+		s.Then()
+	}
 	switch {
 	case err != nil && !errors.Is(err, cluster.ErrDown): // with nothing to strike, it just does not bite
 		return fmt.Errorf("%s: %w", s.Kind.Name, err)
@@ -143,6 +150,7 @@ func (n *Nemesis) apply(ctx context.Context, in *Injection) error {
 		n.watch(func(running context.Context) {
 			select {
 			case <-running.Done():
+			case <-in.healed:
 			case <-time.After(s.For):
 				n.check(n.Heal(ctx, in))
 			}
@@ -154,6 +162,9 @@ func (n *Nemesis) apply(ctx context.Context, in *Injection) error {
 func (n *Nemesis) announce(in *Injection, strikes bool) {
 	s := in.strike
 	value := history.Value{Kind: s.Kind.Name, Class: string(s.Kind.Class), Text: s.Kind.Tell(s)}
+	if s.At != nil && !slices.Contains(s.Kind.Needs, "at") {
+		value.Text += " at " + s.At.String()
+	}
 	if s.Kind == failover && n.world.Cluster.Backend.Asynchronous {
 		value.Class = string(Amnesia)
 	}
@@ -167,104 +178,6 @@ func (n *Nemesis) announce(in *Injection, strikes bool) {
 		n.active = append(n.active, in)
 	}
 	n.record(history.Invoke, history.Fault, value)
-}
-
-// Heal ends a fault. If it was the last, Heal waits until the backend serves.
-func (n *Nemesis) Heal(ctx context.Context, in *Injection) error {
-	if healed, err := n.undo(ctx, in); err != nil || !healed {
-		return err
-	}
-	return n.awaitServing(ctx)
-}
-
-func (n *Nemesis) undo(ctx context.Context, in *Injection) (bool, error) {
-	in.healMu.Lock()
-	defer in.healMu.Unlock()
-	if !slices.Contains(n.actives(), in) {
-		return false, nil
-	}
-	value := history.Value{Fault: in.number}
-	if in.healing != nil {
-		if err := in.healing.Do(ctx); err != nil {
-			return false, fmt.Errorf("heal %s: %w", in.strike.Kind.Name, err)
-		}
-		value.Text = in.healing.Text
-	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.active = slices.DeleteFunc(n.active, func(other *Injection) bool { return other == in })
-	n.lastHeal = time.Now()
-	n.record(history.Info, history.Heal, value)
-	return true, nil
-}
-
-func (n *Nemesis) awaitServing(ctx context.Context) error {
-	c := n.world.Cluster
-	return c.Await(ctx, "the backend to serve again", func(ctx context.Context) error {
-		began := time.Now()
-		if len(n.actives()) > 0 {
-			return nil // the last heal will ask
-		}
-		if err := c.Service.Serving(ctx); err != nil {
-			return err
-		}
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		if len(n.active) == 0 && !n.lastHeal.After(began) {
-			n.record(history.Info, history.Serving, history.Value{})
-		}
-		return nil
-	})
-}
-
-// HealTargets heals the faults aimed at any of the names; with none, all. Those
-// that still wait for their message will never strike.
-func (n *Nemesis) HealTargets(ctx context.Context, names []string) error {
-	n.disarm(names)
-	for _, in := range n.actives() {
-		if in.aimedAt(names) {
-			if err := n.Heal(ctx, in); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (in *Injection) aimedAt(names []string) bool {
-	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
-		return slices.Contains(in.strike.Targets, name) || slices.Contains(in.named, name)
-	})
-}
-
-func (n *Nemesis) disarm(names []string) {
-	n.mu.Lock()
-	all := slices.Clone(n.all)
-	n.mu.Unlock()
-	for _, in := range all {
-		if in.disarm != nil && in.aimedAt(names) {
-			in.disarm()
-		}
-	}
-}
-
-// Relent heals every fault except dead servers, so that the clients can finish.
-func (n *Nemesis) Relent(ctx context.Context) error {
-	n.disarm(nil)
-	for _, in := range n.actives() {
-		in.healMu.Lock()
-		down := in.healing != nil && in.healing.Restarts && in.strike.For == 0
-		in.healMu.Unlock()
-		if !down {
-			if err := n.Heal(ctx, in); err != nil {
-				return err
-			}
-		}
-	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.finishing, n.lastHeal = true, time.Now()
-	return nil
 }
 
 // Finish stops the background work, and records the faults that never bit.

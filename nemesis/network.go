@@ -120,10 +120,14 @@ var drop = &Kind{
 }
 
 func (t *Trigger) String() string {
-	if t.Direction == link.Request {
-		return fmt.Sprintf("request %d from %s to %s", t.Nth, t.Client, t.Node)
+	node := t.Node
+	if node == Nodes {
+		node = "the servers"
 	}
-	return fmt.Sprintf("reply %d from %s to %s", t.Nth, t.Node, t.Client)
+	if t.Direction == link.Request {
+		return fmt.Sprintf("request %d from %s to %s", t.Nth, t.Client, node)
+	}
+	return fmt.Sprintf("reply %d from %s to %s", t.Nth, node, t.Client)
 }
 
 func (s *Strike) farSide() string {

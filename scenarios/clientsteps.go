@@ -63,10 +63,10 @@ func (s *session) runStep(ctx context.Context, args Args) (string, error) {
 func (s *session) acquireStep(ctx context.Context, args Args) (string, error) {
 	a, until := s.actors[args.Client], cmp.Or(workloads.Point(args.Until), workloads.Granted)
 	e := a.newest()
-	if e == nil || !e.unanswered {
+	if e == nil || !e.unanswered.Load() {
 		e = s.begin(ctx, a, s.operation(workloads.Bare, args, s.random()), workloads.Granted, true)
 	}
-	e.unanswered = until == workloads.Queued
+	e.unanswered.Store(until == workloads.Queued)
 	return s.follow(ctx, a, e, until)
 }
 
@@ -100,7 +100,7 @@ func (s *session) follow(ctx context.Context, a *actor, e *errand, until workloa
 				continue
 			}
 			if state.held == nil {
-				s.blocked = true
+				s.blocked.Store(true)
 				return "blocked, and still asking", nil
 			}
 			return "", unfired(fmt.Sprintf("a fault kept %s from getting to %q", a.client.Name, until))
@@ -117,7 +117,7 @@ func (s *session) ending(e *errand, state progress, until workloads.Point) (stri
 		if !errors.Is(state.err, locks.ErrBusy) && stalled > max(time.Since(e.began)/2, time.Second) {
 			return "", unfired("the machine stalled for most of the wait, so it may not be the lock that kept the client out")
 		}
-		s.blocked = true
+		s.blocked.Store(true)
 		return "blocked", nil
 	case errors.Is(state.err, locks.ErrRejected):
 		return "rejected by the store", nil
@@ -161,7 +161,7 @@ func (s *session) checkStep(ctx context.Context, args Args) (string, error) {
 func (s *session) onGrant(args Args, call func(*workloads.Grant) error) (string, error) {
 	s.hurry(nil)
 	a := s.actors[args.Client]
-	g := a.stale
+	g := a.staleGrant()
 	if !args.Stale {
 		g = nil
 		if e := a.newest(); e != nil {

@@ -141,6 +141,7 @@ func unplaced(s *Scenario) *Scenario {
 		for i := range steps {
 			steps[i].line = 0
 			forget(steps[i].Steps)
+			forget(steps[i].Then)
 		}
 	}
 	forget(s.Steps)

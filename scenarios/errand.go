@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockpick/lockpick/workloads"
@@ -12,7 +13,9 @@ import (
 
 // actor is a client under a script's control.
 type actor struct {
-	client  *workloads.Client
+	client *workloads.Client
+
+	mu      sync.Mutex       // a fault's then steps run beside the script
 	errands []*errand        // begun and not yet seen to end; the newest is last
 	stale   *workloads.Grant // the last grant that it is done with
 }
@@ -23,7 +26,7 @@ type errand struct {
 	began   time.Time
 	stalled int64 // the session's, when it began
 	// unanswered says that the script left it asking, and has yet to see the answer.
-	unanswered bool
+	unanswered atomic.Bool
 
 	mu      sync.Mutex
 	state   progress
@@ -54,7 +57,9 @@ const (
 func (s *session) begin(ctx context.Context, a *actor, op workloads.Operation, target workloads.Point, keepsPlace bool) *errand {
 	e := &errand{op: op, began: time.Now(), stalled: s.stalled.Load(), state: progress{target: target, due: time.Now()}, changed: make(chan struct{})}
 	op.Reach = func(p workloads.Point, g *workloads.Grant) { e.reach(ctx, p, g) }
+	a.mu.Lock()
 	a.errands = append(a.errands, e)
+	a.mu.Unlock()
 	s.activity.Go(func() {
 		var err error
 		for deadline := e.began.Add(op.Wait); ; {
@@ -146,7 +151,7 @@ func (s *session) hurry(except *errand) {
 
 func (s *session) hurryAll(which func(client string, e *errand) bool) {
 	for name, a := range s.actors {
-		for _, e := range a.errands {
+		for _, e := range a.all() {
 			if state, _ := e.snapshot(); state.parked && slices.Contains(instants, state.target) && which(name, e) {
 				e.proceed(workloads.Done)
 			}
@@ -156,6 +161,8 @@ func (s *session) hurryAll(which func(client string, e *errand) bool) {
 
 // newest returns the errand that the next step speaks of, or nil.
 func (a *actor) newest() *errand {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.errands = slices.DeleteFunc(a.errands, (*errand).dead)
 	if len(a.errands) == 0 {
 		return nil
@@ -163,7 +170,21 @@ func (a *actor) newest() *errand {
 	return a.errands[len(a.errands)-1]
 }
 
+func (a *actor) all() []*errand {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.errands)
+}
+
+func (a *actor) staleGrant() *workloads.Grant {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.stale
+}
+
 func (a *actor) retire(e *errand, held *workloads.Grant) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	a.errands = slices.DeleteFunc(a.errands, func(other *errand) bool { return other == e })
 	if held != nil {
 		a.stale = held

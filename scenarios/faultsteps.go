@@ -2,13 +2,15 @@ package scenarios
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/nemesis"
 )
 
-func (s *session) inject(ctx context.Context, kind *nemesis.Kind, args Args) (err error) {
+func (s *session) inject(ctx context.Context, kind *nemesis.Kind, args Args) error {
 	length := func(span Span) time.Duration { return s.settings.length(span, "") }
 	fault := nemesis.Fault{
 		Kind: kind, Targets: args.Target, From: args.From, OneWay: args.OneWay, Rate: args.Rate,
@@ -23,8 +25,22 @@ func (s *session) inject(ctx context.Context, kind *nemesis.Kind, args Args) (er
 			fault.At.Direction, fault.At.Nth = link.Reply, at.Reply
 		}
 	}
-	s.lastFault, err = s.nemesis.Inject(ctx, fault)
+	if step := int(s.current.Load()) + 1; len(args.Then) > 0 {
+		fault.Then = func() { s.followUps.Go(func() { s.followUp(ctx, step, args.Then) }) }
+	}
+	injection, err := s.nemesis.Inject(ctx, fault)
+	s.lastFault.Store(injection)
 	return err
+}
+
+// followUp performs a fault's then steps. One that does not fire is charged to the fault's step.
+func (s *session) followUp(ctx context.Context, step int, then []Step) {
+	err := s.steps(ctx, then)
+	if _, missed := errors.AsType[unfired](err); missed {
+		s.note(history.Step, history.Value{Step: step, Text: "the fault's then steps"}, err)
+	} else if err != nil {
+		s.fail(err)
+	}
 }
 
 func (s *session) healStep(ctx context.Context, args Args) (string, error) {
@@ -37,7 +53,7 @@ const grantsBetweenFaults = 5
 // chaosStep runs a seeded schedule of faults, one after another.
 func (s *session) chaosStep(ctx context.Context, args Args) (string, error) {
 	s.hurry(nil)
-	classes := []nemesis.Class{nemesis.Network, nemesis.Pause, nemesis.Crash}
+	classes := nemesis.Survivable
 	if len(args.Classes) > 0 {
 		classes = nil
 		for _, class := range args.Classes {

@@ -118,20 +118,29 @@ func (s *session) sleepStep(ctx context.Context, args Args) (string, error) {
 // awaitSlack is on top of the recovery bound, for an election or a restart.
 const awaitSlack = 10 * time.Second
 
-// awaitStep waits for more grants or refusals, or for the last fault to bite.
+// awaitStep waits for more grants or refusals, for the last fault to bite, or for
+// the faults that have struck to run their course.
 func (s *session) awaitStep(ctx context.Context, args Args) (string, error) {
 	s.hurry(nil)
 	limit := s.settings.length(usualWait, "") + s.settings.maxWork + awaitSlack
 	if args.Event == faultEvent {
-		if s.lastFault == nil {
+		last := s.lastFault.Load()
+		if last == nil {
 			return "", unfired("no fault came before it")
 		}
 		select {
-		case <-s.lastFault.Bitten():
-			<-s.lastFault.Struck()
+		case <-last.Bitten():
+			<-last.Struck()
 		case <-ctx.Done():
 		case <-time.After(limit):
 			return "", unfired("the fault did not bite")
+		}
+	}
+	if args.Event == calmEvent {
+		s.nemesis.Disarm(nil)
+		s.followUps.Wait()
+		if err := s.nemesis.Settle(ctx); err != nil {
+			return "", err
 		}
 	}
 	if !s.awaitAnswers(ctx, int64(args.Grants), int64(args.Refusals), limit) {

@@ -34,6 +34,14 @@ func (p *Plan) checked(steps []Step) ([]Step, error) {
 		if step.Steps, err = p.checked(step.Steps); err != nil {
 			return nil, err
 		}
+		if step.Then, err = p.checked(step.Then); err != nil {
+			return nil, err
+		}
+		for _, inner := range step.Then {
+			if v, _ := findVerb(inner.Verb); v.scriptOnly || inner.Event == calmEvent {
+				return nil, &InputError{p.source, inner.line, fmt.Errorf("%s cannot be among a fault's then steps", inner)}
+			}
+		}
 	}
 	return steps, nil
 }
@@ -76,7 +84,7 @@ func (p *Plan) checkNames(step *Step) (err error) {
 		if at.Client, err = suggest.Word("client", at.Client, p.clients); err != nil {
 			return err
 		}
-		if at.Node, err = suggest.Word("node", at.Node, ends); err != nil {
+		if at.Node, err = suggest.Word("node", at.Node, append(ends, nemesis.Nodes)); err != nil {
 			return err
 		}
 		step.At = &at
@@ -101,7 +109,7 @@ func (p *Plan) checkWords(step *Step) (err error) {
 	}{
 		{"point", &step.Until, texts(points)},
 		{"direction", &step.OneWay, []string{nemesis.Out, nemesis.In}},
-		{"event", &step.Event, []string{faultEvent}},
+		{"event", &step.Event, []string{faultEvent, calmEvent}},
 	} {
 		if *word.value != "" {
 			if *word.value, err = suggest.Word(word.what, *word.value, word.known); err != nil {

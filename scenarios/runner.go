@@ -36,6 +36,18 @@ type Options struct {
 	// Cluster, if set, is used and left running. KeyPrefix then keeps runs apart.
 	Cluster   *cluster.Cluster
 	KeyPrefix string
+	// Ready, if set, is told the lock's caps once the clients have started.
+	Ready func([]locks.Cap)
+	// Tap, if set, is told of each message between a client and a server.
+	Tap func(Traffic)
+}
+
+// Traffic is one message, and the step, from 0, during which it passed.
+type Traffic struct {
+	Step         int
+	Client, Node string
+	Reply        bool
+	Size         int
 }
 
 // Supported returns cluster.ErrUnsupported, with the cause, if the plan is sure
@@ -85,6 +97,9 @@ func (r *Runner) StartDriver(p *Plan, log *client.Log) (*client.Process, error) 
 	}
 	return client.Start(r.Supervisor, argv, p.DriverDir, log)
 }
+
+// ShortTTL returns a TTL that makes for quick runs on the plan's backend, yet outlasts a busy machine's hiccups.
+func (p *Plan) ShortTTL() time.Duration { return cmp.Or(p.backend.ShortTTL, 600*time.Millisecond) }
 
 // LockParams returns the parameters that are the lock's and not the runner's.
 func (p *Plan) LockParams() Params {

@@ -78,8 +78,9 @@ type Args struct {
 	Jitter Span     `yaml:"jitter,omitempty"`
 	By     Span     `yaml:"by,omitempty"`
 	Rate   float64  `yaml:"rate,omitempty"`
-	At     *Message `yaml:"at,omitempty"`
+	At     *Message `yaml:"at,omitempty,flow"`
 	For    Span     `yaml:"for,omitempty"`
+	Then   []Step   `yaml:"then,omitempty"` // run alongside the script once the fault strikes
 }
 
 // Message names the nth request or reply from now between a client and a node.
@@ -96,8 +97,11 @@ func (s Step) MarshalYAML() (any, error) {
 	if err := args.Encode(s.Args); err != nil {
 		return nil, err
 	}
-	if len(s.Steps) == 0 {
+	if len(s.Steps)+len(s.Then) == 0 {
 		args.Style = yaml.FlowStyle
+	}
+	if len(args.Content) == 0 {
+		return s.Verb, nil
 	}
 	if v, err := findVerb(s.Verb); err == nil && len(args.Content) == 2 && args.Content[0].Value == v.short {
 		args = *args.Content[1]
@@ -119,6 +123,7 @@ func (s Step) String() string {
 	if len(s.Steps) > 0 {
 		return s.Verb + ": " + strconv.Itoa(s.Times) + " times"
 	}
+	s.Then = nil
 	text, err := yaml.Marshal(s)
 	if err != nil {
 		return s.Verb
@@ -141,5 +146,5 @@ func (s *Scenario) Source() string { return s.source }
 // IsFault reports whether the step injects, heals or waits for a fault.
 func (s Step) IsFault() bool {
 	v, err := findVerb(s.Verb)
-	return err == nil && v.fault || s.Event == faultEvent
+	return err == nil && v.fault || s.Event != ""
 }

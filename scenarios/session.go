@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/workloads"
 )
@@ -38,9 +39,11 @@ type session struct {
 
 	activity  sync.WaitGroup // errands and free-running clients
 	load      *load          // nil while no load runs in the background
-	lastFault *nemesis.Injection
-	blocked   bool // some client was kept out, so later steps may find nothing to do
-	streams   uint64
+	lastFault atomic.Pointer[nemesis.Injection]
+	current   atomic.Int64   // the step under way, from 0
+	followUps sync.WaitGroup // faults' then steps
+	blocked   atomic.Bool    // some client was kept out, so later steps may find nothing to do
+	streams   atomic.Uint64
 	stalled   atomic.Int64 // nanoseconds so far
 }
 
@@ -70,6 +73,8 @@ func (s *session) run(ctx context.Context, out io.Writer) error {
 		err = cause
 	}
 	s.fail(err)
+	s.nemesis.Disarm(nil)
+	s.followUps.Wait()
 	s.activity.Wait()
 	s.arena.Wait()
 	s.nemesis.Finish()
@@ -172,7 +177,13 @@ func (s *session) perform(ctx context.Context) error {
 	if err := s.startClients(ctx); err != nil {
 		return err
 	}
+	if s.opt.Ready != nil {
+		_, d := s.hosts[0].current()
+		s.opt.Ready(d.Caps())
+	}
+	s.tap()
 	for i, step := range s.plan.Steps {
+		s.current.Store(int64(i))
 		text := step.String()
 		s.opt.Progress(fmt.Sprintf("step %d/%d  %s", i+1, len(s.plan.Steps), text))
 		outcome, err := s.step(ctx, s.plan.Steps[i:])
@@ -184,17 +195,36 @@ func (s *session) perform(ctx context.Context) error {
 		}
 		s.note(history.Step, history.Value{Step: i + 1, Text: text}, err)
 	}
+	s.current.Store(int64(len(s.plan.Steps)))
 	return s.finish(ctx)
+}
+
+// tap shows the clients' messages to whoever asked for them.
+func (s *session) tap() {
+	if s.opt.Tap == nil {
+		return
+	}
+	for _, h := range s.hosts {
+		for _, l := range h.access.Links {
+			for _, dir := range []link.Direction{link.Request, link.Reply} {
+				l.Impair(dir, link.Impairment{Touched: func(data []byte) {
+					s.opt.Tap(Traffic{Step: int(s.current.Load()), Client: l.From, Node: l.To, Reply: dir == link.Reply, Size: len(data)})
+				}})
+			}
+		}
+	}
 }
 
 // finish lets every client end what it has begun.
 func (s *session) finish(ctx context.Context) error {
 	s.hurry(nil)
+	s.nemesis.Disarm(nil)
+	s.followUps.Wait()
 	if err := s.nemesis.Relent(ctx); err != nil {
 		return err
 	}
 	for _, a := range s.actors {
-		for _, e := range a.errands {
+		for _, e := range a.all() {
 			e.proceed(workloads.Done)
 		}
 	}
@@ -224,6 +254,5 @@ func (s *session) note(f history.Func, value history.Value, err error) {
 
 // random returns the next of the streams that the seed fixes.
 func (s *session) random() *rand.Rand {
-	s.streams++
-	return rand.New(rand.NewPCG(uint64(s.plan.Seed), s.streams))
+	return rand.New(rand.NewPCG(uint64(s.plan.Seed), s.streams.Add(1)))
 }

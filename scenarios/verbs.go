@@ -16,6 +16,7 @@ type verb struct {
 	needs, takes []string
 	needsOne     []string // at least one of these
 	fault        bool
+	scriptOnly   bool // not among a fault's then steps
 	// do performs the step, and may say how it came out.
 	do func(s *session, ctx context.Context, args Args) (outcome string, err error)
 }
@@ -29,6 +30,7 @@ func (u unfired) Error() string { return string(u) }
 const (
 	acquireVerb = "acquire"
 	healVerb    = "heal"
+	calmEvent   = "calm"
 	faultEvent  = "fault"
 )
 
@@ -50,13 +52,13 @@ func verbs() []verb {
 			{name: "check", short: "client", needs: client, takes: stale, do: (*session).checkStep},
 			{name: "cancel", short: "client", needs: client, do: (*session).cancelStep},
 			{name: "keep", needs: []string{"client", "for"}, do: (*session).keepStep},
-			{name: "load", short: "clients", takes: []string{"clients", "operations", "for", "wait"}, do: (*session).loadStep},
-			{name: "stop", do: (*session).stopStep},
+			{name: "load", scriptOnly: true, short: "clients", takes: []string{"clients", "operations", "for", "wait"}, do: (*session).loadStep},
+			{name: "stop", scriptOnly: true, do: (*session).stopStep},
 			{name: "await", short: "event", takes: counts, needsOne: counts, do: (*session).awaitStep},
 			{name: "sleep", short: "for", needs: []string{"for"}, do: (*session).sleepStep},
-			{name: "repeat", needs: []string{"times", "steps"}, do: (*session).repeatStep},
+			{name: "repeat", scriptOnly: true, needs: []string{"times", "steps"}, do: (*session).repeatStep},
 			{name: healVerb, short: "target", takes: []string{"target"}, fault: true, do: (*session).healStep},
-			{name: "chaos", takes: []string{"classes", "faults", "for"}, needsOne: lengths, fault: true, do: (*session).chaosStep},
+			{name: "chaos", scriptOnly: true, takes: []string{"classes", "faults", "for"}, needsOne: lengths, fault: true, do: (*session).chaosStep},
 		}
 		for _, kind := range nemesis.Kinds {
 			verbTable = append(verbTable, faultVerb(kind))
@@ -66,9 +68,9 @@ func verbs() []verb {
 }
 
 func faultVerb(kind *nemesis.Kind) verb {
-	v := verb{name: kind.Name, needs: kind.Needs, takes: kind.Takes, fault: true}
+	v := verb{name: kind.Name, needs: kind.Needs, takes: append(slices.Clip(kind.Takes), "then"), fault: true}
 	if !slices.Contains(kind.Needs, "at") {
-		v.short, v.takes = "target", append(slices.Clip(kind.Takes), "at")
+		v.short, v.takes = "target", append(v.takes, "at")
 	}
 	v.do = func(s *session, ctx context.Context, args Args) (string, error) { return "", s.inject(ctx, kind, args) }
 	return v
@@ -91,7 +93,7 @@ func (s *session) step(ctx context.Context, left []Step) (string, error) {
 	switch {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
-	case outcome == nothingToDo && !s.blocked && aimsAt(left[1:], left[0].Client):
+	case outcome == nothingToDo && !s.blocked.Load() && aimsAt(left[1:], left[0].Client):
 		return "", unfired("the client found nothing to do, so the fault that follows misses its moment")
 	}
 	return outcome, err
@@ -100,7 +102,7 @@ func (s *session) step(ctx context.Context, left []Step) (string, error) {
 // aimsAt reports whether the faults that the steps begin with name a client.
 func aimsAt(steps []Step, client string) bool {
 	for _, step := range steps {
-		if !step.IsFault() {
+		if !step.IsFault() || step.Event == calmEvent {
 			break
 		}
 		names := slices.Concat(step.Target, step.From)
@@ -114,11 +116,19 @@ func aimsAt(steps []Step, client string) bool {
 
 func (s *session) repeatStep(ctx context.Context, args Args) (string, error) {
 	for range args.Times {
-		for i := range args.Steps {
-			if _, err := s.step(ctx, args.Steps[i:]); err != nil {
-				return "", err
-			}
+		if err := s.steps(ctx, args.Steps); err != nil {
+			return "", err
 		}
 	}
 	return "", nil
+}
+
+// steps performs nested steps, up to the first that does not fire.
+func (s *session) steps(ctx context.Context, steps []Step) error {
+	for i := range steps {
+		if _, err := s.step(ctx, steps[i:]); err != nil {
+			return err
+		}
+	}
+	return nil
 }

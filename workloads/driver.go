@@ -54,6 +54,9 @@ func (d *Driver) owner(client string) string {
 	return fmt.Sprintf("%s#%d", client, d.life)
 }
 
+// Caps returns what the driver declared.
+func (d *Driver) Caps() []locks.Cap { return d.caps }
+
 // Can reports whether the driver declared a cap.
 func (d *Driver) Can(c locks.Cap) bool { return slices.Contains(d.caps, c) }
 

@@ -40,6 +40,8 @@ type Backend struct {
 	Helpers []string
 	// Asynchronous says that a promoted replica may lack acknowledged writes.
 	Asynchronous bool
+	// ShortTTL, if set, is the shortest TTL that leaves its clients time to reconnect.
+	ShortTTL time.Duration
 	// Locate finds the server on this machine, or returns ErrUnsupported.
 	Locate func(Runtime) (Service, error)
 }

@@ -135,7 +135,7 @@ func realTimeout(t *testing.T, c *cluster.Cluster) {
 func oneRequest(t *testing.T, c *cluster.Cluster) {
 	a := connect(t, forever, c.Servers[0])
 	is(t, a.take(t.Name()).Release(t.Context()), nil)
-	second := a.links[0].Trap(link.Request, 2)
+	second := link.NewTrap(link.Request, 2, a.links[0])
 	g := a.take(t.Name())
 	second.Release()
 	n := g.(*grant).hold.node
@@ -193,7 +193,7 @@ func droppedMessages(t *testing.T, c *cluster.Cluster) {
 			var trap *link.Trap
 			for _, l := range a.links {
 				if l.Addr() == on {
-					trap = l.Trap(dir, nth)
+					trap = link.NewTrap(dir, nth, l)
 				}
 			}
 			working, done := context.WithCancel(ctx)
@@ -235,7 +235,7 @@ func abandonedCalls(t *testing.T, c *cluster.Cluster) {
 	is(t, rival.take(t.Name()).Release(t.Context()), nil)
 
 	is(t, a.session().roundTrip(), nil)
-	lost := a.links[0].Trap(link.Reply, 1)
+	lost := link.NewTrap(link.Reply, 1, a.links[0])
 	a.timeout = time.Second
 	_, err := a.Acquire(t.Context(), locks.Request{Key: t.Name()})
 	is(t, err, errNoAnswer)

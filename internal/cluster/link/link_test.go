@@ -99,7 +99,7 @@ func TestHoldKeepsABareClose(t *testing.T) {
 func TestTrapCatchesTheNthMessage(t *testing.T) {
 	l, connect := pair(t)
 	client, server := connect()
-	second, third := l.Trap(Reply, 2), l.Trap(Reply, 3)
+	second, third := NewTrap(Reply, 2, l), NewTrap(Reply, 3, l)
 	send(t, server, "1")
 	receive(t, client, "1")
 	send(t, server, "2")

@@ -3,6 +3,7 @@ package link
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,19 +30,24 @@ func (l *Link) Impair(dir Direction, imp Impairment) (undo func()) {
 
 // Trap catches one message: whatever one read from the sender's socket returned.
 type Trap struct {
-	way    *way
-	left   int // messages to come, this one included
+	ways   []*way
+	left   atomic.Int64 // messages to come, this one included
 	sprung chan struct{}
 	freed  chan struct{}
 	once   sync.Once
 	drop   bool
 }
 
-// Trap holds the nth message from now, and all that follows it on its connection.
-func (l *Link) Trap(dir Direction, nth int) *Trap {
-	w := l.ways[dir]
-	t := &Trap{way: w, left: nth, sprung: make(chan struct{}), freed: make(chan struct{})}
-	w.change(func() { w.traps = append(w.traps, t) })
+// NewTrap holds the nth message from now on the links taken together, and all
+// that follows it on its connection.
+func NewTrap(dir Direction, nth int, links ...*Link) *Trap {
+	t := &Trap{sprung: make(chan struct{}), freed: make(chan struct{})}
+	t.left.Store(int64(nth))
+	for _, l := range links {
+		w := l.ways[dir]
+		t.ways = append(t.ways, w)
+		w.change(func() { w.traps = append(w.traps, t) })
+	}
 	return t
 }
 
@@ -57,7 +63,9 @@ func (t *Trap) Drop() { t.free(true) }
 func (t *Trap) free(drop bool) {
 	t.once.Do(func() {
 		t.drop = drop
-		t.way.change(func() { t.way.traps = without(t.way.traps, t) })
+		for _, w := range t.ways {
+			w.change(func() { w.traps = without(w.traps, t) })
+		}
 		close(t.freed)
 	})
 }

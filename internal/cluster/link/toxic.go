@@ -94,7 +94,7 @@ func (w *way) count() (sprung []*Trap) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, t := range w.traps {
-		if t.left--; t.left == 0 {
+		if t.left.Add(-1) == 0 {
 			close(t.sprung)
 			sprung = append(sprung, t)
 		}

@@ -50,7 +50,7 @@ func TestTheAdapterUnlocksALateGrantButMendsNothing(t *testing.T) {
 	is(acquire(time.Minute, nil).Release(ctx), nil)
 
 	// The node is made, and the listing that follows is lost.
-	trap := access.Links[0].Trap(link.Reply, 2)
+	trap := link.NewTrap(link.Reply, 2, access.Links[0])
 	go func() {
 		<-trap.Sprung()
 		trap.Drop()

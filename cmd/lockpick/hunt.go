@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockpick/lockpick/internal/suggest"
+	"github.com/lockpick/lockpick/nemesis"
+	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/scenarios"
+	"github.com/lockpick/lockpick/scenarios/hunt"
+)
+
+func (a *app) huntCommand() *cobra.Command {
+	var overrides scenarios.Overrides
+	var seed int64
+	var classes []string
+	opt := hunt.Options{
+		Rerun:    func(path string) string { return commandLine("run", path) },
+		Progress: func(line string) { progress("  %s", line) },
+	}
+	cmd := &cobra.Command{
+		Use:   "hunt --lock NAME | --driver CMD --backend B",
+		Short: "Search for a bug: every single fault at every message, then random schedules",
+		Args:  cobra.NoArgs,
+	}
+	lockFlags(cmd.Flags(), &overrides)
+	cmd.Flags().StringSliceVar(&classes, "faults", nil, "clock and amnesia add to the default network,pause,crash; naming one of those makes the list exact")
+	cmd.Flags().DurationVar(&opt.Budget, "budget", time.Minute, "how long to search")
+	cmd.Flags().Var(&opt.Shard, "shard", "try only the Ith of N shares of the placements")
+	cmd.Flags().Int64Var(&seed, "seed", 0, "fixes the order of the placements and the random schedules")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if opt.Budget <= 0 {
+			return usage("--budget must be above zero")
+		}
+		if opt.Classes, err = faultClasses(classes); err != nil {
+			return err
+		}
+		plan, err := hunt.Plan(&a.runner, overrides, seed)
+		if err != nil {
+			return err
+		}
+		return a.hunt(cmd.Context(), plan, opt)
+	}
+	return cmd
+}
+
+func faultClasses(names []string) ([]nemesis.Class, error) {
+	var classes []nemesis.Class
+	for _, name := range names {
+		class, err := suggest.Word("fault class", nemesis.Class(name), nemesis.Classes)
+		if err != nil {
+			return nil, usage("--faults: %w", err)
+		}
+		classes = append(classes, class)
+	}
+	if !slices.ContainsFunc(classes, func(c nemesis.Class) bool { return slices.Contains(nemesis.Survivable, c) }) {
+		classes = slices.Concat(nemesis.Survivable, classes)
+	}
+	return classes, nil
+}
+
+func (a *app) hunt(ctx context.Context, plan *scenarios.Plan, opt hunt.Options) (err error) {
+	if opt.Dir, err = a.begin(plan); err != nil {
+		return err
+	}
+	progress("Hunting for %v", opt.Budget)
+	found, err := hunt.Run(ctx, &a.runner, plan, opt)
+	if err != nil {
+		return err
+	}
+	found.Command = commandLine(a.args...)
+	for _, f := range slices.Concat(found.Findings, found.Limits) {
+		run, err := report(filepath.Dir(f.Scenario))
+		if err != nil {
+			return err
+		}
+		f.Report = run.Path
+	}
+	result := &reports.Hunt{Survey: found}
+	if err := result.Save(opt.Dir); err != nil {
+		return err
+	}
+	a.status = found.Status
+	return a.show(result)
+}

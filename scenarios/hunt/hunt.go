@@ -1,0 +1,265 @@
+// Package hunt searches for bugs in a lock: it learns the messages of some short
+// plays, and reruns them with each fault at each message.
+package hunt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockpick/lockpick/checker/survey"
+	"github.com/lockpick/lockpick/nemesis"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// Options are the particulars of a hunt.
+type Options struct {
+	Dir     string
+	Classes []nemesis.Class
+	Budget  time.Duration
+	Shard   scenarios.Shard
+	// Rerun returns the command that runs a scenario file.
+	Rerun    func(path string) string
+	Progress func(line string)
+}
+
+const (
+	// trialsPerCore is how many trials may be under way; they mostly wait.
+	trialsPerCore = 12
+	// windDown is kept from the budget for stopping the servers and writing the reports.
+	windDown = 1500 * time.Millisecond
+	// slowBoot marks servers too costly to have several spare clusters of.
+	slowBoot = time.Second
+)
+
+type hunter struct {
+	Options
+	base *scenarios.Scenario // the lock, its backend and its parameters
+	lab  *lab
+	log  *logbook
+	fail context.CancelCauseFunc
+
+	investigations sync.WaitGroup
+}
+
+// Plan checks what is to be hunted, and fills in a TTL short enough for quick trials.
+func Plan(runner *scenarios.Runner, o scenarios.Overrides, seed int64) (*scenarios.Plan, error) {
+	s, err := runner.Adhoc("hunt", nil, o)
+	if err != nil {
+		return nil, err
+	}
+	s.Seed, s.Steps, s.Clients = seed, warmUp, nil
+	plan, err := runner.Plan(s)
+	if err != nil || plan.Params["ttl"] != "" {
+		return plan, err
+	}
+	plan.Params["ttl"] = plan.ShortTTL().String()
+	return runner.Plan(plan.Scenario)
+}
+
+// Run hunts until every placement is tried and the budget is spent. The plays
+// themselves always run, whatever the budget.
+func Run(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan, opt Options) (*survey.Survey, error) {
+	began := time.Now()
+	logs := filepath.Join(opt.Dir, scenarios.LogsFolder)
+	if err := os.MkdirAll(logs, 0o755); err != nil {
+		return nil, err
+	}
+	shared, err := runner.StartCluster(ctx, plan, logs)
+	if err != nil {
+		return nil, err
+	}
+	defer shared.Close()
+	spares := 2 * runtime.GOMAXPROCS(0)
+	if time.Since(began) > slowBoot || replicated(shared) {
+		spares = max(1, spares/4)
+	}
+	h := &hunter{Options: opt, base: plan.Scenario, log: newLogbook(plan, shared, opt)}
+	if h.lab, err = newLab(runner, plan, shared, spares); err != nil {
+		return nil, err
+	}
+	defer h.lab.close()
+	ctx, h.fail = context.WithCancelCause(ctx)
+	defer h.fail(nil)
+	defer context.AfterFunc(shared.Broken(), func() { h.fail(context.Cause(shared.Broken())) })()
+
+	err = h.hunt(ctx, began)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return nil, err
+	}
+	return h.log.close(h.lab, time.Since(began))
+}
+
+func (h *hunter) hunt(ctx context.Context, began time.Time) error {
+	timed, cancel := context.WithDeadline(ctx, began.Add(h.Budget-min(windDown, h.Budget/10)))
+	defer cancel()
+	defer h.investigations.Wait()
+	plays, err := h.learn(ctx, timed)
+	if err != nil {
+		cancel()
+		return err
+	}
+	rng := rand.New(rand.NewPCG(uint64(h.base.Seed), uint64(h.Shard.I)))
+	moves := usable(h.lab.shared, h.Classes)
+	var all []placement
+	var byPlay [][]placement
+	for _, p := range plays {
+		if placements := p.placements(h.lab.shared, moves); len(placements) > 0 {
+			byPlay = append(byPlay, placements)
+			own := slices.DeleteFunc(slices.Clone(placements), func(p placement) bool { return !p.in(h.Shard) })
+			h.log.plan(p.tally, len(own))
+			all = append(all, own...)
+		}
+	}
+	defer h.showProgress(began)()
+	h.search(timed, mostDifferentFirst(all, rng), byPlay, rng)
+	h.investigations.Wait()
+	return nil
+}
+
+// search tries the placements, and then random schedules. Trials that need servers
+// to themselves have a queue of their own, so that they keep no others waiting.
+func (h *hunter) search(ctx context.Context, all []placement, byPlay [][]placement, rng *rand.Rand) {
+	var workers sync.WaitGroup
+	for alone, count := range map[bool]int{false: trialsPerCore * runtime.GOMAXPROCS(0), true: cap(h.lab.spare)} {
+		other := func(p placement) bool { return p.move.alone != alone }
+		queue := make(chan []placement)
+		for range count {
+			workers.Go(func() {
+				for faults := range queue {
+					h.try(ctx, faults)
+				}
+			})
+		}
+		seed := rng.Uint64()
+		workers.Go(func() {
+			defer close(queue)
+			for _, p := range slices.DeleteFunc(slices.Clone(all), other) {
+				if ctx.Err() == nil {
+					queue <- []placement{p}
+				}
+			}
+			pool := byPlay
+			if !alone {
+				pool = without(byPlay, other)
+			}
+			for rng := rand.New(rand.NewPCG(seed, 0)); ctx.Err() == nil && len(pool) > 0; {
+				queue <- schedule(pool, rng)
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func without(byPlay [][]placement, drop func(placement) bool) (kept [][]placement) {
+	for _, placements := range byPlay {
+		if left := slices.DeleteFunc(slices.Clone(placements), drop); len(left) > 0 {
+			kept = append(kept, left)
+		}
+	}
+	return kept
+}
+
+func (h *hunter) try(ctx context.Context, faults []placement) {
+	p := faults[0].play
+	tally := &p.tally.Tally
+	if len(faults) > 1 {
+		tally = &h.log.survey.Random
+	}
+	t, err := h.lab.run(ctx, h.scenario(p, faults...), scenarios.Options{}, ordinary)
+	switch {
+	case err == nil:
+		h.judge(ctx, t, tally)
+	case ctx.Err() == nil:
+		h.log.failed(tally, faults[0], err)
+	}
+}
+
+// judge enters a trial in the logbook, and looks into it if it shows something new.
+func (h *hunter) judge(ctx context.Context, t *trial, tally *survey.Tally) (bug bool) {
+	bug, lead := h.log.enter(t, tally, *h.lab.caps.Load())
+	if lead == nil {
+		t.discard()
+		return bug
+	}
+	h.investigations.Go(func() { h.investigate(ctx, lead) })
+	return bug
+}
+
+// learn runs each play that suits the lock with no fault, and returns those that
+// it survives, with their messages.
+func (h *hunter) learn(ctx, timed context.Context) ([]*play, error) {
+	plays, err := loadPlays()
+	if err != nil {
+		return nil, err
+	}
+	// A run by itself first: it tells the lock's caps, and gives a driver that builds itself time to.
+	first, err := h.lab.run(ctx, h.scenario(plays[0]), scenarios.Options{}, ordinary)
+	if err != nil {
+		return nil, err
+	}
+	first.discard()
+	plays = slices.DeleteFunc(plays, func(p *play) bool { return !p.suits(*h.lab.caps.Load()) })
+	h.Progress(fmt.Sprintf("learning the messages of %d plays", len(plays)))
+	var group errgroup.Group
+	for _, p := range plays {
+		h.log.survey.Plays = append(h.log.survey.Plays, p.tally)
+		group.Go(func() error { return h.learnPlay(ctx, timed, p) })
+	}
+	err = group.Wait()
+	return slices.DeleteFunc(plays, func(p *play) bool { return p.tally.Broken }), err
+}
+
+func (h *hunter) learnPlay(ctx, timed context.Context, p *play) error {
+	var mu sync.Mutex
+	var traffic []scenarios.Traffic
+	t, err := h.lab.run(ctx, h.scenario(p), scenarios.Options{Tap: func(m scenarios.Traffic) {
+		// A client of a replicated service picks its own server, so its links count as one.
+		if m.Step -= len(warmUp); replicated(h.lab.shared) {
+			m.Node = nemesis.Nodes
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		traffic = append(traffic, m)
+	}}, urgent)
+	if errors.Is(err, errPromoted) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("in the play %q, with no fault: %w", p.Name, err)
+	}
+	broken := h.judge(timed, t, new(survey.Tally))
+	mu.Lock()
+	defer mu.Unlock()
+	p.traffic, p.tally.Broken = slices.Clone(traffic), broken
+	return nil
+}
+
+func (h *hunter) showProgress(began time.Time) (stop func()) {
+	done := make(chan struct{})
+	var ticking sync.WaitGroup
+	ticking.Go(func() {
+		for {
+			h.Progress(fmt.Sprintf("%3.0f s  %d trials; %s", time.Since(began).Seconds(), h.lab.finished.Load(), h.log.status()))
+			select {
+			case <-done:
+				return
+			case <-time.After(max(2*time.Second, time.Since(began)/10)):
+			}
+		}
+	})
+	return func() {
+		close(done)
+		ticking.Wait()
+	}
+}

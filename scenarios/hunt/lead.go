@@ -1,0 +1,159 @@
+package hunt
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/survey"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// cause is how the first fault of a trial met the lock. Its zero value is no fault.
+type cause struct {
+	kind  string       // of the fault
+	call  history.Func // on the lock, that the struck client was in; empty between calls
+	story string       // of all the faults
+}
+
+// causeOf reads the cause from a trial's history, which the checker has just read whole.
+func causeOf(t *trial) (why cause) {
+	file, err := os.Open(filepath.Join(t.dir, scenarios.HistoryFile))
+	if err != nil {
+		return why
+	}
+	defer file.Close() //nolint:errcheck // It is only read.
+	calls := map[string]history.Func{}
+	var stories []string
+	reader, err := history.NewReader(file)
+	for e := new(history.Event); err == nil; err = reader.Next(e) {
+		switch {
+		case e.F == history.Acquire, e.F == history.Extend, e.F == history.Release:
+			if delete(calls, e.Process); e.Type == history.Invoke {
+				calls[e.Process] = e.F
+			}
+		case e.F == history.Fault && e.Type == history.Invoke:
+			story, call := e.Value.Text, history.Func("")
+			if i := slices.IndexFunc(e.Value.Clients, func(c string) bool { return calls[c] != "" }); i >= 0 {
+				call = calls[e.Value.Clients[i]]
+				story += fmt.Sprintf(", during %s's %s", e.Value.Clients[i], call)
+			}
+			if stories = append(stories, story); why.kind == "" {
+				why.kind, why.call = e.Value.Kind, call
+			}
+		}
+	}
+	why.story = strings.Join(stories, ", and ")
+	return why
+}
+
+func (c cause) String() string {
+	if c.kind == "" {
+		return "with no fault"
+	}
+	return "after " + c.story
+}
+
+// lead is one cause, and the best trial so far that shows it.
+type lead struct {
+	survey.Finding
+	limit bool
+	first cause // of the trial that it was found in
+
+	// The investigation owns these until it ends.
+	trial *trial
+	why   cause
+}
+
+// maxLeads bounds the work on one property: beyond it, causes are hard to tell apart.
+const maxLeads = 3
+
+// follow adds a trial to the lead that explains it, or returns a new one.
+func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit bool) *lead {
+	var alike []*lead
+	for _, known := range l.leads {
+		if known.limit == limit && (known.Property == refuted[0] || slices.Contains(known.Also, refuted[0]) || slices.Contains(refuted, known.Property)) {
+			alike = append(alike, known)
+		}
+	}
+	for _, known := range alike {
+		if limit || len(alike) >= maxLeads || known.first.kind == "" || known.first.call == why.call && known.first.kind != "" && why.kind != "" {
+			known.Seen++
+			return nil
+		}
+	}
+	fresh := &lead{limit: limit, first: why, why: why, trial: t}
+	fresh.Finding = survey.Finding{Property: refuted[0], Also: refuted[1:], Seen: 1, Reproduced: 1, Runs: 1}
+	l.leads = append(l.leads, fresh)
+	return fresh
+}
+
+// merged joins the leads that turned out, once shrunk, to have one cause: they
+// refute the same property, and one needs no fault, or both need the same kind
+// or strike the same call. The most reliable, and then the shortest, speaks for them.
+func merged(leads []*lead) (kept []*lead) {
+	leads = slices.Clone(leads)
+	slices.SortStableFunc(leads, func(a, b *lead) int {
+		if a.reliable() != b.reliable() {
+			return b.Reproduced - a.Reproduced
+		}
+		return len(a.trial.scenario.Steps) - len(b.trial.scenario.Steps)
+	})
+	for _, next := range leads {
+		i := slices.IndexFunc(kept, func(k *lead) bool {
+			return k.limit == next.limit && k.Property == next.Property &&
+				(k.why.kind == "" || k.why.kind == next.why.kind || k.why.call == next.why.call)
+		})
+		if i < 0 {
+			kept = append(kept, next)
+		} else {
+			kept[i].Seen += next.Seen
+		}
+	}
+	return kept
+}
+
+func (l *lead) reliable() bool { return l.Reproduced >= enough }
+
+// regression returns the lead's scenario as a test: it fails until the lock is mended.
+func (l *lead) regression(s *scenarios.Scenario) *scenarios.Scenario {
+	test := *s
+	test.Name = "hunted-" + string(l.Property)
+	test.Title = fmt.Sprintf("The lock must keep %s", l.Property)
+	test.Description = "Found by `lockpick hunt`. It expects the property upheld, so it fails until the lock is mended."
+	test.Expect = scenarios.Expected{string(l.Property): string(checker.Upheld)}
+	if l.limit {
+		test.Title, test.Expect = "A write that comes late after its check", nil
+		test.Description = "Found by `lockpick hunt`. No lease prevents this; rerun it with --store fenced or --store versioned."
+	}
+	return &test
+}
+
+// save moves the lead's trial into the hunt's folder.
+func (l *lead) save(opt Options, folder string, number int) error {
+	dir := filepath.Join(opt.Dir, folder, fmt.Sprintf("%d-%s", number, l.Property))
+	if err := os.CopyFS(dir, os.DirFS(l.trial.dir)); err != nil {
+		return err
+	}
+	test := l.regression(l.trial.scenario)
+	l.Summary, l.Cause = l.trial.report.Properties[l.Property].Witness.Summary, l.why.String()
+	l.Scenario = filepath.Join(dir, scenarios.ScenarioFile)
+	for _, step := range test.Steps {
+		l.Steps = append(l.Steps, step.String())
+	}
+	text, err := test.YAML()
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(l.Scenario, text, 0o644); err != nil {
+		return err
+	}
+	return history.Relabel(filepath.Join(dir, scenarios.HistoryFile), func(h *history.Header) {
+		h.Scenario.Name, h.Scenario.Title, h.Scenario.Description = test.Name, test.Title, test.Description
+		h.Scenario.Expect, h.Scenario.Command = test.Expect, opt.Rerun(l.Scenario)
+	})
+}

@@ -1,0 +1,209 @@
+package hunt
+
+import (
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/nemesis"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// placement is one fault at one spot of a play.
+type placement struct {
+	play  *play
+	step  int // the fault is injected, or armed, before this step of the play
+	move  *move
+	spot  spot
+	fault scenarios.Step
+}
+
+// spot is a message, or a moment between two steps.
+type spot struct {
+	where  where
+	client string
+	node   string // the one to strike
+	at     *scenarios.Message
+}
+
+// Polls and heartbeats repeat without end. Within one step, a link's messages of
+// one size are tried so many times, and its messages of any size so many.
+const (
+	maxAlike    = 2
+	maxMessages = 12
+)
+
+// spots returns every spot at a step of a play.
+func (p *play) spots(step int, c *cluster.Cluster) []spot {
+	nodes := cluster.NodeNames(c.Nodes)
+	if replicated(c) {
+		nodes = []string{nemesis.Leader}
+	}
+	spots := p.messages(step, c)
+	s, busy := p.Steps[step], p.busy(step)
+	for _, node := range nodes {
+		for _, client := range busy {
+			spots = append(spots, spot{where: atRest, client: client, node: node})
+		}
+	}
+	if (s.Verb == "acquire" || s.Verb == "run") && !slices.Contains(busy, s.Client) {
+		kind := atStart
+		if len(busy) > 0 {
+			kind |= atWaiter
+		}
+		spots = append(spots, spot{where: kind, client: s.Client, node: nodes[0]})
+	}
+	return spots
+}
+
+func (p *play) messages(step int, c *cluster.Cluster) (spots []spot) {
+	counts := map[scenarios.Traffic]int{}
+	for _, m := range p.traffic {
+		if m.Step != step {
+			continue
+		}
+		link := m
+		link.Size = 0
+		counts[link]++
+		if counts[m]++; counts[m] > maxAlike || counts[link] > maxMessages {
+			continue
+		}
+		one := spot{where: atMessage, client: m.Client, node: m.Node, at: &scenarios.Message{Client: m.Client, Node: m.Node, Request: counts[link]}}
+		if m.Reply {
+			one.at.Request, one.at.Reply = 0, counts[link]
+		}
+		if replicated(c) {
+			one.node = nemesis.Leader
+		}
+		spots = append(spots, one)
+	}
+	return spots
+}
+
+// placements returns every move at every spot of a play.
+func (p *play) placements(c *cluster.Cluster, usable []*move) (all []placement) {
+	for step := range p.Steps {
+		seen := map[string]bool{} // two spots may come to the same fault
+		for _, at := range p.spots(step, c) {
+			for _, m := range usable {
+				if m.where&at.where == 0 {
+					continue
+				}
+				one := placement{play: p, step: step, move: m, spot: at, fault: m.fault(at.client, at.node, c)}
+				one.fault.At = at.at
+				if id := one.String(); !seen[id] {
+					seen[id] = true
+					all = append(all, one)
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (p placement) String() string {
+	return fmt.Sprint(p.play.Name, p.step, p.move.name, p.fault.Target, p.fault.From, p.fault.At)
+}
+
+// in says which shard a placement belongs to by its name alone, since machines
+// may learn slightly different messages.
+func (p placement) in(shard scenarios.Shard) bool {
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(p.String())) // a hash never fails
+	return shard.N == 0 || int(hash.Sum32()>>8)%shard.N == shard.I-1
+}
+
+// traits are the respects in which two placements can be alike.
+func (p placement) traits() []string {
+	s := p.play.Steps[p.step]
+	call := fmt.Sprint(s.Verb, s.Stale, s.Client == p.spot.client, p.spot.where)
+	message := call
+	if at := p.spot.at; at != nil {
+		message = fmt.Sprint(call, at.Request, at.Reply)
+	}
+	situation := fmt.Sprint(len(p.play.busy(p.step)), slices.Index(p.play.busy(p.step), p.spot.client))
+	return []string{
+		p.move.name,
+		p.move.name + call,
+		p.move.name + message,
+		p.move.name + message + situation,
+		p.move.name + p.play.Name,
+		fmt.Sprint(p.play.Name, p.step),
+		fmt.Sprint(p.play.Name, p.step, p.move.name),
+		"node " + p.spot.node,
+	}
+}
+
+// weight favours the faults that most bugs in the field need, and the calls of
+// the step's own client over other clients' heartbeats.
+func (p placement) weight() float64 {
+	w := 1.0
+	if p.fault.For == "" {
+		w *= 2 // an instant fault also makes for a quick trial
+	}
+	if p.spot.at != nil && p.play.Steps[p.step].Client != p.spot.client {
+		w /= 3
+	}
+	if p.step > 0 && p.play.Steps[p.step-1].Until == "checked" && p.spot.where == atRest && p.move.class == nemesis.Pause {
+		w *= 4 // every hunt should say whether a late write does harm
+	}
+	return w
+}
+
+// mostDifferentFirst orders placements so that each is as unlike the earlier ones as can be.
+func mostDifferentFirst(all []placement, rng *rand.Rand) []placement {
+	rng.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	type candidate struct {
+		placement
+		traits []*float64 // how many of those chosen share each
+		score  float64
+	}
+	shared := map[string]*float64{}
+	left := make([]*candidate, len(all))
+	for i, p := range all {
+		left[i] = &candidate{placement: p, score: 1e9}
+		for _, trait := range p.traits() {
+			if shared[trait] == nil {
+				shared[trait] = new(float64)
+			}
+			left[i].traits = append(left[i].traits, shared[trait])
+		}
+	}
+	ordered := make([]placement, 0, len(all))
+	for len(left) > 0 {
+		best := 0
+		for i, c := range left {
+			if i > 0 && c.score <= left[best].score {
+				continue // scores only fall, so it cannot win
+			}
+			c.score = 0
+			for _, n := range c.traits {
+				c.score += 1 / (1 + *n)
+			}
+			if c.score *= c.weight(); c.score > left[best].score {
+				best = i
+			}
+		}
+		for _, n := range left[best].traits {
+			*n++
+		}
+		ordered = append(ordered, left[best].placement)
+		left = slices.Delete(left, best, best+1)
+	}
+	return ordered
+}
+
+// schedule draws several placements of one play. Only the first keeps its rival,
+// since there is only one.
+func schedule(byPlay [][]placement, rng *rand.Rand) []placement {
+	from := byPlay[rng.IntN(len(byPlay))]
+	faults := make([]placement, 2+rng.IntN(2))
+	for i := range faults {
+		if faults[i] = from[rng.IntN(len(from))]; i > 0 {
+			faults[i].fault.Then = nil
+		}
+	}
+	return faults
+}

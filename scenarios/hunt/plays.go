@@ -1,0 +1,127 @@
+package hunt
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+
+	"github.com/lockpick/lockpick/checker/survey"
+	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// playsYAML holds one scenario a document. Its tags are the caps that it needs.
+//
+//go:embed plays.yaml
+var playsYAML string
+
+// rival is the client that acts while a fault holds another. No play uses it.
+const rival = "rival"
+
+// warmUp comes before every play. A client library's first calls differ from the
+// later ones, and from one server's life to the next (it loads its scripts, say),
+// so without it a message would have another number on a fresh server.
+var warmUp = []scenarios.Step{
+	{Verb: "acquire", Args: scenarios.Args{Client: "a", Key: warmUpKey}},
+	{Verb: "extend", Args: scenarios.Args{Client: "a"}},
+	{Verb: "check", Args: scenarios.Args{Client: "a"}},
+	{Verb: "release", Args: scenarios.Args{Client: "a"}},
+}
+
+const warmUpKey = "warm-up"
+
+// aftermath comes after every play. With the fault over and every client still
+// alive, the lock must answer truthfully and come free.
+var aftermath = []scenarios.Step{
+	{Verb: "await", Args: scenarios.Args{Event: "calm"}},
+	{Verb: "acquire", Args: scenarios.Args{Client: "b", Wait: "0s"}},
+	{Verb: "release", Args: scenarios.Args{Client: "b"}},
+	{Verb: "run", Args: scenarios.Args{Client: "b"}},
+	{Verb: "run", Args: scenarios.Args{Client: "a"}},
+}
+
+// play is a short story with no fault in it.
+type play struct {
+	*scenarios.Scenario
+	tally   *survey.Play
+	traffic []scenarios.Traffic // its messages, by its own steps
+}
+
+func loadPlays() ([]*play, error) {
+	var plays []*play
+	for document := range strings.SplitSeq(playsYAML, "\n---\n") {
+		s, err := scenarios.Parse("plays.yaml", []byte(document))
+		if err != nil {
+			return nil, err
+		}
+		plays = append(plays, &play{Scenario: s, tally: &survey.Play{Name: s.Name}})
+	}
+	return plays, nil
+}
+
+// suits reports whether a lock has the caps that the play needs.
+func (p *play) suits(caps []locks.Cap) bool {
+	return !slices.ContainsFunc(p.Tags, func(tag string) bool { return !slices.Contains(caps, locks.Cap(tag)) })
+}
+
+// busy returns the clients that hold the lock, or are asking for it, before a step.
+func (p *play) busy(step int) []string {
+	open := map[string]int{}
+	for i, s := range p.Steps[:step] {
+		awaited := s.Verb == "acquire" && p.queued(s.Client, i)
+		switch {
+		case s.Verb == "acquire" && !awaited:
+			open[s.Client]++
+		case s.Verb == "run" && s.Until != "":
+			open[s.Client] = 1
+		case s.Verb == "run", s.Verb == "release" && !s.Stale:
+			open[s.Client]--
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.Clients), func(client string) bool { return open[client] <= 0 })
+}
+
+// queued reports whether a client's last acquire before a step left it asking.
+func (p *play) queued(client string, step int) bool {
+	for _, s := range slices.Backward(p.Steps[:step]) {
+		if s.Verb == "acquire" && s.Client == client {
+			return s.Until == "queued"
+		}
+	}
+	return false
+}
+
+// scenario returns the whole trial: the play on the hunted lock, with faults before some of its steps.
+func (h *hunter) scenario(p *play, faults ...placement) *scenarios.Scenario {
+	s := *h.base
+	s.Name, s.Share, s.Steps = p.Name, p.Share, slices.Clone(warmUp)
+	for i, step := range p.Steps {
+		for _, f := range faults {
+			if f.step == i {
+				s.Steps = append(s.Steps, f.fault)
+			}
+		}
+		s.Steps = append(s.Steps, step)
+	}
+	return withSteps(&s, append(s.Steps, aftermath...), p.Clients)
+}
+
+// withSteps returns a copy of a scenario with these steps, and with those of the
+// clients, and the rival, that the steps use.
+func withSteps(from *scenarios.Scenario, steps []scenarios.Step, clients []string) *scenarios.Scenario {
+	s := *from
+	s.Steps, s.Clients = steps, nil
+	for _, client := range append(slices.DeleteFunc(slices.Clone(clients), func(c string) bool { return c == rival }), rival) {
+		if uses(steps, client) || slices.Contains(slices.Concat(s.Share...), client) {
+			s.Clients = append(s.Clients, client)
+		}
+	}
+	return &s
+}
+
+func uses(steps []scenarios.Step, client string) bool {
+	return slices.ContainsFunc(steps, func(s scenarios.Step) bool {
+		return s.Client == client || slices.Contains(s.Target, client) || slices.Contains(s.Clients, client) ||
+			s.At != nil && s.At.Client == client || uses(s.Then, client)
+	})
+}

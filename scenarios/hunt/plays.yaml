@@ -1,0 +1,172 @@
+name: try
+clients: [a, b]
+steps:
+  - acquire: {client: a, wait: 0s}
+  - acquire: {client: b, wait: 0s}
+  - release: b
+  - check: a
+  - release: a
+---
+name: hand-off
+clients: [a, b]
+steps:
+  - run: {client: a, until: read}
+  - run: {client: b, until: queued}
+  - run: {client: a, until: checked}
+  - run: a
+  - run: b
+---
+name: extend
+tags: [extend]
+clients: [a, b]
+steps:
+  - acquire: a
+  - extend: a
+  - acquire: {client: b, wait: 0s}
+  - release: b
+  - sleep: ttl/2
+  - extend: a
+  - acquire: {client: b, wait: 1.5*ttl}
+  - check: a
+  - release: a
+  - release: b
+---
+# The waiter waits longer than the TTL, and the release comes just as a renewal is due.
+name: long hold
+clients: [a, b]
+steps:
+  - acquire: a
+  - acquire: {client: b, until: queued, wait: 5*ttl}
+  - keep: {client: a, for: 2*ttl}
+  - release: a
+  - acquire: b
+  - keep: {client: b, for: 2*ttl/3}
+  - release: b
+---
+# The holder overstays its lease, and then carries on as if it had not.
+name: overrun
+clients: [a, b, c]
+steps:
+  - acquire: a
+  - acquire: {client: b, wait: 1.5*ttl}
+  - check: a
+  - extend: a
+  - release: a
+  - acquire: {client: c, wait: 0s}
+  - check: b
+  - release: c
+  - release: b
+---
+# A rival comes and goes after the lease has ended, and the old holder extends.
+name: comeback
+clients: [a, b]
+steps:
+  - acquire: a
+  - run: {client: b, wait: 1.5*ttl}
+  - extend: a
+  - check: a
+  - release: a
+---
+name: stale handles
+clients: [a, b, c]
+steps:
+  - acquire: a
+  - release: a
+  - acquire: b
+  - extend: {client: a, stale: true}
+  - release: {client: a, stale: true}
+  - acquire: {client: c, wait: 0s}
+  - check: b
+  - release: c
+  - release: b
+---
+# A process's old handle must not touch its own new grant, nor revive a free lock.
+name: own stale handle
+clients: [a, b]
+steps:
+  - acquire: a
+  - release: a
+  - acquire: a
+  - release: {client: a, stale: true}
+  - acquire: {client: b, wait: 0s}
+  - check: a
+  - release: b
+  - release: a
+  - extend: {client: a, stale: true}
+---
+# The first waiter gives up, which must neither let in nor strand the second.
+name: three clients
+clients: [a, b, c]
+steps:
+  - acquire: a
+  - acquire: {client: b, until: queued, wait: ttl/4}
+  - run: {client: c, until: queued}
+  - acquire: b
+  - release: b
+  - run: {client: b, until: queued}
+  - check: a
+  - release: a
+  - run: c
+  - run: b
+---
+name: cancel
+tags: [cancel]
+clients: [a, b]
+steps:
+  - acquire: a
+  - acquire: {client: b, until: queued}
+  - cancel: b
+  - release: a
+  - acquire: b
+  - release: b
+  - acquire: {client: a, until: queued}
+  - cancel: a
+  - acquire: a
+  - release: a
+---
+name: shared process
+tags: [concurrent]
+clients: [a, b, c]
+share: [[a, c]]
+steps:
+  - acquire: a
+  - acquire: {client: c, wait: 0s}
+  - release: c
+  - acquire: {client: c, key: other}
+  - release: c
+  - acquire: {client: b, wait: 0s}
+  - release: b
+  - acquire: {client: c, until: queued}
+  - release: a
+  - acquire: c
+  - release: {client: a, stale: true}
+  - acquire: {client: b, wait: 0s}
+  - release: b
+  - release: c
+---
+name: reentry
+tags: [reentrant]
+clients: [a, b]
+steps:
+  - acquire: a
+  - acquire: a
+  - release: a
+  - acquire: {client: b, wait: 1.3*ttl}
+  - check: a
+  - release: b
+  - release: a
+---
+# A lock that writes in its own transaction must have committed by its release.
+name: commit
+tags: [store]
+clients: [a, b]
+steps:
+  - run: {client: a, until: released}
+  - run: {client: b, until: read}
+  - run: a
+  - run: b
+---
+name: contention
+clients: [a, b, c]
+steps:
+  - load: {clients: [a, b, c], operations: 10}

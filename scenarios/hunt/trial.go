@@ -1,0 +1,196 @@
+package hunt
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/nemesis"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// lab runs trials, many at once, on servers that it keeps between them.
+type lab struct {
+	runner *scenarios.Runner
+	plan   *scenarios.Plan // says which servers
+	dir    string          // for the trials' folders
+	shared *cluster.Cluster
+
+	// starting paces the trials. Starting its clients is nearly all of a trial's
+	// work, so this keeps the cores busy without starving the trials under way.
+	starting, queueing *semaphore.Weighted
+	// spare holds the clusters for trials that need servers to themselves; nil is one yet to be started.
+	spare chan *cluster.Cluster
+
+	numbers  atomic.Int64
+	finished atomic.Int64
+	caps     atomic.Pointer[[]locks.Cap]
+}
+
+func newLab(runner *scenarios.Runner, plan *scenarios.Plan, shared *cluster.Cluster, spares int) (*lab, error) {
+	dir, err := runner.Supervisor.TempDir()
+	l := &lab{
+		runner: runner, plan: plan, dir: dir, shared: shared,
+		starting: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))), queueing: semaphore.NewWeighted(1),
+		spare: make(chan *cluster.Cluster, spares),
+	}
+	for range spares {
+		l.spare <- nil
+	}
+	return l, err
+}
+
+// close must follow the last trial.
+func (l *lab) close() {
+	for range cap(l.spare) {
+		if c := <-l.spare; c != nil {
+			c.Close()
+		}
+	}
+	_ = os.RemoveAll(l.dir) // else the supervisor does
+}
+
+// trial is one finished run. Its folder stays until it is discarded.
+type trial struct {
+	scenario *scenarios.Scenario
+	dir      string
+	report   *checker.Report
+}
+
+func (t *trial) discard() { _ = os.RemoveAll(t.dir) }
+
+func (t *trial) refutes(p checker.Property) bool {
+	return t.report.Properties[p].Verdict == checker.Refuted
+}
+
+// errPromoted is the end of a trial during which its shared servers failed over by themselves.
+var errPromoted = errors.New("a replica was promoted, which no fault of this trial asked for")
+
+func (l *lab) run(ctx context.Context, s *scenarios.Scenario, opt scenarios.Options, turn priority) (*trial, error) {
+	plan, err := l.runner.Plan(s)
+	if err != nil {
+		return nil, err
+	}
+	alone, marks := needs(s.Steps)
+	if opt.Cluster = l.shared; alone {
+		if opt.Cluster, err = l.borrow(ctx); err != nil {
+			return nil, err
+		}
+		defer func() { l.giveBack(opt.Cluster, marks || err != nil) }()
+	}
+	number := strconv.FormatInt(l.numbers.Add(1), 10)
+	t := &trial{scenario: plan.Scenario, dir: filepath.Join(l.dir, number)}
+	opt.Dir, opt.KeyPrefix = t.dir, "t"+number+"-"
+	leader := l.primary(ctx)
+	if err = l.paced(ctx, plan, opt, turn); err == nil {
+		t.report, err = scenarios.Check(t.dir)
+	}
+	if err == nil && !alone && l.primary(ctx) != leader {
+		err = errPromoted
+	}
+	if err != nil {
+		t.discard()
+		return nil, err
+	}
+	l.finished.Add(1)
+	return t, nil
+}
+
+// primary returns the shared cluster's leader, if a change of it would be amnesia.
+func (l *lab) primary(ctx context.Context) *cluster.Node {
+	if !l.shared.Backend.Asynchronous || len(l.shared.Backend.Helpers) == 0 {
+		return nil
+	}
+	leader, _ := l.shared.Leader(ctx) // with none, the trial is not counted either
+	return leader
+}
+
+func (l *lab) paced(ctx context.Context, plan *scenarios.Plan, opt scenarios.Options, turn priority) error {
+	if err := l.awaitTurn(ctx, turn); err != nil {
+		return err
+	}
+	started := sync.OnceFunc(func() { l.starting.Release(1) })
+	defer started()
+	opt.Ready = func(caps []locks.Cap) {
+		l.caps.Store(&caps)
+		started()
+	}
+	return l.runner.Run(ctx, plan, opt)
+}
+
+// priority says whether a trial may pass the search's.
+type priority bool
+
+const (
+	ordinary priority = false
+	urgent   priority = true // it is about a bug already found
+)
+
+// awaitTurn lets only one ordinary trial at a time queue to start, so that urgent ones pass the rest.
+func (l *lab) awaitTurn(ctx context.Context, turn priority) error {
+	if turn == ordinary {
+		if err := l.queueing.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer l.queueing.Release(1)
+	}
+	return l.starting.Acquire(ctx, 1)
+}
+
+// needs reports whether steps strike a server or a clock, and whether they leave a mark on the servers.
+func needs(steps []scenarios.Step) (alone, marks bool) {
+	for _, step := range steps {
+		i := slices.IndexFunc(nemesis.Kinds, func(k *nemesis.Kind) bool { return k.Name == step.Verb })
+		if i < 0 {
+			continue
+		}
+		onServer := slices.ContainsFunc(step.Target, func(name string) bool { return !slices.Contains(clients, name) })
+		class := nemesis.Kinds[i].Class
+		alone = alone || onServer || class == nemesis.Clock
+		marks = marks || onServer && (class == nemesis.Clock || class == nemesis.Amnesia || step.For == "")
+	}
+	return alone, marks
+}
+
+// clients are all the names that plays give to clients.
+var clients = []string{"a", "b", "c", rival}
+
+func (l *lab) borrow(ctx context.Context) (*cluster.Cluster, error) {
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case c := <-l.spare:
+		if c != nil {
+			return c, nil
+		}
+	}
+	logs := filepath.Join(l.dir, "servers-"+strconv.FormatInt(l.numbers.Add(1), 10))
+	err := os.Mkdir(logs, 0o755)
+	var c *cluster.Cluster
+	if err == nil {
+		c, err = l.runner.StartCluster(ctx, l.plan, logs)
+	}
+	if err != nil {
+		l.spare <- nil
+	}
+	return c, err
+}
+
+func (l *lab) giveBack(c *cluster.Cluster, spoilt bool) {
+	if spoilt {
+		c.Close()
+		c = nil
+	}
+	l.spare <- c
+}
