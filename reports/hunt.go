@@ -47,7 +47,11 @@ func (h *Hunt) Print(w io.Writer, color bool) {
 	t.section("Verdicts", 1)
 	for _, p := range checker.Properties() {
 		if r := h.Properties[p]; r.Verdict == checker.Refuted || r.Verdict == checker.Upheld {
-			t.row(r.Coverage, plain, cell{fmt.Sprintf("  %-15s", p), bold}, cell{fmt.Sprintf("%-9s", r.Verdict), verdictStyles[r.Verdict]})
+			grounds := r.Coverage
+			if r.Witness != nil {
+				grounds = r.Witness.Summary
+			}
+			t.row(grounds, plain, cell{fmt.Sprintf("  %-15s", p), bold}, cell{fmt.Sprintf("%-9s", r.Verdict), verdictStyles[r.Verdict]})
 		}
 	}
 	t.bullets("Notes", h.Notes)

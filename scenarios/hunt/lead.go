@@ -62,9 +62,6 @@ func (c cause) String() string {
 type lead struct {
 	survey.Finding
 	limit bool
-	first cause // of the trial that it was found in
-
-	// The investigation owns these until it ends.
 	trial *trial
 	why   cause
 }
@@ -81,12 +78,15 @@ func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit 
 		}
 	}
 	for _, known := range alike {
-		if limit || len(alike) >= maxLeads || known.first.kind == "" || known.first.call == why.call && known.first.kind != "" && why.kind != "" {
+		// One that needs no fault explains all others, and one that does, those in the same
+		// call. But while it may prove a rare race, a surer way to the bug is worth having.
+		explains := known.why.kind == "" || why.kind != "" && known.why.call == why.call
+		if limit || len(alike) >= maxLeads || explains && (known.reliable() || known.Runs == 1 && known.why.kind == why.kind) {
 			known.Seen++
 			return nil
 		}
 	}
-	fresh := &lead{limit: limit, first: why, why: why, trial: t}
+	fresh := &lead{limit: limit, why: why, trial: t}
 	fresh.Finding = survey.Finding{Property: refuted[0], Also: refuted[1:], Seen: 1, Reproduced: 1, Runs: 1}
 	l.leads = append(l.leads, fresh)
 	return fresh

@@ -4,50 +4,50 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
 const (
 	reruns = 10
 	enough = 9 // of the reruns, for a finding to be reliable
-	// agreeing is how often a shorter scenario must show the bug, running, to be kept.
-	agreeing = 3
-	rounds   = 3
+	rounds = 3
+	// fallbacks is how many lesser sets of cuts are measured when all together fail.
+	fallbacks = 2
 )
 
-// investigate shrinks a lead's scenario and measures how often it shows the bug,
-// as far as the time allows. A shorter scenario never replaces a more reliable one.
+// investigate measures how often a lead's scenario shows its bug, and shrinks it,
+// as far as the time allows.
 func (h *hunter) investigate(ctx context.Context, l *lead) {
-	stages := []*scenarios.Scenario{l.trial.scenario}
-	deadline, _ := ctx.Deadline()
-	for round, took := 0, time.Duration(0); round < rounds && !l.limit && time.Until(deadline) > 2*took; round++ {
-		began := time.Now()
-		shorter := h.shorten(ctx, l, stages[len(stages)-1])
-		if shorter == nil {
-			break
-		}
-		stages, took = append(stages, shorter), time.Since(began)
-	}
-	best := -1
-	for _, stage := range slices.Backward(stages) {
-		shown, ran := h.rerun(ctx, l, stage, reruns)
-		if len(shown) > best && ran > 0 {
-			best, l.Reproduced, l.Runs = len(shown), len(shown), ran
-			if len(shown) > 0 {
-				l.trial, shown[0] = shown[0], l.trial
-				l.why = causeOf(l.trial)
-			}
-		}
-		discard(shown)
-		if l.reliable() || ctx.Err() != nil {
-			break
+	s := l.trial.scenario
+	var measuring sync.WaitGroup
+	measuring.Go(func() { h.measure(ctx, l, s) })
+	defer measuring.Wait()
+	for round := 0; round < rounds && !l.limit; round++ {
+		cuts := h.sparable(ctx, l, s)
+		measuring.Wait()
+		if s = h.shorten(ctx, l, s, cuts); s == nil {
+			return
 		}
 	}
-	if best == 0 { // it was seen once, in the trial that the lead still has
-		l.Reproduced, l.Runs = 1, l.Runs+1
+}
+
+// measure reruns a scenario, which becomes the lead's if it is no less reliable than the last.
+func (h *hunter) measure(ctx context.Context, l *lead, s *scenarios.Scenario) (adopted bool) {
+	shown, ran := h.rerun(ctx, l, s, reruns)
+	defer func() { discard(shown) }()
+	h.log.mu.Lock()
+	defer h.log.mu.Unlock()
+	switch {
+	case s == l.trial.scenario && len(shown) == 0:
+		l.Runs += ran // it was seen once, in the trial that the lead has
+	case s == l.trial.scenario, len(shown) >= l.Reproduced && len(shown) > 0:
+		l.Reproduced, l.Runs = len(shown), ran
+		l.trial, shown[0] = shown[0], l.trial
+		l.why, adopted = causeOf(l.trial), true
 	}
+	return adopted
 }
 
 // rerun runs a scenario several times at once. It returns the trials that show
@@ -80,30 +80,28 @@ func discard(trials []*trial) {
 	}
 }
 
-// shorten finds the steps that can each be spared, and then drops as many of them
-// together as it can. It returns nil if there are none.
-func (h *hunter) shorten(ctx context.Context, l *lead, s *scenarios.Scenario) *scenarios.Scenario {
-	shows := func(times int, cuts ...cut) bool {
-		shown, _ := h.rerun(ctx, l, cutOut(s, cuts), times)
-		discard(shown)
-		return len(shown) == times
+func (h *hunter) shows(ctx context.Context, l *lead, s *scenarios.Scenario) bool {
+	shown, _ := h.rerun(ctx, l, s, 1)
+	discard(shown)
+	return len(shown) > 0
+}
+
+// sparable returns the cuts that each leave the bug in place, the story's end first.
+func (h *hunter) sparable(ctx context.Context, l *lead, s *scenarios.Scenario) (spare []cut) {
+	cuts := possibleCuts(s.Steps, l.Property)
+	for _, i := range slices.Backward(passing(len(cuts), func(i int) bool { return h.shows(ctx, l, cutOut(s, cuts[i:i+1])) })) {
+		spare = append(spare, cuts[i])
 	}
-	cuts := possibleCuts(s.Steps)
-	spare := passing(len(cuts), func(i int) bool { return shows(1, cuts[i]) })
-	var sparable []cut
-	for _, i := range slices.Backward(spare) { // the end of a story is the likeliest to be idle
-		sparable = append(sparable, cuts[i])
-	}
-	if len(sparable) == 0 {
-		return nil
-	}
-	if shows(agreeing, sparable...) {
-		return cutOut(s, sparable)
-	}
-	// Some of them stand in for each other. Take the longest run of cuts that still shows it.
-	for _, n := range slices.Backward(passing(len(sparable)-1, func(n int) bool { return shows(1, sparable[:n+1]...) })) {
-		if shows(agreeing-1, sparable[:n+1]...) {
-			return cutOut(s, sparable[:n+1])
+	return spare
+}
+
+// shorten makes as many of the cuts together as it can, or returns nil.
+func (h *hunter) shorten(ctx context.Context, l *lead, s *scenarios.Scenario, cuts []cut) *scenarios.Scenario {
+	// Steps may stand in for each other, so it takes the longest run of cuts that still shows the bug.
+	lengths := passing(len(cuts), func(n int) bool { return h.shows(ctx, l, cutOut(s, cuts[:n+1])) })
+	for _, n := range slices.Backward(lengths[max(0, len(lengths)-fallbacks):]) {
+		if shorter := cutOut(s, cuts[:n+1]); h.measure(ctx, l, shorter) {
+			return shorter
 		}
 	}
 	return nil
@@ -131,7 +129,7 @@ type cut struct {
 	then     bool
 }
 
-func possibleCuts(steps []scenarios.Step) (cuts []cut) {
+func possibleCuts(steps []scenarios.Step, property checker.Property) (cuts []cut) {
 	start := 0
 	if steps[0].Key == warmUpKey {
 		// It goes whole or not at all. With a message to count, it stays: these
@@ -144,8 +142,11 @@ func possibleCuts(steps []scenarios.Step) (cuts []cut) {
 		if len(steps[i].Then) > 0 {
 			cuts = append(cuts, cut{from: i, then: true})
 		}
-		// Without it, the end of the fault would race with what follows.
-		if steps[i].Event == "" || !slices.ContainsFunc(steps[:i], scenarios.Step.IsFault) || i == len(steps)-1 {
+		// Without its await, the end of a fault would race with what follows. And without
+		// a rival's try, a mended lock could not earn upheld for owner-release.
+		awaits := steps[i].Event != "" && slices.ContainsFunc(steps[:i], scenarios.Step.IsFault) && i < len(steps)-1
+		probes := property == checker.OwnerRelease && steps[i].Wait == "0s" && steps[i].Client == "c"
+		if !awaits && !probes {
 			cuts = append(cuts, cut{from: i, to: i + 1})
 		}
 	}

@@ -90,7 +90,7 @@ func (l *lab) run(ctx context.Context, s *scenarios.Scenario, opt scenarios.Opti
 		defer func() { l.giveBack(opt.Cluster, marks || err != nil) }()
 	}
 	number := strconv.FormatInt(l.numbers.Add(1), 10)
-	t := &trial{scenario: plan.Scenario, dir: filepath.Join(l.dir, number)}
+	t := &trial{scenario: s, dir: filepath.Join(l.dir, number)}
 	opt.Dir, opt.KeyPrefix = t.dir, "t"+number+"-"
 	leader := l.primary(ctx)
 	if err = l.paced(ctx, plan, opt, turn); err == nil {
