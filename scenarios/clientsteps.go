@@ -118,6 +118,9 @@ func (s *session) ending(e *errand, state progress, until workloads.Point) (stri
 			return "", unfired("the machine stalled for most of the wait, so it may not be the lock that kept the client out")
 		}
 		s.blocked.Store(true)
+		if time.Since(e.began) > s.settings.bound && e.op.Wait > s.settings.bound {
+			s.hopeless.Store(true)
+		}
 		return "blocked", nil
 	case errors.Is(state.err, locks.ErrRejected):
 		return "rejected by the store", nil

@@ -36,6 +36,8 @@ type Options struct {
 	// Cluster, if set, is used and left running. KeyPrefix then keeps runs apart.
 	Cluster   *cluster.Cluster
 	KeyPrefix string
+	// GiveUp skips the remaining steps once a client has waited out the recovery bound in vain.
+	GiveUp bool
 	// Ready, if set, is told the lock's caps once the clients have started.
 	Ready func([]locks.Cap)
 	// Tap, if set, is told of each message between a client and a server.

@@ -40,6 +40,7 @@ type session struct {
 	activity  sync.WaitGroup // errands and free-running clients
 	load      *load          // nil while no load runs in the background
 	lastFault atomic.Pointer[nemesis.Injection]
+	hopeless  atomic.Bool    // and for longer than the bound
 	current   atomic.Int64   // the step under way, from 0
 	followUps sync.WaitGroup // faults' then steps
 	blocked   atomic.Bool    // some client was kept out, so later steps may find nothing to do
@@ -194,6 +195,9 @@ func (s *session) perform(ctx context.Context) error {
 			text += " (" + outcome + ")"
 		}
 		s.note(history.Step, history.Value{Step: i + 1, Text: text}, err)
+		if s.opt.GiveUp && s.hopeless.Load() {
+			break
+		}
 	}
 	s.current.Store(int64(len(s.plan.Steps)))
 	return s.finish(ctx)

@@ -122,7 +122,7 @@ func (h *hunter) hunt(ctx context.Context, began time.Time) error {
 		}
 	}
 	defer h.showProgress(began)()
-	h.search(timed, mostDifferentFirst(all, rng), byPlay, rng)
+	h.search(timed, all, byPlay, rng)
 	h.investigations.Wait()
 	return nil
 }
@@ -131,7 +131,8 @@ func (h *hunter) hunt(ctx context.Context, began time.Time) error {
 // to themselves have a queue of their own, so that they keep no others waiting.
 func (h *hunter) search(ctx context.Context, all []placement, byPlay [][]placement, rng *rand.Rand) {
 	var workers sync.WaitGroup
-	for alone, count := range map[bool]int{false: trialsPerCore * runtime.GOMAXPROCS(0), true: cap(h.lab.spare)} {
+	for i, count := range []int{trialsPerCore * runtime.GOMAXPROCS(0), cap(h.lab.spare)} {
+		alone := i == 1
 		other := func(p placement) bool { return p.move.alone != alone }
 		queue := make(chan []placement)
 		for range count {
@@ -141,19 +142,20 @@ func (h *hunter) search(ctx context.Context, all []placement, byPlay [][]placeme
 				}
 			})
 		}
-		seed := rng.Uint64()
+		rng := rand.New(rand.NewPCG(rng.Uint64(), 0))
 		workers.Go(func() {
 			defer close(queue)
-			for _, p := range slices.DeleteFunc(slices.Clone(all), other) {
-				if ctx.Err() == nil {
-					queue <- []placement{p}
+			for p := range mostDifferentFirst(slices.DeleteFunc(slices.Clone(all), other), rng) {
+				if ctx.Err() != nil {
+					return
 				}
+				queue <- []placement{p}
 			}
 			pool := byPlay
 			if !alone {
 				pool = without(byPlay, other)
 			}
-			for rng := rand.New(rand.NewPCG(seed, 0)); ctx.Err() == nil && len(pool) > 0; {
+			for ctx.Err() == nil && len(pool) > 0 {
 				queue <- schedule(pool, rng)
 			}
 		})

@@ -67,7 +67,7 @@ type lead struct {
 }
 
 // maxLeads bounds the work on one property: beyond it, causes are hard to tell apart.
-const maxLeads = 3
+const maxLeads = 2
 
 // follow adds a trial to the lead that explains it, or returns a new one.
 func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit bool) *lead {
@@ -77,11 +77,18 @@ func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit 
 			alike = append(alike, known)
 		}
 	}
+	promising := 0
+	for _, known := range alike {
+		if known.reliable() || known.Runs == 1 {
+			promising++
+		}
+	}
 	for _, known := range alike {
 		// One that needs no fault explains all others, and one that does, those in the same
-		// call. But while it may prove a rare race, a surer way to the bug is worth having.
+		// call. But while it may prove a rare race, another way to the bug is worth having.
 		explains := known.why.kind == "" || why.kind != "" && known.why.call == why.call
-		if limit || len(alike) >= maxLeads || explains && (known.reliable() || known.Runs == 1 && known.why.kind == why.kind) {
+		same := known.why.kind == why.kind && known.trial.scenario.Name == t.scenario.Name
+		if limit || promising >= maxLeads || len(alike) >= 2*maxLeads || explains && (known.reliable() || same) {
 			known.Seen++
 			return nil
 		}

@@ -34,8 +34,10 @@ type move struct {
 // A span is how long a fault lasts, and what the rival does meanwhile. target is what to heal.
 type span func(target string) scenarios.Args
 
-// brief is over before any lease is.
-func brief(string) scenarios.Args { return scenarios.Args{For: "ttl/3"} }
+// briefly is over before any lease is.
+const briefly scenarios.Span = "ttl/3"
+
+func brief(string) scenarios.Args { return scenarios.Args{For: briefly} }
 
 // rivalStays ends once the rival has the lock, which it then keeps for a while.
 func rivalStays(target string) scenarios.Args {
@@ -120,6 +122,7 @@ var moves = []*move{
 	{name: "hold briefly", class: nemesis.Network, where: atMessage, fault: onMessage("hold", brief)},
 	{name: "hold for a rival", class: nemesis.Network, where: atMessage, fault: onMessage("hold", rivalStays)},
 	{name: "hold past the lease", class: nemesis.Network, where: atMessage, fault: onMessage("hold", rivalPasses)},
+	{name: "partition briefly", class: nemesis.Network, where: atMessage, fits: independent, fault: onClient("partition", brief)},
 	{name: "partition", class: nemesis.Network, where: atMessage | atRest, fault: onClient("partition", rivalStays)},
 	{name: "refuse past the lease", class: nemesis.Network, where: atMessage, fault: onClient("refuse", rivalPasses)},
 	{name: "reset", class: nemesis.Network, where: atRest, fault: onClient("reset", instant)},

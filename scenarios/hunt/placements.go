@@ -3,6 +3,7 @@ package hunt
 import (
 	"fmt"
 	"hash/fnv"
+	"iter"
 	"math/rand/v2"
 	"slices"
 
@@ -149,21 +150,25 @@ func (p placement) weight() float64 {
 	if p.step > 0 && p.play.Steps[p.step-1].Until == "checked" && p.spot.where == atRest && p.move.class == nemesis.Pause {
 		w *= 4 // every hunt should say whether a late write does harm
 	}
+	if p.fault.For == briefly && p.spot.at != nil && p.spot.at.Reply > 0 && p.play.outstays(p.step) {
+		w *= 2 // a late reply shows only when the lease that it begins is used to its end
+	}
 	return w
 }
 
 // mostDifferentFirst orders placements so that each is as unlike the earlier ones as can be.
-func mostDifferentFirst(all []placement, rng *rand.Rand) []placement {
+func mostDifferentFirst(all []placement, rng *rand.Rand) iter.Seq[placement] {
 	rng.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	type candidate struct {
 		placement
 		traits []*float64 // how many of those chosen share each
+		weight float64
 		score  float64
 	}
 	shared := map[string]*float64{}
 	left := make([]*candidate, len(all))
 	for i, p := range all {
-		left[i] = &candidate{placement: p, score: 1e9}
+		left[i] = &candidate{placement: p, weight: p.weight(), score: 1e9}
 		for _, trait := range p.traits() {
 			if shared[trait] == nil {
 				shared[trait] = new(float64)
@@ -171,8 +176,7 @@ func mostDifferentFirst(all []placement, rng *rand.Rand) []placement {
 			left[i].traits = append(left[i].traits, shared[trait])
 		}
 	}
-	ordered := make([]placement, 0, len(all))
-	for len(left) > 0 {
+	next := func() placement {
 		best := 0
 		for i, c := range left {
 			if i > 0 && c.score <= left[best].score {
@@ -182,17 +186,21 @@ func mostDifferentFirst(all []placement, rng *rand.Rand) []placement {
 			for _, n := range c.traits {
 				c.score += 1 / (1 + *n)
 			}
-			if c.score *= c.weight(); c.score > left[best].score {
+			if c.score *= c.weight; c.score > left[best].score {
 				best = i
 			}
 		}
 		for _, n := range left[best].traits {
 			*n++
 		}
-		ordered = append(ordered, left[best].placement)
+		chosen := left[best].placement
 		left = slices.Delete(left, best, best+1)
+		return chosen
 	}
-	return ordered
+	return func(yield func(placement) bool) {
+		for len(left) > 0 && yield(next()) {
+		}
+	}
 }
 
 // schedule draws several placements of one play. Only the first keeps its rival,

@@ -81,6 +81,11 @@ func (p *play) busy(step int) []string {
 	return slices.DeleteFunc(slices.Clone(p.Clients), func(client string) bool { return open[client] <= 0 })
 }
 
+// outstays reports whether a rival waits out the lease that a step begins or extends.
+func (p *play) outstays(step int) bool {
+	return step+1 < len(p.Steps) && p.Steps[step+1].Wait == "1.5*ttl"
+}
+
 // queued reports whether a client's last acquire before a step left it asking.
 func (p *play) queued(client string, step int) bool {
 	for _, s := range slices.Backward(p.Steps[:step]) {

@@ -36,7 +36,7 @@ name: long hold
 clients: [a, b]
 steps:
   - acquire: a
-  - acquire: {client: b, until: queued, wait: 5*ttl}
+  - acquire: {client: b, until: queued, wait: 4*ttl}
   - keep: {client: a, for: 2*ttl}
   - release: a
   - acquire: b
@@ -169,4 +169,4 @@ steps:
 name: contention
 clients: [a, b, c]
 steps:
-  - load: {clients: [a, b, c], operations: 10}
+  - load: {clients: [a, b, c], for: ttl/2, wait: ttl}

@@ -91,7 +91,7 @@ func (l *lab) run(ctx context.Context, s *scenarios.Scenario, opt scenarios.Opti
 	}
 	number := strconv.FormatInt(l.numbers.Add(1), 10)
 	t := &trial{scenario: s, dir: filepath.Join(l.dir, number)}
-	opt.Dir, opt.KeyPrefix = t.dir, "t"+number+"-"
+	opt.Dir, opt.KeyPrefix, opt.GiveUp = t.dir, "t"+number+"-", true
 	leader := l.primary(ctx)
 	if err = l.paced(ctx, plan, opt, turn); err == nil {
 		t.report, err = scenarios.Check(t.dir)
