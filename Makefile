@@ -1,7 +1,7 @@
 export CGO_ENABLED ?= 0
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: help build scenario suite test bench lint deps
+.PHONY: help build scenario suite test bench known-bugs lint deps
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -23,9 +23,13 @@ bench: build ## Measure the checker and the harness [ARGS='-parts scaling']
 	@go build -o bin/plain-porcupine ./bench/plain
 	@go run ./bench $(ARGS)
 
+known-bugs: build ## Check that hunts find the bugs in known-bugs/ [ARGS='redsync broken']
+	@go run ./known-bugs $(ARGS)
+
 lint: ## Run golangci-lint and go vet
 	go run $(LINTER) run
 	go vet ./...
+	for module in known-bugs/*/; do (cd $$module && go run $(LINTER) run) || exit; done
 
 deps: ## Install the real servers, with apt or Homebrew
 	@scripts/deps.sh

@@ -1,0 +1,33 @@
+package main
+
+// Each flaw is one slip in the sound lock of lock.go. Copy nothing from here.
+
+type flaw string
+
+const (
+	// After an error, an acquire removes the key that it may have set, without
+	// asking whose it is. One broken call by a waiter evicts a healthy holder.
+	// Breaks retention.
+	blindCleanup flaw = "blind-cleanup"
+
+	// The acquire script sets the expiry whether or not it took the key. Waiters
+	// keep a crashed holder's key alive for as long as they ask. Breaks recovery.
+	waiterRenews flaw = "waiter-renews"
+
+	// An extend that finds the key gone sets it again, and reports success. A
+	// rival may have come and gone while the holder was paused. Breaks exclusion.
+	extendRetakes flaw = "extend-retakes"
+
+	// The watchdog takes anything but a refusal for a renewal. A holder that is
+	// cut off for a TTL goes on believing in its lease. Breaks exclusion.
+	errorRenews flaw = "error-renews"
+
+	// Release returns on an error before it stops the watchdog. If the request
+	// never arrived, the key is renewed for ever. Breaks recovery.
+	watchdogLeak flaw = "watchdog-leak"
+)
+
+var flaws = []flaw{blindCleanup, waiterRenews, extendRetakes, errorRenews, watchdogLeak}
+
+// needsWatchdog tells whether the flaw is in background renewal.
+func (f flaw) needsWatchdog() bool { return f == errorRenews || f == watchdogLeak }

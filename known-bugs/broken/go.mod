@@ -1,0 +1,3 @@
+module knownbugs/broken
+
+go 1.26.8

@@ -1,0 +1,145 @@
+package main
+
+// A lease on one Redis, sound but for the flaw that the program's argument names.
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	ifOurs = "if redis.call('get', KEYS[1]) ~= ARGV[1] then return 0 end "
+
+	take   = "return redis.call('set', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) and 1 or 0"
+	check  = ifOurs + "return 1"
+	extend = ifOurs + "return redis.call('pexpire', KEYS[1], ARGV[2])"
+	remove = "return redis.call('del', KEYS[1])"
+	free   = ifOurs + remove
+)
+
+var caps = []string{"try"}
+
+type lock struct {
+	flaw flaw
+	ttl  time.Duration
+
+	mu    sync.Mutex // watchdogs share the connection
+	redis *respClient
+}
+
+func connect(ctx context.Context, cfg Config) (Lock, error) {
+	if len(os.Args) != 2 || !slices.Contains(flaws, flaw(os.Args[1])) {
+		return nil, fmt.Errorf("the arguments are %q: give one of %v", os.Args[1:], flaws)
+	}
+	l := &lock{flaw: flaw(os.Args[1]), ttl: cfg.TTL}
+	if l.flaw.needsWatchdog() {
+		caps = append(caps, "renews")
+	} else {
+		caps = append(caps, "extend")
+	}
+	var err error
+	l.redis, err = dialRedis(ctx, cfg.Endpoints[0])
+	return l, err
+}
+
+// lease is one acquire's claim on a key.
+type lease struct {
+	*lock
+	key, secret string
+}
+
+// call returns a function that runs the script once, and gives up after a third of the TTL.
+func (l lease) call(script string) func(context.Context) (bool, error) {
+	return func(ctx context.Context) (bool, error) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		ctx, cancel := context.WithTimeout(ctx, l.ttl/3)
+		defer cancel()
+		n, err := l.redis.eval(ctx, script, []string{l.key}, l.secret, l.ttl.Milliseconds())
+		return n == 1, err
+	}
+}
+
+func (l *lock) Acquire(ctx context.Context, req Request) (*Grant, error) {
+	claim := lease{l, "lock:" + req.Key, newSecret()}
+	attempt, cleanUp := take, free
+	switch l.flaw {
+	case waiterRenews:
+		attempt = "local n = redis.call('setnx', KEYS[1], ARGV[1]) redis.call('pexpire', KEYS[1], ARGV[2]) return n"
+	case blindCleanup:
+		cleanUp = remove
+	}
+	for began := time.Now(); ; time.Sleep(25 * time.Millisecond) {
+		sent := time.Now()
+		switch ours, err := claim.call(attempt)(ctx); {
+		case err != nil:
+			_, _ = claim.call(cleanUp)(ctx) // the attempt may have been applied
+			return nil, err
+		case ours && l.flaw.needsWatchdog():
+			return claim.watched(sent), nil
+		case ours:
+			return claim.plain(), nil
+		case time.Since(began) >= req.Wait:
+			return nil, nil
+		}
+	}
+}
+
+// plain is a grant that its holder extends, and that asks the server at each check.
+func (l lease) plain() *Grant {
+	grant := &Grant{Check: l.call(check), Extend: l.call(extend), Release: l.call(free)}
+	if l.flaw == extendRetakes {
+		grant.Extend = l.call("redis.call('set', KEYS[1], ARGV[1], 'NX') " + extend)
+	}
+	return grant
+}
+
+// watched is a grant that a watchdog renews. It is held for a TTL from when its last renewal was sent.
+func (l lease) watched(sent time.Time) *Grant {
+	var renewed atomic.Pointer[time.Time]
+	renewed.Store(&sent)
+	watching, stop := context.WithCancel(context.Background())
+	go func() {
+		defer stop()
+		l.renew(watching, &renewed)
+	}()
+	released := false
+	return &Grant{
+		Check: func(context.Context) (bool, error) {
+			return !released && watching.Err() == nil && time.Since(*renewed.Load()) < l.ttl*9/10, nil
+		},
+		Release: func(ctx context.Context) (bool, error) {
+			released = true
+			ours, err := l.call(free)(ctx)
+			if err != nil && l.flaw == watchdogLeak {
+				return false, err
+			}
+			stop()
+			return ours, err
+		},
+	}
+}
+
+// renew extends the lease until ctx ends or the server refuses.
+func (l lease) renew(ctx context.Context, renewed *atomic.Pointer[time.Time]) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(l.ttl / 4):
+		}
+		sent := time.Now()
+		ours, err := l.call(extend)(ctx)
+		if err == nil && !ours {
+			return
+		}
+		if ours || l.flaw == errorRenews {
+			renewed.Store(&sent)
+		}
+	}
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/checker/survey"
+)
+
+// A finding's scenario must refute the property in this many of its reruns.
+const needed, reruns = 9, 10
+
+// hunt returns what a hunt showed, or an error if that is not the known answer.
+func (t target) hunt() (string, error) {
+	var found survey.Survey
+	if err := lockpick(&found, append([]string{"hunt"}, t.flags...)...); err != nil {
+		return "", err
+	}
+	return t.judge(&found, reproduce)
+}
+
+func (t target) judge(found *survey.Survey, reproduce func(string, checker.Property) (int, error)) (string, error) {
+	findings := slices.DeleteFunc(slices.Clone(found.Findings), func(f *survey.Finding) bool {
+		return f.Property != t.property && !slices.Contains(f.Also, t.property)
+	})
+	switch upheld := found.Properties[t.property].Verdict == checker.Upheld; {
+	case t.fixed && len(findings) > 0:
+		return "", fmt.Errorf("reported in a lock that is free of it: %s", findings[0].Scenario)
+	case t.fixed && !upheld:
+		return "", fmt.Errorf("not found, but not upheld either, in %d trials", found.Trials)
+	case t.fixed:
+		return fmt.Sprintf("not found in %d trials, as it should be", found.Trials), nil
+	case len(findings) == 0:
+		return "", fmt.Errorf("not found in %d trials", found.Trials)
+	}
+	var result string
+	for _, f := range findings {
+		n, err := reproduce(f.Scenario, t.property)
+		if err != nil {
+			return "", err
+		}
+		if result = fmt.Sprintf("found, and reproduced %d of %d: %s", n, reruns, f.Scenario); n >= needed {
+			return result, nil
+		}
+	}
+	return "", errors.New(result)
+}
+
+// reproduce counts the reruns of a scenario that refute the property.
+func reproduce(scenario string, property checker.Property) (int, error) {
+	var tally struct {
+		Verdicts map[checker.Property]map[checker.Verdict]int
+	}
+	err := lockpick(&tally, "run", scenario, "--repeat", strconv.Itoa(reruns))
+	return tally.Verdicts[property][checker.Refuted], err
+}
+
+// lockpick runs a command and decodes its result.json, which --json also prints.
+func lockpick(result any, args ...string) error {
+	cmd := exec.Command("bin/lockpick", append(args, "--json")...)
+	cmd.Stderr = os.Stderr
+	out, exit := cmd.Output() // a finding exits with 1, so the status decides
+	var outcome expect.Outcome
+	if err := json.Unmarshal(out, &outcome); err != nil {
+		return fmt.Errorf("lockpick %s gave no result: %w", args[0], errors.Join(exit, err))
+	}
+	if outcome.Status == expect.Errored || outcome.Status == expect.Skipped {
+		return fmt.Errorf("lockpick %s: %s: %v", args[0], outcome.Status, outcome.Reasons)
+	}
+	return json.Unmarshal(out, result)
+}

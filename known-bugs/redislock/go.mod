@@ -1,0 +1,13 @@
+module knownbugs/redislock
+
+go 1.26.8
+
+require (
+	github.com/bsm/redislock v0.9.3
+	github.com/redis/go-redis/v9 v9.0.3
+)
+
+require (
+	github.com/cespare/xxhash/v2 v2.2.0 // indirect
+	github.com/dgryski/go-rendezvous v0.0.0-20200823014737-9f7001d12a5f // indirect
+)

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockpick/lockpick/checker"
+)
+
+// target is a lock, and what a hunt must say of it.
+type target struct {
+	name     string
+	property checker.Property
+	fixed    bool     // the hunt must uphold the property, and not refute it
+	driver   driver   // none for a built-in lock
+	flags    []string // those that choose the lock
+}
+
+// driver is a module under known-bugs/, built against one of its module files.
+type driver struct{ folder, modfile, binary string }
+
+var targets = []target{
+	library("redsync", "v4.12.0", "go.mod", checker.Exclusion, "--backend", "redis", "--nodes", "3"),
+	library("redsync", "v4.12.1", "fixed.mod", checker.Exclusion, "--backend", "redis", "--nodes", "3"),
+	library("redislock", "v0.9.3", "go.mod", checker.Truthful, "--backend", "redis"),
+	library("redislock", "v0.9.4", "fixed.mod", checker.Truthful, "--backend", "redis"),
+	library("go-zookeeper", "v1.0.4", "go.mod", checker.Recovery, "--backend", "zookeeper"),
+	{name: "zookeeper", property: checker.Recovery, fixed: true, flags: []string{"--lock", "zookeeper"}},
+	broken("blind-cleanup", checker.Retention),
+	broken("waiter-renews", checker.Recovery),
+	broken("extend-retakes", checker.Exclusion),
+	broken("error-renews", checker.Exclusion),
+	broken("watchdog-leak", checker.Recovery),
+}
+
+func library(folder, version, modfile string, property checker.Property, backend ...string) target {
+	name := folder + "-" + version
+	d := driver{folder, modfile, "bin/" + name}
+	return target{name, property, modfile == "fixed.mod", d, append(backend, "--driver", d.binary)}
+}
+
+func broken(flaw string, property checker.Property) target {
+	d := driver{"broken", "go.mod", "bin/broken"}
+	return target{flaw, property, false, d, []string{"--backend", "redis", "--driver", d.binary + " " + flaw}}
+}
+
+// choose returns the targets that have one of these names or folders, or all if there are no names.
+func choose(names []string) ([]target, error) {
+	if len(names) == 0 {
+		return targets, nil
+	}
+	var chosen []target
+	for _, name := range names {
+		named := slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return t.name != name && t.driver.folder != name })
+		if len(named) == 0 {
+			var known []string
+			for _, t := range targets {
+				known = append(known, t.name)
+			}
+			return nil, fmt.Errorf("unknown lock %q (known: %s)", name, strings.Join(known, ", "))
+		}
+		chosen = append(chosen, named...)
+	}
+	return chosen, nil
+}
