@@ -1,6 +1,7 @@
 package hunt
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -105,15 +106,12 @@ func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit 
 func merged(leads []*lead) (kept []*lead) {
 	leads = slices.Clone(leads)
 	slices.SortStableFunc(leads, func(a, b *lead) int {
-		if a.reliable() != b.reliable() {
-			return b.Reproduced - a.Reproduced
-		}
-		return len(a.trial.scenario.Steps) - len(b.trial.scenario.Steps)
+		return cmp.Or(b.trust()-a.trust(), len(a.trial.scenario.Steps)-len(b.trial.scenario.Steps))
 	})
 	for _, next := range leads {
 		i := slices.IndexFunc(kept, func(k *lead) bool {
 			return k.limit == next.limit && k.Property == next.Property &&
-				(k.why.kind == "" || k.why.kind == next.why.kind || k.why.call == next.why.call)
+				(k.why.kind == "" || next.why.kind == "" || k.why.kind == next.why.kind || k.why.call == next.why.call)
 		})
 		if i < 0 {
 			kept = append(kept, next)
@@ -124,7 +122,17 @@ func merged(leads []*lead) (kept []*lead) {
 	return kept
 }
 
-func (l *lead) reliable() bool { return l.Reproduced >= enough }
+// reliable leaves out free-running clients, whose races go otherwise on a quiet machine.
+func (l *lead) reliable() bool {
+	return l.Reproduced == reruns && !slices.ContainsFunc(l.trial.scenario.Steps, func(s scenarios.Step) bool { return s.Verb == "load" })
+}
+
+func (l *lead) trust() int {
+	if l.reliable() {
+		return reruns + 1
+	}
+	return l.Reproduced
+}
 
 // regression returns the lead's scenario as a test: it fails until the lock is mended.
 func (l *lead) regression(s *scenarios.Scenario) *scenarios.Scenario {

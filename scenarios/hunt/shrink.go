@@ -11,7 +11,6 @@ import (
 
 const (
 	reruns = 10
-	enough = 9 // of the reruns, for a finding to be reliable
 	rounds = 3
 	// fallbacks is how many lesser sets of cuts are measured when all together fail.
 	fallbacks = 2
