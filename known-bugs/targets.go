@@ -27,7 +27,7 @@ var targets = []target{
 	library("redislock", "v0.9.4", "fixed.mod", checker.Truthful, "--backend", "redis"),
 	library("go-zookeeper", "v1.0.4", "go.mod", checker.Recovery, "--backend", "zookeeper"),
 	{name: "zookeeper", property: checker.Recovery, fixed: true, flags: []string{"--lock", "zookeeper"}},
-	broken("blind-cleanup", checker.Retention),
+	broken("blind-cleanup", checker.Exclusion),
 	broken("waiter-renews", checker.Recovery),
 	broken("extend-retakes", checker.Exclusion),
 	broken("error-renews", checker.Exclusion),

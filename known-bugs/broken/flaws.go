@@ -6,8 +6,8 @@ type flaw string
 
 const (
 	// After an error, an acquire removes the key that it may have set, without
-	// asking whose it is. One broken call by a waiter evicts a healthy holder.
-	// Breaks retention.
+	// asking whose it is. One broken call by a waiter frees the lock under a
+	// healthy holder, which still trusts its lease. Breaks exclusion.
 	blindCleanup flaw = "blind-cleanup"
 
 	// The acquire script sets the expiry whether or not it took the key. Waiters

@@ -16,7 +16,6 @@ const (
 	ifOurs = "if redis.call('get', KEYS[1]) ~= ARGV[1] then return 0 end "
 
 	take   = "return redis.call('set', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) and 1 or 0"
-	check  = ifOurs + "return 1"
 	extend = ifOurs + "return redis.call('pexpire', KEYS[1], ARGV[2])"
 	remove = "return redis.call('del', KEYS[1])"
 	free   = ifOurs + remove
@@ -83,20 +82,42 @@ func (l *lock) Acquire(ctx context.Context, req Request) (*Grant, error) {
 		case ours && l.flaw.needsWatchdog():
 			return claim.watched(sent), nil
 		case ours:
-			return claim.plain(), nil
+			return claim.plain(sent), nil
 		case time.Since(began) >= req.Wait:
 			return nil, nil
 		}
 	}
 }
 
-// plain is a grant that its holder extends, and that asks the server at each check.
-func (l lease) plain() *Grant {
-	grant := &Grant{Check: l.call(check), Extend: l.call(extend), Release: l.call(free)}
+// fresh tells whether a lease asked for at that time still runs, with a margin for drift.
+func (l lease) fresh(sent time.Time) bool { return time.Since(sent) < l.ttl*9/10 }
+
+// plain is a grant that its holder extends. It is held for a TTL from when its last extend was sent.
+func (l lease) plain(renewed time.Time) *Grant {
+	script := extend
 	if l.flaw == extendRetakes {
-		grant.Extend = l.call("redis.call('set', KEYS[1], ARGV[1], 'NX') " + extend)
+		script = "redis.call('set', KEYS[1], ARGV[1], 'NX') " + extend
 	}
-	return grant
+	ended := false
+	return &Grant{
+		Check: func(context.Context) (bool, error) { return !ended && l.fresh(renewed), nil },
+		Extend: func(ctx context.Context) (bool, error) {
+			if ended {
+				return false, nil
+			}
+			sent := time.Now()
+			ours, err := l.call(script)(ctx)
+			if ours {
+				renewed = sent
+			}
+			ended = !ours && err == nil
+			return ours, err
+		},
+		Release: func(ctx context.Context) (bool, error) {
+			ended = true
+			return l.call(free)(ctx)
+		},
+	}
 }
 
 // watched is a grant that a watchdog renews. It is held for a TTL from when its last renewal was sent.
@@ -111,7 +132,7 @@ func (l lease) watched(sent time.Time) *Grant {
 	released := false
 	return &Grant{
 		Check: func(context.Context) (bool, error) {
-			return !released && watching.Err() == nil && time.Since(*renewed.Load()) < l.ttl*9/10, nil
+			return !released && watching.Err() == nil && l.fresh(*renewed.Load()), nil
 		},
 		Release: func(ctx context.Context) (bool, error) {
 			released = true
