@@ -290,7 +290,7 @@ func bury(o *owner) {
 
 func (t *tracker) disturb(v history.Value) {
 	touched := []*disturbance{&t.anyFault}
-	if len(v.Nodes) > 0 || len(v.Clients) == 0 {
+	if len(v.Nodes) > 0 && !v.Private || len(v.Clients) == 0 {
 		touched = append(touched, &t.nodeFault)
 	}
 	for _, name := range v.Clients {

@@ -169,6 +169,7 @@ func (n *Nemesis) announce(in *Injection, strikes bool) {
 		value.Class = string(Amnesia)
 	}
 	value.Clients, value.Nodes = s.touched()
+	value.Private = s.Kind.Class == Network && !slices.ContainsFunc(s.edges(), func(e edge) bool { return !slices.Contains(value.Clients, e.From) })
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.announced++

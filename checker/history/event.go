@@ -115,6 +115,8 @@ type Value struct {
 	Class   string   `json:"class,omitempty"`
 	Clients []string `json:"clients,omitempty"` // those whose process or links the fault touches
 	Nodes   []string `json:"nodes,omitempty"`
+	// Private says that the fault is on those clients' own links, and leaves the nodes themselves alone.
+	Private bool `json:"private,omitempty"`
 
 	Step     int           `json:"step,omitempty"`
 	Steps    int           `json:"steps,omitempty"`
