@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -161,7 +162,7 @@ func (n *Node) watch(process *proc.Process) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.process == process {
-		n.cluster.fail(fmt.Errorf("server %s died unasked (%v)%s", n.Name, process.Err(), LogTail(n.Log())))
+		n.cluster.fail(fmt.Errorf("server %s died unasked (%w)%s", n.Name, cmp.Or(process.Err(), errors.New("exit status 0")), LogTail(n.Log())))
 	}
 }
 

@@ -178,13 +178,30 @@ func (h *hunter) try(ctx context.Context, faults []placement) {
 	if len(faults) > 1 {
 		tally = &h.log.survey.Random
 	}
-	t, err := h.lab.run(ctx, h.scenario(p, faults...), scenarios.Options{}, ordinary)
+	t, err := h.conclusive(ctx, h.scenario(p, faults...))
 	switch {
 	case err == nil:
 		h.judge(ctx, t, tally)
 	case ctx.Err() == nil:
 		h.log.failed(tally, faults[0], err)
 	}
+}
+
+// conclusive runs a trial, and again if it looked like a bug that a stall could explain.
+func (h *hunter) conclusive(ctx context.Context, s *scenarios.Scenario) (*trial, error) {
+	t, err := h.lab.run(ctx, s, scenarios.Options{}, ordinary)
+	if err != nil || !t.stalled() {
+		return t, err
+	}
+	again, err := h.lab.run(ctx, s, scenarios.Options{}, urgent)
+	if err != nil || again.stalled() || slices.ContainsFunc(nearestCause, t.refutes) {
+		if err == nil {
+			again.discard()
+		}
+		return t, nil
+	}
+	t.discard()
+	return again, nil
 }
 
 // judge enters a trial in the logbook, and looks into it if it shows something new.

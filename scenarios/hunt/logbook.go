@@ -92,9 +92,7 @@ func (l *logbook) enter(t *trial, tally *survey.Tally, caps []locks.Cap) (bug bo
 }
 
 func (l *logbook) count(t *trial, tally *survey.Tally, refuted []checker.Property) {
-	stalled := false
 	for p, result := range t.report.Properties {
-		stalled = stalled || result.Stalled
 		switch {
 		case slices.Contains(refuted, p):
 			l.refuted[p] = cmp.Or(l.refuted[p], result)
@@ -110,7 +108,7 @@ func (l *logbook) count(t *trial, tally *survey.Tally, refuted []checker.Propert
 	switch {
 	case len(refuted) > 0:
 		tally.Bugs++
-	case len(t.report.Doubts) > 0 || stalled:
+	case len(t.report.Doubts) > 0 || t.stalled():
 		tally.Inconclusive++
 	default:
 		tally.Clean++

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"iter"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -116,36 +117,48 @@ func (p placement) in(shard scenarios.Shard) bool {
 	return shard.N == 0 || int(hash.Sum32()>>8)%shard.N == shard.I-1
 }
 
-// traits are the respects in which two placements can be alike.
-func (p placement) traits() []string {
-	s := p.play.Steps[p.step]
-	call := fmt.Sprint(s.Verb, s.Stale, s.Client == p.spot.client, p.spot.where)
-	message := call
+// trait is a respect in which two placements can be alike, and how much it matters.
+type trait struct {
+	name   string
+	matter float64
+}
+
+// traits puts first the move together with the kind of message: a bug in a lock's
+// code shows wherever that code runs, whichever the play.
+func (p placement) traits() []trait {
+	s, busy := p.play.Steps[p.step], p.play.busy(p.step)
+	call := fmt.Sprint(s.Verb == "run" || s.Verb == "acquire", s.Verb == "release", s.Wait == "0s", s.Client == p.spot.client, p.spot.where)
+	message := fmt.Sprint(call, s.Verb == "extend", len(busy) == 0)
 	if at := p.spot.at; at != nil {
-		message = fmt.Sprint(call, at.Request, at.Reply)
+		message += fmt.Sprint(at.Request, at.Reply)
 	}
-	situation := fmt.Sprint(len(p.play.busy(p.step)), slices.Index(p.play.busy(p.step), p.spot.client))
-	return []string{
-		p.move.name,
-		p.move.name + call,
-		p.move.name + message,
-		p.move.name + message + situation,
-		p.move.name + p.play.Name,
-		fmt.Sprint(p.play.Name, p.step),
-		fmt.Sprint(p.play.Name, p.step, p.move.name),
-		"node " + p.spot.node,
+	return []trait{
+		{p.move.name, 1},
+		{p.move.name + call, 2},
+		{p.move.name + message, 4},
+		{fmt.Sprint(p.move.name, message, s.Verb, s.Stale, len(busy), slices.Index(busy, p.spot.client)), 1},
+		{p.move.name + p.play.Name, 1},
+		{p.play.Name, 1},
+		{fmt.Sprint(p.play.Name, p.step), 0.5},
+		{"node " + p.spot.node, 1},
 	}
 }
 
-// weight favours the faults that most bugs in the field need, and the calls of
-// the step's own client over other clients' heartbeats.
+// weight favours the faults that most bugs in the field need, and the first
+// messages of the step's own client over polls and other clients' heartbeats.
 func (p placement) weight() float64 {
-	w := 1.0
+	s, w := p.play.Steps[p.step], 1.0
 	if p.fault.For == "" {
-		w *= 2 // an instant fault also makes for a quick trial
+		w *= 2 // a lost message or a crash, which also makes for a quick trial
 	}
-	if p.spot.at != nil && p.play.Steps[p.step].Client != p.spot.client {
-		w /= 3
+	if at := p.spot.at; at != nil {
+		w /= 1 + float64(max(at.Request, at.Reply)-1)/10
+		if s.Client != "" && s.Client != p.spot.client {
+			w /= 3
+		}
+	}
+	if s.Stale {
+		w /= 2 // the call may do nothing at all
 	}
 	if p.step > 0 && p.play.Steps[p.step-1].Until == "checked" && p.spot.where == atRest && p.move.class == nemesis.Pause {
 		w *= 4 // every hunt should say whether a late write does harm
@@ -161,19 +174,20 @@ func mostDifferentFirst(all []placement, rng *rand.Rand) iter.Seq[placement] {
 	rng.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	type candidate struct {
 		placement
-		traits []*float64 // how many of those chosen share each
+		traits []trait
+		shared []*float64 // how many of those chosen have each trait
 		weight float64
 		score  float64
 	}
 	shared := map[string]*float64{}
 	left := make([]*candidate, len(all))
 	for i, p := range all {
-		left[i] = &candidate{placement: p, weight: p.weight(), score: 1e9}
-		for _, trait := range p.traits() {
-			if shared[trait] == nil {
-				shared[trait] = new(float64)
+		left[i] = &candidate{placement: p, traits: p.traits(), weight: p.weight(), score: math.Inf(1)}
+		for _, t := range left[i].traits {
+			if shared[t.name] == nil {
+				shared[t.name] = new(float64)
 			}
-			left[i].traits = append(left[i].traits, shared[trait])
+			left[i].shared = append(left[i].shared, shared[t.name])
 		}
 	}
 	next := func() placement {
@@ -183,14 +197,14 @@ func mostDifferentFirst(all []placement, rng *rand.Rand) iter.Seq[placement] {
 				continue // scores only fall, so it cannot win
 			}
 			c.score = 0
-			for _, n := range c.traits {
-				c.score += 1 / (1 + *n)
+			for t, n := range c.shared {
+				c.score += c.traits[t].matter / (1 + *n)
 			}
 			if c.score *= c.weight; c.score > left[best].score {
 				best = i
 			}
 		}
-		for _, n := range left[best].traits {
+		for _, n := range left[best].shared {
 			*n++
 		}
 		chosen := left[best].placement

@@ -74,6 +74,10 @@ func (t *trial) refutes(p checker.Property) bool {
 	return t.report.Properties[p].Verdict == checker.Refuted
 }
 
+func (t *trial) stalled() bool {
+	return slices.ContainsFunc(nearestCause, func(p checker.Property) bool { return t.report.Properties[p].Stalled })
+}
+
 // errPromoted is the end of a trial during which its shared servers failed over by themselves.
 var errPromoted = errors.New("a replica was promoted, which no fault of this trial asked for")
 

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/survey"
+)
+
+func TestAHuntsFindingIsARegressionTest(t *testing.T) {
+	dir := t.TempDir()
+	found := decode[survey.Survey](command(t, dir, "hunt", "--lock", "redis-blind-del", "--budget", "15s", "--json").exits(exitFailed))
+	i := slices.IndexFunc(found.Findings, func(f *survey.Finding) bool { return f.Property == checker.OwnerRelease })
+	if i < 0 || found.Properties[checker.OwnerRelease].Verdict != checker.Refuted {
+		t.Fatalf("it found %+v", found.Findings)
+	}
+	file := found.Findings[i].Scenario
+	command(t, dir, "run", file, "--set", "ttl=3s", "--json").exits(exitFailed).verdicts(want{checker.OwnerRelease: checker.Refuted})
+	command(t, dir, "run", file, "--set", "ttl=3s", "--lock", "redis", "--json").exits(exitPassed).verdicts(want{checker.OwnerRelease: checker.Upheld})
+}
+
+func TestACleanHuntSaysWhatItLeftUntried(t *testing.T) {
+	in := command(t, t.TempDir(), "hunt", "--lock", "redis", "--budget", "15s", "--json").exits(exitPassed).says("untried")
+	found := decode[survey.Survey](in)
+	if placements, sweep := found.Sweep(); len(found.Findings) > 0 || placements <= sweep.Tried() || found.Trials < len(found.Plays) {
+		t.Errorf("it reports %+v", found)
+	}
+	for _, property := range []checker.Property{checker.Exclusion, checker.Data} {
+		if got := found.Properties[property]; got.Verdict != checker.Upheld {
+			t.Errorf("%s is %+v; a late write belongs under limits", property, got)
+		}
+	}
+}
+
+func TestHuntRefusesBadUsage(t *testing.T) {
+	dir := t.TempDir()
+	command(t, dir, "hunt").exits(exitUsage).says("--lock")
+	command(t, dir, "hunt", "--driver", "true").exits(exitUsage).says("--backend")
+	command(t, dir, "hunt", "--lock", "redis", "--faults", "clok").exits(exitUsage).says(`"clock"`)
+	command(t, dir, "hunt", "--driver", "exit 1", "--backend", "redis").exits(exitOpen).says("exited")
+}

@@ -1,0 +1,116 @@
+package hunt
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/locks/builtin"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// learnt returns the plays as if each step had drawn a request and a reply on each of three nodes.
+func learnt(t *testing.T) (*hunter, []placement) {
+	t.Helper()
+	runner := &scenarios.Runner{Locks: builtin.All()}
+	plan, err := Plan(runner, scenarios.Overrides{Lock: "redlock", Nodes: 3}, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plays, err := loadPlays()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all []placement
+	for _, p := range plays {
+		for step := range p.Steps {
+			for _, node := range cluster.NodeNames(3) {
+				p.traffic = append(p.traffic, scenarios.Traffic{Step: step, Client: "a", Node: node}, scenarios.Traffic{Step: step, Client: "a", Node: node, Reply: true})
+			}
+		}
+		all = append(all, p.placements(&cluster.Cluster{Config: cluster.Config{Nodes: 3}}, moves)...)
+	}
+	return &hunter{base: plan.Scenario, lab: &lab{runner: runner}}, all
+}
+
+func TestPlacementsAreScenariosThatCanBeSaved(t *testing.T) {
+	h, all := learnt(t)
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		p := all[rng.IntN(len(all))]
+		text, err := h.scenario(p.play, p).YAML()
+		if err != nil {
+			t.Fatal(err)
+		}
+		s, err := scenarios.Parse("s.yaml", text)
+		if err == nil {
+			_, err = h.lab.runner.Plan(s)
+		}
+		if err != nil {
+			t.Fatalf("%v\n%s", err, text)
+		}
+		if alone, _ := needs(s.Steps); alone != p.move.alone {
+			t.Errorf("%s needs servers to itself: %v", p, alone)
+		}
+	}
+}
+
+func TestShardsShareOutEveryPlacementOnce(t *testing.T) {
+	_, all := learnt(t)
+	sizes := make([]int, 3)
+	for _, p := range all {
+		shards := 0
+		for i := range sizes {
+			if p.in(scenarios.Shard{I: i + 1, N: 3}) {
+				sizes[i]++
+				shards++
+			}
+		}
+		if shards != 1 {
+			t.Fatalf("%s is in %d shards", p, shards)
+		}
+	}
+	if slices.Min(sizes) < len(all)/4 {
+		t.Errorf("the shards are uneven: %v", sizes)
+	}
+}
+
+func TestEveryMoveAndPlayComesEarly(t *testing.T) {
+	_, all := learnt(t)
+	unseen := map[string]bool{}
+	for _, p := range all {
+		unseen[p.move.name], unseen[p.play.Name] = true, true
+	}
+	tried := 0
+	for p := range mostDifferentFirst(all, rand.New(rand.NewPCG(1, 2))) {
+		delete(unseen, p.move.name)
+		delete(unseen, p.play.Name)
+		if tried++; tried == len(all)/40 {
+			break
+		}
+	}
+	if len(unseen) > 0 {
+		t.Errorf("after %d of %d placements, these are untried: %v", tried, len(all), unseen)
+	}
+}
+
+func TestPollsAreNotTriedWithoutEnd(t *testing.T) {
+	p := &play{traffic: slices.Repeat([]scenarios.Traffic{{Client: "a", Node: "n1", Size: 9}}, 50)}
+	if got := len(p.messages(0, &cluster.Cluster{})); got != maxAlike {
+		t.Errorf("50 polls gave %d spots", got)
+	}
+}
+
+func TestShrinkingKeepsTheWarmUpWhileAMessageIsCounted(t *testing.T) {
+	h, all := learnt(t)
+	for _, where := range []where{atMessage, atRest} {
+		p := all[slices.IndexFunc(all, func(p placement) bool { return p.spot.where == where })]
+		s := h.scenario(p.play, p)
+		left := cutOut(s, possibleCuts(s.Steps, checker.Exclusion)).Steps
+		if kept := left[0].Key == warmUpKey; kept != (where == atMessage) {
+			t.Errorf("all cuts of %s leave %v", p, left)
+		}
+	}
+}
