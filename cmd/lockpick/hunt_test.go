@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -39,4 +40,12 @@ func TestHuntRefusesBadUsage(t *testing.T) {
 	command(t, dir, "hunt", "--driver", "true").exits(exitUsage).says("--backend")
 	command(t, dir, "hunt", "--lock", "redis", "--faults", "clok").exits(exitUsage).says(`"clock"`)
 	command(t, dir, "hunt", "--driver", "exit 1", "--backend", "redis").exits(exitOpen).says("exited")
+}
+
+func TestDocumentedFindingsReproduce(t *testing.T) {
+	folder, err := filepath.Abs("../../docs/findings")
+	if err != nil {
+		t.Fatal(err)
+	}
+	eachEntry(t, t.TempDir(), []string{folder}, expectationsHold)
 }
