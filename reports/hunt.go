@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/lockpick/lockpick/checker"
@@ -13,13 +12,22 @@ import (
 // Hunt is the report on a hunt.
 type Hunt struct {
 	*survey.Survey
-	dir string
+	Merged bool   `json:"merged,omitempty"` // its runs are copies
+	Path   string `json:"report,omitempty"` // of report.html, once saved
 }
 
-// Save writes result.json into dir.
+// Save writes report.html, summary.md and result.json into dir, and sets Path.
 func (h *Hunt) Save(dir string) error {
-	h.dir = dir
-	return save(filepath.Join(dir, "result.json"), jsonOf(h))
+	h.Path = indexPath(dir)
+	return saveIndex(dir, h, h.page(), h.markdown())
+}
+
+// Entry is the hunt as one line among other results.
+func (h *Hunt) Entry() Entry {
+	return Entry{
+		Name: "hunt in " + h.Lock, Backend: h.Backend, Outcome: h.Outcome, Seconds: h.Seconds,
+		Servers: h.Servers, Properties: h.Properties, Conclusion: h.Conclusion, Path: h.Path,
+	}
 }
 
 // fencingAdvice goes with every limit.
@@ -30,7 +38,7 @@ const fencingAdvice = "This is no bug in the lock: no lease can stop a client th
 func (h *Hunt) Print(w io.Writer, color bool) {
 	t := &terminal{color: color}
 	t.row("Hunt in "+h.Lock, bold)
-	t.row(h.setup(), faint)
+	t.row(strings.Join(h.setup(), "; "), faint)
 	if warning := (&Run{Servers: h.Servers}).standIns(); warning != "" {
 		t.row(warning, yellow)
 	}
@@ -47,26 +55,33 @@ func (h *Hunt) Print(w io.Writer, color bool) {
 	t.section("Verdicts", 1)
 	for _, p := range checker.Properties() {
 		if r := h.Properties[p]; r.Verdict == checker.Refuted || r.Verdict == checker.Upheld {
-			grounds := r.Coverage
-			if r.Witness != nil {
-				grounds = r.Witness.Summary
-			}
-			t.row(grounds, plain, cell{fmt.Sprintf("  %-15s", p), bold}, cell{fmt.Sprintf("%-9s", r.Verdict), verdictStyles[r.Verdict]})
+			t.row(groundsOf(r), plain, cell{fmt.Sprintf("  %-15s", p), bold}, cell{fmt.Sprintf("%-9s", r.Verdict), verdictStyles[r.Verdict]})
 		}
 	}
 	t.bullets("Notes", h.Notes)
 	t.out.WriteByte('\n')
 	t.row(h.Conclusion+" "+h.pace(), plain, statusCell(h.Status))
-	t.path("Results  ", h.dir)
+	t.path("Report  ", h.Path)
 	t.writeTo(w)
 }
 
-func (h *Hunt) setup() string {
+func (h *Hunt) setup() []string {
 	parts := append((&Run{Servers: h.Servers}).setup(), "ttl "+h.TTL, "faults "+strings.Join(h.Classes, ", "), fmt.Sprintf("seed %d", h.Seed))
 	if h.Shard != "" {
 		parts = append(parts, "shard "+h.Shard)
 	}
-	return strings.Join(parts, "; ")
+	return parts
+}
+
+func groundsOf(r checker.Result) string {
+	if r.Witness != nil {
+		return r.Witness.Summary
+	}
+	return r.Coverage + r.Reason
+}
+
+func rateOf(f *survey.Finding) string {
+	return fmt.Sprintf("%d of %d runs of its %d-step scenario; seen in %s of the search", f.Reproduced, f.Runs, len(f.Steps), count(f.Seen, "trial"))
 }
 
 func (h *Hunt) pace() string {
@@ -84,7 +99,6 @@ func refutedText(f *survey.Finding) string {
 func printFinding(t *terminal, f *survey.Finding) {
 	t.row(sentence(f.Summary), plain, cell{"  What    ", faint})
 	t.row(f.Cause, plain, cell{"  When    ", faint})
-	t.row(fmt.Sprintf("%d of %d runs of its %d-step scenario; seen in %s of the search", f.Reproduced, f.Runs, len(f.Steps), count(f.Seen, "trial")),
-		plain, cell{"  Rate    ", faint})
+	t.row(rateOf(f), plain, cell{"  Rate    ", faint})
 	t.path("  Report  ", f.Report)
 }

@@ -3,7 +3,7 @@ package reports
 import (
 	"fmt"
 	"io"
-	"path/filepath"
+	"time"
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
@@ -16,10 +16,13 @@ type Repeat struct {
 	Runs     int                                          `json:"runs"`
 	Statuses map[expect.Status]int                        `json:"statuses"`
 	Verdicts map[checker.Property]map[checker.Verdict]int `json:"verdicts"`
+	Index    string                                       `json:"index,omitempty"` // the page that lists the runs, once saved
+
+	entries []Entry
 }
 
 // Add counts one more run.
-func (r *Repeat) Add(run *Run) {
+func (r *Repeat) Add(run *Run, took time.Duration) {
 	if r.Run == nil {
 		r.Run, r.Statuses, r.Verdicts = run, map[expect.Status]int{}, map[checker.Property]map[checker.Verdict]int{}
 	}
@@ -27,6 +30,7 @@ func (r *Repeat) Add(run *Run) {
 		r.Run = run
 	}
 	r.Runs++
+	r.entries = append(r.entries, NewEntry(run, took))
 	r.Statuses[run.Status]++
 	for property, result := range run.Properties {
 		if r.Verdicts[property] == nil {
@@ -36,8 +40,11 @@ func (r *Repeat) Add(run *Run) {
 	}
 }
 
-// Save writes result.json into dir.
-func (r *Repeat) Save(dir string) error { return save(filepath.Join(dir, "result.json"), jsonOf(r)) }
+// Save writes report.html and result.json into dir, and sets Index.
+func (r *Repeat) Save(dir string) error {
+	r.Index = indexPath(dir)
+	return saveIndex(dir, r, r.indexPage(), "")
+}
 
 // Print writes the worst run, then the rates.
 func (r *Repeat) Print(w io.Writer, color bool) {
@@ -52,5 +59,6 @@ func (r *Repeat) Print(w io.Writer, color bool) {
 		}
 	}
 	t.row(fmt.Sprintf("%d of %d passed", r.Statuses[expect.Passed], r.Runs), plain, statusCell(r.Status))
+	t.path("Report  ", r.Index)
 	t.writeTo(w)
 }

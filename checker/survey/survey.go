@@ -21,6 +21,9 @@ type Survey struct {
 	Command string           `json:"command"`
 	expect.Outcome
 	Conclusion string `json:"conclusion"`
+	// The conclusion rests on Headline, which was upheld at Upheld placements.
+	Headline checker.Property `json:"headline"`
+	Upheld   int              `json:"upheld"`
 
 	Properties map[checker.Property]checker.Result `json:"properties"`
 	Findings   []*Finding                          `json:"findings"`
@@ -52,6 +55,12 @@ type Tally struct {
 // Tried is the number of trials.
 func (t Tally) Tried() int { return t.Clean + t.Bugs + t.Inconclusive }
 
+func (t *Tally) add(other Tally) {
+	t.Clean += other.Clean
+	t.Bugs += other.Bugs
+	t.Inconclusive += other.Inconclusive
+}
+
 // Finding is a bug in the lock or, under Limits, something that no lease can prevent.
 type Finding struct {
 	Property checker.Property   `json:"property"`
@@ -71,9 +80,7 @@ type Finding struct {
 func (s *Survey) Sweep() (placements int, tally Tally) {
 	for _, p := range s.Plays {
 		placements += p.Placements
-		tally.Clean += p.Clean
-		tally.Bugs += p.Bugs
-		tally.Inconclusive += p.Inconclusive
+		tally.add(p.Tally)
 	}
 	return placements, tally
 }
@@ -81,6 +88,7 @@ func (s *Survey) Sweep() (placements int, tally Tally) {
 // Conclude states what the hunt proved, and no more. upheld counts the
 // placements at which property was upheld.
 func (s *Survey) Conclude(property checker.Property, upheld int) {
+	s.Headline, s.Upheld = property, upheld
 	placements, sweep := s.Sweep()
 	plays := 0
 	for _, p := range s.Plays {

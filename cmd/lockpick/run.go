@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -122,12 +123,13 @@ func (a *app) run(ctx context.Context, plan *scenarios.Plan, again []string, tim
 func (a *app) repeat(ctx context.Context, plan *scenarios.Plan, again []string, dir string, times int) error {
 	var tally reports.Repeat
 	for i := 1; i <= times; i++ {
+		began := time.Now()
 		run, err := a.runOnce(ctx, plan, again, scenarios.Options{Dir: filepath.Join(dir, strconv.Itoa(i))})
 		if err != nil {
 			return err
 		}
 		progress("run %d of %d, seed %d: %s", i, times, plan.Seed, run.Status)
-		tally.Add(run)
+		tally.Add(run, time.Since(began))
 		plan.Seed++
 	}
 	if err := tally.Save(dir); err != nil {

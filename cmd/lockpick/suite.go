@@ -80,23 +80,29 @@ func (a *app) suite(cmd *cobra.Command, plans []*scenarios.Plan, f suiteFlags) e
 		return err
 	}
 	suite := reports.NewSuite(entries, time.Since(began))
+	suite.Shard = f.shard.String()
 	if err := suite.Save(dir); err != nil {
 		return err
 	}
-	if f.junit != "" {
-		if err := suite.SaveJUnit(f.junit); err != nil {
+	return a.finish(suite, suite, f.junit)
+}
+
+// finish shows a result, and exits as the suite that it amounts to.
+func (a *app) finish(result printer, suite *reports.Suite, junit string) error {
+	if junit != "" {
+		if err := suite.SaveJUnit(junit); err != nil {
 			return err
 		}
 	}
 	a.status = suite.Status
-	return a.show(suite)
+	return a.show(result)
 }
 
 func (a *app) entry(ctx context.Context, plan *scenarios.Plan, again []string, dir string) reports.Entry {
 	began := time.Now()
 	run, err := a.runOnce(ctx, plan, again, scenarios.Options{Dir: dir})
 	if err != nil {
-		return reports.Entry{Name: plan.Name, Backend: plan.Backend, Outcome: failure(err), Seconds: time.Since(began).Seconds()}
+		return reports.Entry{Name: plan.Name, Title: plan.Title, Backend: plan.Backend, Outcome: failure(err), Seconds: time.Since(began).Seconds()}
 	}
 	return reports.NewEntry(run, time.Since(began))
 }

@@ -1,0 +1,99 @@
+package survey
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/expect"
+)
+
+// Complements reports whether two surveys are different shards of one hunt. Any
+// other two may have tried the same placements, so their counts do not add up.
+func (s *Survey) Complements(other *Survey) bool {
+	_, shards, _ := strings.Cut(s.Shard, "/")
+	return s.Shard != other.Shard && strings.HasSuffix(other.Shard, "/"+shards) &&
+		s.Lock == other.Lock && s.Backend == other.Backend && s.TTL == other.TTL &&
+		slices.Equal(s.Classes, other.Classes) && slices.Equal(s.Servers, other.Servers)
+}
+
+// Merge sums up shards that complement each other, and takes over their findings.
+func Merge(shards []*Survey) *Survey {
+	first := shards[0]
+	if len(shards) == 1 {
+		return first
+	}
+	all := &Survey{
+		Lock: first.Lock, Backend: first.Backend, Servers: first.Servers, Classes: first.Classes, TTL: first.TTL, Seed: first.Seed,
+		Outcome: expect.Outcome{Status: expect.Passed}, Properties: map[checker.Property]checker.Result{},
+		Findings: []*Finding{}, Limits: []*Finding{},
+	}
+	var names, commands []string
+	for _, s := range shards {
+		names, commands = append(names, s.Shard), append(commands, s.Command)
+		all.add(s)
+	}
+	all.Shard, all.Command = strings.Join(names, ", "), strings.Join(commands, "\n")
+	all.Conclude(first.Headline, all.Upheld)
+	return all
+}
+
+func (s *Survey) add(shard *Survey) {
+	if shard.Status.Worse(s.Status) {
+		s.Status = shard.Status
+	}
+	s.Reasons, s.Notes = union(s.Reasons, shard.Reasons), union(s.Notes, shard.Notes)
+	s.Findings, s.Limits = joined(s.Findings, shard.Findings), joined(s.Limits, shard.Limits)
+	s.Trials += shard.Trials
+	s.Seconds += shard.Seconds
+	s.Upheld += shard.Upheld
+	s.Random.add(shard.Random)
+	for _, play := range shard.Plays {
+		i := slices.IndexFunc(s.Plays, func(p *Play) bool { return p.Name == play.Name })
+		if i < 0 {
+			i, s.Plays = len(s.Plays), append(s.Plays, &Play{Name: play.Name})
+		}
+		s.Plays[i].Broken = s.Plays[i].Broken || play.Broken
+		s.Plays[i].Placements += play.Placements
+		s.Plays[i].add(play.Tally)
+	}
+	for property, result := range shard.Properties {
+		if result.Verdict == checker.Upheld {
+			result.Coverage = "shard " + shard.Shard + ": " + result.Coverage
+		}
+		s.Properties[property] = stronger(s.Properties[property], result)
+	}
+}
+
+// stronger joins verdicts as a hunt joins its trials': one refutation decides.
+func stronger(a, b checker.Result) checker.Result {
+	switch {
+	case a.Verdict == checker.Upheld && b.Verdict == checker.Upheld:
+		a.Coverage += "; " + b.Coverage
+	case a.Verdict != checker.Refuted && (b.Verdict == checker.Refuted || b.Verdict == checker.Upheld):
+		return b
+	}
+	return cmp.Or(a, b)
+}
+
+func union(have, more []string) []string {
+	for _, text := range more {
+		if !slices.Contains(have, text) {
+			have = append(have, text)
+		}
+	}
+	return have
+}
+
+// joined counts once what several shards found.
+func joined(have, more []*Finding) []*Finding {
+	for _, f := range more {
+		if i := slices.IndexFunc(have, func(h *Finding) bool { return h.Property == f.Property && h.Cause == f.Cause }); i >= 0 {
+			have[i].Seen += f.Seen
+		} else {
+			have = append(have, f)
+		}
+	}
+	return have
+}

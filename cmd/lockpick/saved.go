@@ -1,0 +1,191 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lockpick/lockpick/checker/survey"
+	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// saved is what some folders hold.
+type saved struct {
+	runs    []savedRun
+	hunts   [][]*survey.Survey // the shards of each, with their findings' paths as they are now
+	shards  []string           // of suites
+	seconds float64
+	seen    map[string]bool
+}
+
+// savedRun is a run's folder, or with no folder a suite's entry that gave no verdict.
+type savedRun struct {
+	dir   string
+	entry reports.Entry
+}
+
+func holdsHistory(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, scenarios.HistoryFile))
+	return err == nil
+}
+
+func findSaved(dirs []string) (*saved, error) {
+	s := &saved{seen: map[string]bool{}}
+	for _, dir := range dirs {
+		if info, err := os.Stat(dir); err != nil {
+			return nil, usage("%w", err)
+		} else if !info.IsDir() {
+			return nil, usage("%s is a file: name a run's folder, or give a history to `lockpick check`", dir)
+		}
+		if found, err := s.search(dir, true); err != nil {
+			return nil, usage("%w", err)
+		} else if !found {
+			return nil, usage("%s holds no runs: no %s, and no suite's or hunt's %s", dir, scenarios.HistoryFile, scenarios.ResultFile)
+		}
+	}
+	return s, nil
+}
+
+// first reports whether a folder has not been taken yet, by this path or another.
+func (s *saved) first(dir string) bool {
+	dir, _ = filepath.Abs(dir)
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = target
+	}
+	fresh := !s.seen[dir]
+	s.seen[dir] = true
+	return fresh
+}
+
+// search takes what a folder holds. named is false for one that was only come across.
+func (s *saved) search(dir string, named bool) (found bool, err error) {
+	if holdsHistory(dir) {
+		if s.first(dir) {
+			s.runs = append(s.runs, savedRun{dir, reports.Entry{Name: filepath.Base(dir)}})
+		}
+		return true, nil
+	}
+	var kind struct {
+		Counts, Plays json.RawMessage
+		Merged        bool
+	}
+	if err := readResult(dir, &kind); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	switch {
+	case kind.Merged && !named:
+		progress("Leaving out %s, an earlier merge; name it to include it.", dir)
+		return false, nil
+	case kind.Counts != nil:
+		return true, s.addSuite(dir)
+	case kind.Plays != nil:
+		return true, s.addHunt(dir)
+	}
+	inside, err := os.ReadDir(dir)
+	for _, item := range inside {
+		if item.IsDir() && !strings.HasPrefix(item.Name(), ".") {
+			there, err := s.search(filepath.Join(dir, item.Name()), false)
+			if err != nil {
+				return false, err
+			}
+			found = found || there
+		}
+	}
+	return found, err
+}
+
+func readResult(dir string, into any) error {
+	path := filepath.Join(dir, scenarios.ResultFile)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, into); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// folderOf returns the name of the folder that held a file. The rest of a saved
+// path is of no use, since results move between machines.
+func folderOf(file string) string { return scenarios.Slug(filepath.Base(filepath.Dir(file))) }
+
+func (s *saved) addSuite(dir string) error {
+	var suite reports.Suite
+	if err := readResult(dir, &suite); err != nil || !s.first(dir) {
+		return err
+	}
+	s.seconds += suite.Seconds
+	s.shards = append(s.shards, strings.Split(suite.Shard, ", ")...)
+	for _, e := range suite.Scenarios {
+		if e.Path == "" {
+			s.runs = append(s.runs, savedRun{entry: e})
+			continue
+		}
+		inner := filepath.Join(dir, filepath.Base(filepath.Dir(e.Path)))
+		var hunt struct{ Plays json.RawMessage }
+		if readResult(inner, &hunt) == nil && hunt.Plays != nil { // a merge lists hunts too
+			if err := s.addHunt(inner); err != nil {
+				return err
+			}
+		} else if s.first(inner) {
+			s.runs = append(s.runs, savedRun{inner, e})
+		}
+	}
+	return nil
+}
+
+func (s *saved) addHunt(dir string) error {
+	hunt := &survey.Survey{}
+	if err := readResult(dir, hunt); err != nil || !s.first(dir) {
+		return err
+	}
+	if slices.Contains(hunt.Plays, nil) || slices.Contains(slices.Concat(hunt.Findings, hunt.Limits), nil) {
+		return fmt.Errorf("%s: a play or a finding is null", filepath.Join(dir, scenarios.ResultFile))
+	}
+	for folder, findings := range findingsByFolder(hunt) {
+		for _, f := range findings {
+			f.Scenario = filepath.Join(dir, folder, folderOf(f.Scenario), scenarios.ScenarioFile)
+		}
+	}
+	for i, shards := range s.hunts {
+		if !slices.ContainsFunc(shards, func(other *survey.Survey) bool { return !hunt.Complements(other) }) {
+			s.hunts[i] = append(shards, hunt)
+			return nil
+		}
+	}
+	s.hunts = append(s.hunts, []*survey.Survey{hunt})
+	return nil
+}
+
+func findingsByFolder(hunt *survey.Survey) map[string][]*survey.Finding {
+	return map[string][]*survey.Finding{"findings": hunt.Findings, "limits": hunt.Limits}
+}
+
+// missingShards warns of each split whose shards are not all here.
+func missingShards(names []string) []string {
+	var warnings []string
+	have := map[int]map[int]bool{}
+	for _, name := range names {
+		var shard scenarios.Shard
+		if shard.Set(name) == nil {
+			if have[shard.N] == nil {
+				have[shard.N] = map[int]bool{}
+			}
+			have[shard.N][shard.I] = true
+		}
+	}
+	for n, shards := range have {
+		if len(shards) < n {
+			warnings = append(warnings, fmt.Sprintf("This covers only %d of %d shards.", len(shards), n))
+		}
+	}
+	slices.Sort(warnings)
+	return warnings
+}

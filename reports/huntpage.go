@@ -1,0 +1,108 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/checker/survey"
+)
+
+// huntPage is what a hunt adds to an index page.
+type huntPage struct {
+	Bugs, Limits    []huntFinding
+	Advice          string
+	Plays           []indexRate
+	Verdicts        []huntVerdict
+	Notes, Commands []string
+}
+
+type huntFinding struct {
+	*survey.Finding
+	Heading, Rate string
+}
+
+type huntVerdict struct {
+	Property checker.Property
+	Verdict  checker.Verdict
+	Grounds  string
+}
+
+func (h *Hunt) page() *indexPage {
+	p := &indexPage{
+		Subject: "Hunt in " + h.Lock, Conclusion: h.Conclusion, Status: h.Status,
+		Explanation: h.explanation(), Setup: append(h.setup(), strings.TrimSuffix(h.pace(), ".")),
+		Hunt: &huntPage{
+			Bugs: headed("Bug", h.Findings), Limits: headed("Limit", h.Limits), Advice: fencingAdvice,
+			Plays: h.coverage(), Notes: h.Notes, Commands: strings.Split(h.Command, "\n"),
+		},
+	}
+	if warning := (&Run{Servers: h.Servers}).standIns(); warning != "" {
+		p.Warnings = []string{warning}
+	}
+	for _, verdict := range []checker.Verdict{checker.Refuted, checker.Upheld, checker.Inconclusive, checker.Unsupported} {
+		for _, property := range checker.Properties() {
+			if r := h.Properties[property]; r.Verdict == verdict {
+				p.Hunt.Verdicts = append(p.Hunt.Verdicts, huntVerdict{property, verdict, groundsOf(r)})
+			}
+		}
+	}
+	return p
+}
+
+func (h *Hunt) explanation() string {
+	if h.Status != expect.Passed {
+		return sentence(strings.Join(h.Reasons, "; "))
+	}
+	text := "A hunt speaks only for the faults that it tried."
+	if len(h.Limits) > 0 {
+		text += " It also met " + count(len(h.Limits), "limit") + " that every lease has."
+	}
+	return text
+}
+
+func headed(kind string, findings []*survey.Finding) []huntFinding {
+	var all []huntFinding
+	for i, f := range findings {
+		all = append(all, huntFinding{f, fmt.Sprintf("%s %d: %s", kind, i+1, refutedText(f)), rateOf(f)})
+	}
+	return all
+}
+
+// coverage gives a bar to each play, and one to the random schedules.
+func (h *Hunt) coverage() []indexRate {
+	var rates []indexRate
+	for _, play := range h.Plays {
+		rate := tallyRate(play.Name, play.Tally, max(0, play.Placements-play.Tried()))
+		rate.Text = humanize.Comma(int64(play.Tried())) + " of " + humanize.Comma(int64(play.Placements)) + " tried" + rate.Text
+		if play.Broken && play.Placements == 0 {
+			rate.Text, rate.Shares = "fails with no fault, so none was placed", []indexShare{{"refuted", "broken play", 1}}
+		}
+		rates = append(rates, rate)
+	}
+	if n := h.Random.Tried(); n > 0 {
+		rate := tallyRate("random schedules", h.Random, 0)
+		rate.Text = humanize.Comma(int64(n)) + " tried" + rate.Text
+		rates = append(rates, rate)
+	}
+	return rates
+}
+
+func tallyRate(name string, t survey.Tally, untried int) indexRate {
+	shares := slices.DeleteFunc([]indexShare{
+		{"refuted", "with a bug", t.Bugs}, {"upheld", "clean", t.Clean}, {"inconclusive", "inconclusive", t.Inconclusive},
+	}, func(s indexShare) bool { return s.N == 0 })
+	rate, joint := indexRate{Name: name, Shares: shares}, ": "
+	for _, share := range shares {
+		rate.Text += joint + humanize.Comma(int64(share.N)) + " " + share.Label
+		joint = ", "
+	}
+	if untried > 0 {
+		rate.Shares = append(rate.Shares, indexShare{"untried", "untried", untried})
+	}
+	return rate
+}

@@ -1,0 +1,91 @@
+package reports
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/expect"
+)
+
+// summary is a Markdown page for a CI job. It has no links, since it is shown away from its folder.
+type summary struct{ strings.Builder }
+
+var summaryMarkup = regexp.MustCompile("[\\\\`*_\\[\\]<>#|~&$@:!]|^[-+=]")
+
+// line writes a format whose arguments stay text, whatever they hold.
+func (s *summary) line(format string, texts ...string) {
+	args := make([]any, len(texts))
+	for i, text := range texts {
+		args[i] = summaryMarkup.ReplaceAllString(strings.TrimSpace(clean(text)), `\$0`)
+	}
+	fmt.Fprintf(s, format+"\n", args...)
+}
+
+func summaryOf(p *indexPage) *summary {
+	s := &summary{}
+	s.line("## Lockpick · %s\n", p.Subject)
+	s.line("**%s** %s %s\n", strings.ToUpper(string(p.Status)), p.Conclusion, p.Explanation)
+	s.line("%s\n", strings.Join(p.Setup, " · "))
+	for _, warning := range p.Warnings {
+		s.line("> %s\n", warning)
+	}
+	return s
+}
+
+func (s *Suite) markdown() string {
+	out := summaryOf(s.page())
+	entries := worstFirst(s.Scenarios)
+	passed := len(entries) - s.Counts[expect.Passed]
+	out.entries(entries[:passed])
+	if passed < len(entries) {
+		out.line("<details><summary>%s passed</summary>\n", count(len(entries)-passed, "scenario"))
+		out.entries(entries[passed:])
+		out.line("</details>")
+	}
+	return out.String()
+}
+
+func (s *summary) entries(entries []Entry) {
+	if len(entries) == 0 {
+		return
+	}
+	s.line("| Status | Scenario | Backend | Refuted | What happened |\n|---|---|---|---|---|")
+	for _, e := range entries {
+		backend, what := e.Backend, e.Conclusion
+		if e.standIn() {
+			backend += " (stand-in, " + list(e.standIns()) + ")"
+		}
+		if e.Status != expect.Passed {
+			what = strings.Join(e.Reasons, "; ")
+		}
+		s.line("| %s | %s | %s | %s | %s |", string(e.Status), e.Name, backend, strings.Join(e.judged(checker.Refuted), ", "), what)
+	}
+	s.line("")
+}
+
+func (h *Hunt) markdown() string {
+	p := h.page()
+	out := summaryOf(p)
+	for i, f := range slices.Concat(p.Hunt.Bugs, p.Hunt.Limits) {
+		out.line("### %s\n", f.Heading)
+		if i >= len(p.Hunt.Bugs) {
+			out.line("%s\n", fencingAdvice)
+		}
+		out.line("- **What** %s\n- **When** %s\n- **Rate** %s\n\nSteps:\n", sentence(f.Summary), f.Cause, f.Rate)
+		for _, step := range f.Steps {
+			fmt.Fprintf(out, "    - %s\n", clean(step)) // indented code has no fence to break out of
+		}
+		out.line("")
+	}
+	out.line("| Play | Placements |\n|---|---|")
+	for _, play := range p.Hunt.Plays {
+		out.line("| %s | %s |", play.Name, play.Text)
+	}
+	for _, note := range h.Notes {
+		out.line("\nNote: %s", note)
+	}
+	return out.String()
+}
