@@ -68,6 +68,7 @@ func (p *indexPage) write(w io.Writer, dir string) error {
 		"sentence": sentence,
 		"list":     list,
 		"judged":   Entry.judged,
+		"foreseen": Entry.foreseen,
 		"standIns": Entry.standIns,
 		"relative": func(path string) (string, error) { return filepath.Rel(dir, path) },
 		"link":     func(path string) string { return (&url.URL{Path: filepath.ToSlash(path)}).String() },

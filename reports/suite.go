@@ -59,6 +59,11 @@ func (e Entry) judged(verdict checker.Verdict) []string {
 	return names
 }
 
+// foreseen reports whether the scenario expected each refutation that it got.
+func (e Entry) foreseen() bool {
+	return !slices.ContainsFunc(e.judged(checker.Refuted), func(p string) bool { return !expect.Met(e.Expect[p], checker.Refuted) })
+}
+
 // String is the entry as a line of progress.
 func (e Entry) String() string {
 	text := fmt.Sprintf("%-12s %-36s %5.1f s", e.Status, e.Name, e.Seconds)

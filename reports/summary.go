@@ -13,7 +13,7 @@ import (
 // summary is a Markdown page for a CI job. It has no links, since it is shown away from its folder.
 type summary struct{ strings.Builder }
 
-var summaryMarkup = regexp.MustCompile("[\\\\`*_\\[\\]<>#|~&$@:!]|^[-+=]")
+var summaryMarkup = regexp.MustCompile("[\\\\`*_\\[\\]<>#|~&$@!]|:\\b|^[-+=]")
 
 // line writes a format whose arguments stay text, whatever they hold.
 func (s *summary) line(format string, texts ...string) {

@@ -13,7 +13,9 @@ import (
 // other two may have tried the same placements, so their counts do not add up.
 func (s *Survey) Complements(other *Survey) bool {
 	_, shards, _ := strings.Cut(s.Shard, "/")
-	return s.Shard != other.Shard && strings.HasSuffix(other.Shard, "/"+shards) &&
+	_, others, _ := strings.Cut(other.Shard, "/")
+	merged := strings.Contains(shards, ",")
+	return s.Shard != other.Shard && shards == others && !merged &&
 		s.Lock == other.Lock && s.Backend == other.Backend && s.TTL == other.TTL &&
 		slices.Equal(s.Classes, other.Classes) && slices.Equal(s.Servers, other.Servers)
 }

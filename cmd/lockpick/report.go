@@ -30,6 +30,9 @@ func (a *app) reportCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&junit, "junit", "", "also write a JUnit XML file")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if name := filepath.Base(junit); name == scenarios.HistoryFile || name == scenarios.ResultFile {
+			return usage("--junit would overwrite a run's %s; name an .xml file", name)
+		}
 		var result printer
 		var suite *reports.Suite
 		_, err := unlessInterrupted(cmd.Context(), func() (_ struct{}, err error) {

@@ -1,0 +1,61 @@
+package reports
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/survey"
+)
+
+func savedIndex(t *testing.T, dir string, result interface{ Save(string) error }) (page, summary string) {
+	t.Helper()
+	require.NoError(t, result.Save(dir))
+	html, err := os.ReadFile(filepath.Join(dir, "report.html"))
+	require.NoError(t, err)
+	markdown, err := os.ReadFile(filepath.Join(dir, "summary.md"))
+	require.NoError(t, err)
+	return string(html), string(markdown)
+}
+
+func TestUsersTextStaysTextInAnIndex(t *testing.T) {
+	const text = "<script>alert(1)</script> | [a](b)\n# `c`"
+	dir := t.TempDir()
+	outcome := expect.Outcome{Status: expect.Errored, Reasons: []string{text}}
+	servers := []history.Server{{Product: text, StandIn: true}}
+	path := filepath.Join(dir, "javascript:a #?", "report.html")
+	for _, result := range []interface{ Save(string) error }{
+		NewSuite([]Entry{{Name: text, Title: text, Backend: text, Conclusion: text, Outcome: outcome, Servers: servers, Path: path}}, 0),
+		&Hunt{Survey: &survey.Survey{
+			Lock: text, Command: text, Outcome: outcome, Servers: servers, Notes: []string{text}, Plays: []*survey.Play{{Name: text}},
+			Findings: []*survey.Finding{{Summary: text, Cause: text, Steps: []string{"run: a\n<script>"}, Scenario: path}},
+		}},
+	} {
+		page, summary := savedIndex(t, dir, result)
+		assert.NotContains(t, page, "<script")
+		assert.Contains(t, page, "&lt;script&gt;alert(1)")
+		assert.Contains(t, page, `href="./javascript:a%20%23%3F/report.html"`)
+		assert.Contains(t, page, "ran on a stand-in")
+		assert.Contains(t, summary, "ran on a stand-in")
+		assert.Contains(t, summary, "\\<script\\>alert(1)\\</script\\> \\| \\[a\\](b) \\# \\`c\\`")
+		assert.NotRegexp(t, `(?m)^(\S.*)?<script>`, summary, "only indented code is unescaped")
+	}
+}
+
+func TestWhatDidNotRunNeverLooksPassed(t *testing.T) {
+	for _, status := range []expect.Status{expect.Skipped, expect.Inconclusive} {
+		suite := NewSuite([]Entry{
+			{Name: "fine", Outcome: expect.Outcome{Status: expect.Passed}},
+			{Name: "open", Outcome: expect.Outcome{Status: status, Reasons: []string{"the cause"}}},
+		}, 0)
+		page, summary := savedIndex(t, t.TempDir(), suite)
+		assert.Contains(t, page, "<h1>Of 2 scenarios, 1 was "+string(status)+" and 1 passed.</h1>")
+		assert.Regexp(t, `(?s)Did not pass.*>open<.*the cause.*Passed on.*>fine<`, page)
+		assert.Regexp(t, `(?s)\| `+string(status)+` \| open .*the cause.*<details>.*fine`, summary)
+	}
+}
