@@ -21,7 +21,7 @@ func (s *summary) line(format string, texts ...string) {
 	for i, text := range texts {
 		args[i] = summaryMarkup.ReplaceAllString(strings.TrimSpace(clean(text)), `\$0`)
 	}
-	fmt.Fprintf(s, format+"\n", args...)
+	fmt.Fprintf(&s.Builder, format+"\n", args...)
 }
 
 func summaryOf(p *indexPage) *summary {
@@ -76,7 +76,7 @@ func (h *Hunt) markdown() string {
 		}
 		out.line("- **What** %s\n- **When** %s\n- **Rate** %s\n\nSteps:\n", sentence(f.Summary), f.Cause, f.Rate)
 		for _, step := range f.Steps {
-			fmt.Fprintf(out, "    - %s\n", clean(step)) // indented code has no fence to break out of
+			fmt.Fprintf(&out.Builder, "    - %s\n", clean(step)) // indented code has no fence to break out of
 		}
 		out.line("")
 	}

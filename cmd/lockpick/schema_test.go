@@ -58,7 +58,7 @@ func TestTheSchemaRefusesWhatTheRunnerRefuses(t *testing.T) {
 		good + "expect: {exclusive: upheld}", good + "expect: {exclusion: true}",
 	}
 	for _, step := range []string{
-		"", "paws: a", "run", "{run: a, pause: a}", "run: {until: read}", "run: {client: a, untill: read}", "run: {client: a, until: reed}",
+		"", "paws: a", "run", "{run: a, pause: a}", "run: {until: read}", "run: {client: a, till: read}", "run: {client: a, until: reed}",
 		"acquire: {client: a, until: read}", "sleep: 5", "keep: a", "await: {}", "chaos: {classes: [weather], faults: 1}",
 		"repeat: {times: 2, steps: [paws: a]}", "drop: {at: {client: a, node: n1}}",
 	} {
