@@ -38,6 +38,8 @@ const (
 	trialsPerCore = 12
 	// windDown is kept from the budget for stopping the servers and writing the reports.
 	windDown = 1500 * time.Millisecond
+	// leastSearch is in TTLs: time for some trials to end, however small the budget.
+	leastSearch = 4
 	// slowBoot marks servers too costly to have several spare clusters of.
 	slowBoot = time.Second
 )
@@ -68,7 +70,7 @@ func Plan(runner *scenarios.Runner, o scenarios.Overrides, seed int64) (*scenari
 }
 
 // Run hunts until every placement is tried and the budget is spent. The plays
-// themselves always run, whatever the budget.
+// themselves and a few trials always run, whatever the budget.
 func Run(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan, opt Options) (*survey.Survey, error) {
 	began := time.Now()
 	logs := filepath.Join(opt.Dir, scenarios.LogsFolder)
@@ -101,7 +103,7 @@ func Run(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan, op
 }
 
 func (h *hunter) hunt(ctx context.Context, began time.Time) error {
-	timed, cancel := context.WithDeadline(ctx, began.Add(h.Budget-min(windDown, h.Budget/10)))
+	timed, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer h.investigations.Wait()
 	plays, err := h.learn(ctx, timed)
@@ -109,6 +111,8 @@ func (h *hunter) hunt(ctx context.Context, began time.Time) error {
 		cancel()
 		return err
 	}
+	left := time.Until(began.Add(h.Budget - min(windDown, h.Budget/10)))
+	defer time.AfterFunc(max(left, leastSearch*h.lab.shared.RealTTL()), cancel).Stop()
 	rng := rand.New(rand.NewPCG(uint64(h.base.Seed), uint64(h.Shard.I)))
 	moves := usable(h.lab.shared, h.Classes)
 	var all []placement

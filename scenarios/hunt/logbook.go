@@ -208,8 +208,8 @@ func (l *logbook) outcome(headline checker.Property) expect.Outcome {
 		return outcome
 	case l.errors > 0:
 		return l.failure
-	case l.upheld[headline] == 0:
-		return expect.Outcome{Status: expect.Inconclusive, Reasons: []string{fmt.Sprintf("no trial decided %s", headline)}}
+	case l.swept[headline] == 0:
+		return expect.Outcome{Status: expect.Inconclusive, Reasons: []string{fmt.Sprintf("no trial with a fault decided %s; give it a larger --budget", headline)}}
 	}
 	return expect.Outcome{Status: expect.Passed}
 }
