@@ -1,7 +1,7 @@
 export CGO_ENABLED ?= 0
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: help build scenario suite test bench known-bugs lint deps
+.PHONY: help build scenario suite compare test bench known-bugs lint deps
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -15,6 +15,9 @@ scenario: build ## Run one scenario: NAME=redlock-clock-drift [ARGS='--store ver
 
 suite: build ## Run the catalogue against its expectations [ARGS='--tag redis']
 	@bin/lockpick suite $(ARGS)
+
+compare: build ## Compare the reference locks, in one report [ARGS='--locks redis,etcd']
+	@bin/lockpick compare $(ARGS)
 
 test: ## Run the tests, and list those skipped for want of a server
 	@scripts/test.sh $(ARGS)

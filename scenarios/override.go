@@ -107,6 +107,10 @@ func (s *Scenario) set(assignment string) (err error) {
 		s.Workload = value
 	case "clients":
 		s.Clients = strings.Split(value, ",")
+	case "durable":
+		if s.Durable, err = strconv.ParseBool(value); err != nil {
+			return fmt.Errorf("--set %s: durable must be true or false", assignment)
+		}
 	case "nodes":
 		if s.Nodes, err = strconv.Atoi(value); err != nil {
 			return fmt.Errorf("--set %s: nodes must be a whole number", assignment)

@@ -87,7 +87,7 @@ func (p *Plan) offers(caps []locks.Cap) error {
 // StartCluster starts the servers that a plan needs.
 func (r *Runner) StartCluster(ctx context.Context, p *Plan, logs string) (*cluster.Cluster, error) {
 	return cluster.Start(ctx, cluster.Config{
-		Backend: p.backend, Runtime: r.Runtime, Nodes: p.Nodes, TTL: p.settings.ttl, Logs: logs, Supervisor: r.Supervisor,
+		Backend: p.backend, Runtime: r.Runtime, Nodes: p.Nodes, TTL: p.settings.ttl, Durable: p.Durable, Logs: logs, Supervisor: r.Supervisor,
 	})
 }
 
@@ -150,6 +150,9 @@ func (s *session) header() history.Header {
 		if _, set := params[name]; !set && value != "" {
 			params[name] = value
 		}
+	}
+	if p.Durable {
+		params["durable"] = "true"
 	}
 	if s.cluster.RealTTL() != p.settings.ttl {
 		params["ttl-asked"] = p.settings.ttl.String()

@@ -17,6 +17,7 @@ type Scenario struct {
 	Twin        string   `yaml:"twin,omitempty"`
 	Backend     string   `yaml:"backend,omitempty"`
 	Nodes       int      `yaml:"nodes,omitempty"`
+	Durable     bool     `yaml:"durable,omitempty"` // the servers sync every write to disk
 	Lock        string   `yaml:"lock,omitempty"`
 	Driver      string   `yaml:"driver,omitempty"`
 	DriverDir   string   `yaml:"driver-dir,omitempty"` // relative to the file; defaults to the working folder

@@ -73,6 +73,6 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.out, "out", "", "folder to write into (default runs/<name>/<time>)")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON value")
 	flags.StringVar(&a.runtime, "runtime", "auto", "how to run servers: "+runtimeNames())
-	root.AddCommand(a.runCommand(), a.listCommand(), a.suiteCommand(), a.checkCommand(), a.reportCommand(), a.schemaCommand(), a.huntCommand(), a.driverCommand(), a.doctorCommand())
+	root.AddCommand(a.runCommand(), a.listCommand(), a.suiteCommand(), a.checkCommand(), a.reportCommand(), a.schemaCommand(), a.huntCommand(), a.compareCommand(), a.driverCommand(), a.doctorCommand())
 	return root
 }

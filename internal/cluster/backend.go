@@ -42,6 +42,8 @@ type Backend struct {
 	Asynchronous bool
 	// ShortTTL, if set, is the shortest TTL that leaves its clients time to reconnect.
 	ShortTTL time.Duration
+	// Durability names the settings that Config.Durable gives it.
+	Durability string
 	// Locate finds the server on this machine, or returns ErrUnsupported.
 	Locate func(Runtime) (Service, error)
 }

@@ -18,7 +18,7 @@ import (
 
 // Backend is one etcd cluster.
 var Backend = cluster.Backend{
-	Name: "etcd", Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second,
+	Name: "etcd", Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "fsync of the write-ahead log",
 	Locate: func(cluster.Runtime) (cluster.Service, error) { return &members{}, nil },
 }
 

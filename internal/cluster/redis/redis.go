@@ -14,7 +14,9 @@ import (
 )
 
 // Backend is any number of independent Redis masters.
-var Backend = cluster.Backend{Name: "redis", Nodes: 1, MinNodes: 1, MaxNodes: 15, Locate: locate}
+var Backend = cluster.Backend{Name: "redis", Nodes: 1, MinNodes: 1, MaxNodes: 15, Durability: durability, Locate: locate}
+
+const durability = "appendfsync always"
 
 func locate(runtime cluster.Runtime) (cluster.Service, error) {
 	program, err := findServer()

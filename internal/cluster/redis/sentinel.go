@@ -21,7 +21,7 @@ import (
 // Sentinel is a primary and its replicas, watched by three sentinels.
 var Sentinel = cluster.Backend{
 	Name: "redis-sentinel", Nodes: 3, MinNodes: 2, MaxNodes: 5,
-	Helpers: []string{"s1", "s2", "s3"}, Asynchronous: true, Locate: locateSentinel,
+	Helpers: []string{"s1", "s2", "s3"}, Asynchronous: true, Durability: durability, Locate: locateSentinel,
 }
 
 const (

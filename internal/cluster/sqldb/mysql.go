@@ -17,7 +17,7 @@ import (
 )
 
 // MySQL is MariaDB where that is installed, and otherwise MySQL.
-var MySQL = backend("mysql", findMySQL)
+var MySQL = backend("mysql", "innodb_flush_log_at_trx_commit=1", findMySQL)
 
 type mysql struct {
 	flavour

@@ -19,7 +19,7 @@ import (
 )
 
 // Postgres is PostgreSQL.
-var Postgres = backend("postgres", findPostgres)
+var Postgres = backend("postgres", "fsync=on", findPostgres)
 
 type postgres struct{ bin string }
 

@@ -57,9 +57,9 @@ type role struct {
 	durable  bool
 }
 
-func backend(name string, find func() (engine, error)) cluster.Backend {
+func backend(name, durability string, find func() (engine, error)) cluster.Backend {
 	return cluster.Backend{
-		Name: name, Nodes: 1, MinNodes: 1, MaxNodes: 2, Asynchronous: true,
+		Name: name, Nodes: 1, MinNodes: 1, MaxNodes: 2, Asynchronous: true, Durability: durability,
 		Locate: func(runtime cluster.Runtime) (cluster.Service, error) {
 			if runtime == cluster.Embedded {
 				return nil, fmt.Errorf("%w: no %s server is built in; use --runtime local", cluster.ErrUnsupported, name)

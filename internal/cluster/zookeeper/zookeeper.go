@@ -17,7 +17,9 @@ import (
 )
 
 // Backend is an ensemble, or with one node a standalone server.
-var Backend = cluster.Backend{Name: "zookeeper", Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Locate: locate}
+var Backend = cluster.Backend{
+	Name: "zookeeper", Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "forceSync=yes", Locate: locate,
+}
 
 // The timing is short, for quick failovers, yet outlasts a busy machine's hiccups.
 const (

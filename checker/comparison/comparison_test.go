@@ -1,0 +1,37 @@
+package comparison
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/lockpick/lockpick/checker"
+)
+
+func TestUpheldIsEarned(t *testing.T) {
+	type results = map[checker.Property]checker.Result
+	upheld := checker.Result{Verdict: checker.Upheld}
+	refuted := checker.Result{Verdict: checker.Refuted, Witness: &checker.Witness{Summary: "seen"}}
+	idle := checker.Result{Verdict: checker.Inconclusive, Unexercised: true}
+	stalled := checker.Result{Verdict: checker.Inconclusive}
+	for name, tc := range map[string]struct {
+		results  results
+		doubts   []string
+		state    State
+		dataHeld bool
+	}{
+		"upheld":          {results{checker.Data: upheld, checker.Exclusion: upheld}, nil, Upheld, true},
+		"lockless":        {results{checker.Data: upheld, checker.Exclusion: {Verdict: checker.Unsupported}}, nil, Upheld, true},
+		"no operation":    {results{checker.Data: idle, checker.Exclusion: upheld}, nil, Inconclusive, false},
+		"no contention":   {results{checker.Data: upheld, checker.Exclusion: idle}, nil, Inconclusive, false},
+		"no bite":         {results{checker.Data: upheld, checker.Exclusion: upheld}, []string{"no bite"}, Inconclusive, false},
+		"a stall":         {results{checker.Data: upheld, checker.Recovery: stalled}, nil, Inconclusive, false},
+		"two holders":     {results{checker.Data: upheld, checker.Exclusion: refuted}, nil, LockRefuted, true},
+		"tokens repeated": {results{checker.Data: upheld, checker.TokenOrder: refuted}, nil, LockRefuted, false},
+		"a late write":    {results{checker.Data: upheld, checker.Isolation: refuted}, nil, DataRefuted, false},
+	} {
+		cell := Judge(&checker.Report{Properties: tc.results, Doubts: tc.doubts})
+		assert.Equal(t, tc.state, cell.State, name)
+		assert.Equal(t, tc.dataHeld, cell.DataHeld, name)
+	}
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/lockpick/lockpick/checker/comparison"
+	"github.com/lockpick/lockpick/reports"
+)
+
+// With embedded servers, redis gets the stand-in and zookeeper nothing.
+func TestCompare(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	in := command(t, dir, "compare", "--locks", "redis,zookeeper", "--runtime", "embedded", "--out", "out", "--json").exits(0)
+	var result reports.Comparison
+	require.NoError(t, json.Unmarshal(in.stdout.Bytes(), &result))
+	in.says("[20/20]", "zookeeper was not run", "stand-in")
+
+	redis, zookeeper := result.Locks[0], result.Locks[1]
+	paused := redis.Plain[comparison.Paused]
+	assert.Equal(t, comparison.DataRefuted, paused.State)
+	assert.True(t, redis.Guarded[comparison.Paused].DataHeld)
+	assert.Equal(t, comparison.Unsupported, redis.Plain["server-crash"].State)
+	assert.Equal(t, comparison.NotRun, zookeeper.Plain[comparison.Paused].State)
+	assert.Positive(t, redis.Benchmarks[comparison.High].Figures["sections-per-second"])
+	assert.Contains(t, redis.Benchmarks[comparison.NodeLoss].Figures, comparison.Availability)
+	assert.Zero(t, redis.Benchmarks[comparison.NodeLoss].Figures[comparison.Availability])
+
+	assert.FileExists(t, filepath.Join(dir, "out", paused.Report))
+	for _, name := range []string{"report.html", "report.md", "result.json"} {
+		text, err := os.ReadFile(filepath.Join(dir, "out", name))
+		require.NoError(t, err)
+		assert.Contains(t, string(text), paused.Report, name)
+	}
+	command(t, dir, "run", filepath.Join("out", filepath.Dir(paused.Report), "scenario.yaml"), "--runtime", "embedded").exits(1)
+}
+
+func TestCompareRefuses(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	command(t, dir, "compare", "--locks", "redis,redlok").exits(2).says(`unknown lock "redlok"`)
+	command(t, dir, "compare", "--locks", "").exits(2).says("--locks is empty")
+	command(t, dir, "compare", "--jobs", "0").exits(2).says("--jobs must be at least 1")
+	command(t, dir, "compare", "--locks", "zookeeper", "--runtime", "embedded").exits(3).says("None of the locks could run here")
+}

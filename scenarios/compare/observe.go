@@ -1,0 +1,70 @@
+package compare
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// slice is the grain of availability. It goes by time, since a share of requests
+// would let a burst of quick sales outweigh a long outage.
+const slice = 100 * time.Millisecond
+
+// observer finds in a history what the verdicts leave out.
+type observer struct {
+	blocked bool
+
+	killed, ended time.Duration   // the outage: from the kill step to the end of the next
+	asked         map[string]bool // grants asked for since the kill
+	sales         []time.Duration // made under those
+}
+
+func observe(dir string) (*observer, error) {
+	file, err := os.Open(filepath.Join(dir, scenarios.HistoryFile))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // It is only read.
+	reader, err := history.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	o := &observer{}
+	return o, reader.Each(o.see)
+}
+
+func (o *observer) see(e *history.Event) {
+	outage := o.asked != nil && o.ended == 0
+	switch {
+	case e.F == history.Step && strings.HasPrefix(e.Value.Text, "kill"):
+		o.killed, o.asked = e.Time, map[string]bool{}
+	case e.F == history.Step:
+		o.blocked = o.blocked || strings.Contains(e.Value.Text, "(blocked")
+		if outage {
+			o.ended = e.Time
+		}
+	case outage && e.F == history.Acquire && e.Type == history.Invoke:
+		o.asked[e.Grant] = true
+	case outage && e.F == history.Write && e.Type == history.OK && o.asked[e.Grant]:
+		o.sales = append(o.sales, e.Time)
+	}
+}
+
+// selling returns the percentage of the outage's whole slices that saw a sale.
+func (o *observer) selling() (percent float64, ok bool) {
+	whole := int((o.ended - o.killed) / slice)
+	if whole <= 0 {
+		return 0, false
+	}
+	sold := map[int]bool{}
+	for _, at := range o.sales {
+		if i := int((at - o.killed) / slice); i < whole {
+			sold[i] = true
+		}
+	}
+	return 100 * float64(len(sold)) / float64(whole), true
+}

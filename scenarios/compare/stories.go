@@ -1,0 +1,75 @@
+package compare
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockpick/lockpick/checker/comparison"
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+var (
+	//go:embed faults.yaml
+	faultsYAML string
+	//go:embed benchmarks.yaml
+	benchmarksYAML string
+)
+
+// story is one column, told in as many ways as the shapes of backend call for.
+type story struct {
+	comparison.Story
+	tellings []*scenarios.Scenario
+}
+
+func loadStories(file, text string) (stories []*story, columns []comparison.Story, err error) {
+	for document := range strings.SplitSeq(text, "\n---\n") {
+		s, err := scenarios.Parse(file, []byte(document))
+		if err != nil {
+			return nil, nil, err
+		}
+		if len(columns) == 0 || columns[len(columns)-1].Name != s.Name {
+			column := comparison.Story{Name: s.Name, Title: s.Title, Description: s.Description}
+			stories, columns = append(stories, &story{Story: column}), append(columns, column)
+		}
+		last := stories[len(stories)-1]
+		last.tellings = append(last.tellings, s)
+	}
+	return stories, columns, nil
+}
+
+// shapeOf says how a backend's nodes relate, which decides what a server fault means for it.
+func shapeOf(backend cluster.Backend, service cluster.Service, nodes int) string {
+	_, promoted := service.(cluster.Promoter)
+	_, led := service.(cluster.Led)
+	switch {
+	case promoted:
+		return "promoted"
+	case led && backend.Asynchronous:
+		return "replicated"
+	case led:
+		return "consensus"
+	}
+	return fmt.Sprintf("independent-%d", nodes)
+}
+
+// scenario returns the story as told for a lock. The last telling suits any shape.
+func (s *story) scenario(lock, shape, store string) *scenarios.Scenario {
+	told := *s.tellings[len(s.tellings)-1]
+	if i := slices.IndexFunc(s.tellings, func(t *scenarios.Scenario) bool { return slices.Contains(t.Tags, shape) }); i >= 0 {
+		told = *s.tellings[i]
+	}
+	told.Name = strings.Join([]string{lock, s.Name, store}, "-")
+	told.Title = fmt.Sprintf("%s: %s on the %s store", s.Title, lock, store)
+	told.Description, told.Tags, told.Lock, told.Store = s.Description, nil, lock, store
+	return &told
+}
+
+// sparesServers reports whether a plan's faults touch only its clients, so that it can share servers.
+func sparesServers(p *scenarios.Plan) bool {
+	return !slices.ContainsFunc(p.Steps, func(step scenarios.Step) bool {
+		return slices.ContainsFunc(step.Target, func(target string) bool { return !slices.Contains(p.Clients, target) })
+	})
+}
