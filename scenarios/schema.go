@@ -30,6 +30,7 @@ func (r *Runner) Schema() Schema {
 		"storage":  enum(storages()),
 		"guard":    enum([]string{guardCheck, guardNone}),
 		"seed":     {"type": "integer"},
+		"durable":  {"type": "boolean"},
 	})
 	fields["steps"]["minItems"] = 1
 	params := map[string]Schema{}

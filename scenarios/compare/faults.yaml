@@ -120,7 +120,7 @@ params: {ttl: 30s}
 steps:
   - run: {client: a, until: read}
   - wipe: leader
-  - heal: nodes
+  - heal
   - run: {client: b, wait: 2s}
   - run: a
 ---
