@@ -75,7 +75,10 @@ func (n *Nemesis) HealTargets(ctx context.Context, names []string) error {
 
 func (in *Injection) aimedAt(names []string) bool {
 	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
-		return slices.Contains(in.strike.Targets, name) || slices.Contains(in.named, name)
+		return slices.Contains(in.named, name) || slices.ContainsFunc(in.strike.Targets, func(target string) bool {
+			_, isClient := in.strike.world.Hosts[target]
+			return target == name || name == Clients && isClient || name == Nodes && !isClient
+		})
 	})
 }
 
