@@ -1,7 +1,7 @@
 export CGO_ENABLED ?= 0
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: help build scenario suite compare test bench known-bugs lint deps
+.PHONY: help build scenario suite compare test bench known-bugs lint deps images dist
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -36,3 +36,9 @@ lint: ## Run golangci-lint and go vet
 
 deps: ## Install the real servers, with apt or Homebrew
 	@scripts/deps.sh
+
+images: ## Build the image lockpick:local, with every server [FROM=packages|registry]
+	@scripts/images.sh
+
+dist: ## Build release archives into dist/ [VERSION=v1.0.0 PLATFORMS=linux/amd64]
+	@scripts/dist.sh

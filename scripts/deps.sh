@@ -1,13 +1,17 @@
 #!/bin/sh
-# Installs the real servers. Arguments name further Debian packages.
+# Installs the real servers. Arguments name further Debian packages; --list only prints ours.
 set -eu
 
-if command -v apt-get >/dev/null; then
+packages='redis-server redis-sentinel zookeeper libslf4j-java mariadb-server postgresql'
+
+if [ "${1-}" = --list ]; then
+	echo "$packages"
+elif command -v apt-get >/dev/null; then
 	root=
 	[ "$(id -u)" -eq 0 ] || root=sudo
 	$root apt-get update -qq
 	$root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-		redis-server redis-sentinel zookeeper libslf4j-java mariadb-server postgresql "$@"
+		$packages "$@"
 elif command -v brew >/dev/null; then
 	brew install redis zookeeper mariadb postgresql@17
 else

@@ -74,5 +74,6 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON value")
 	flags.StringVar(&a.runtime, "runtime", "auto", "how to run servers: "+runtimeNames())
 	root.AddCommand(a.runCommand(), a.listCommand(), a.suiteCommand(), a.checkCommand(), a.reportCommand(), a.schemaCommand(), a.huntCommand(), a.compareCommand(), a.driverCommand(), a.doctorCommand())
+	a.addVersion(root)
 	return root
 }

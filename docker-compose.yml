@@ -1,0 +1,17 @@
+# docker compose run --rm lockpick suite
+services:
+  lockpick:
+    image: lockpick:local
+    build: .
+    pull_policy: never
+    init: true
+    network_mode: none
+    hostname: localhost # Java looks its own name up, and there is no DNS
+    security_opt:
+      - no-new-privileges:true
+    tmpfs:
+      - /tmp:exec,mode=1777
+    shm_size: 512m
+    volumes:
+      # Not just ./runs: the engine would create that as root, and hide who the user is.
+      - .:/work
