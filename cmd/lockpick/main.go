@@ -75,5 +75,6 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.runtime, "runtime", "auto", "how to run servers: "+runtimeNames())
 	root.AddCommand(a.runCommand(), a.listCommand(), a.suiteCommand(), a.checkCommand(), a.reportCommand(), a.schemaCommand(), a.huntCommand(), a.compareCommand(), a.driverCommand(), a.doctorCommand())
 	a.addVersion(root)
+	completeFlags(root)
 	return root
 }
