@@ -1,18 +1,18 @@
-# Lockpick and every server. With no registry, scripts/images.sh names a local
-# base that has the servers already, and compiles on the host.
-ARG BUILDER=golang:1.26-bookworm
+# Lockpick and every server. With no registry, scripts/images.sh names a BASE that has
+# the servers already, compiles on the host, and stops after the first stage.
 ARG BASE=debian:12-slim
 
-FROM ${BUILDER} AS build
-ARG PREBUILT
+# One step only: on some storage drivers each step rereads the whole base.
+# The pattern lets the binary be absent, as it is when the later stages run.
+FROM ${BASE} AS prebuilt
+COPY scripts/entrypoint.sh bi[n]/image/lockpick /usr/local/bin/
+
+FROM golang:1.26-bookworm AS build
 WORKDIR /src
 COPY . .
-RUN [ -n "$PREBUILT" ] || CGO_ENABLED=0 GOTOOLCHAIN=auto go build -ldflags '-s -w' -o bin/image/lockpick ./cmd/lockpick
+RUN CGO_ENABLED=0 GOTOOLCHAIN=auto go build -ldflags '-s -w' -o /lockpick ./cmd/lockpick
 
-FROM ${BASE}
-ARG PREBUILT
-COPY scripts/deps.sh scripts/entrypoint.sh /usr/local/lib/lockpick/
-RUN [ -n "$PREBUILT" ] || { /usr/local/lib/lockpick/deps.sh etcd-server && rm -rf /var/lib/apt/lists/*; }
-COPY --from=build /src/bin/image/lockpick /usr/local/bin/
-WORKDIR /work
-ENTRYPOINT ["/usr/local/lib/lockpick/entrypoint.sh"]
+FROM prebuilt
+COPY scripts/deps.sh /tmp/
+RUN /tmp/deps.sh etcd-server && rm -rf /tmp/deps.sh /var/lib/apt/lists/*
+COPY --from=build /lockpick /usr/local/bin/

@@ -4,6 +4,8 @@ services:
     image: lockpick:local
     build: .
     pull_policy: never
+    entrypoint: [entrypoint.sh]
+    working_dir: /work
     init: true
     network_mode: none
     hostname: localhost # Java looks its own name up, and there is no DNS

@@ -35,8 +35,7 @@ packages)
 	echo "Building lockpick:local from Debian's packages ($base), with no registry."
 	has_base || make_base
 	CGO_ENABLED=0 GOOS=linux GOARCH=$arch go build -ldflags '-s -w' -o bin/image/lockpick ./cmd/lockpick
-	docker build --force-rm --network none --tag lockpick:local \
-		--build-arg BUILDER="$base" --build-arg BASE="$base" --build-arg PREBUILT=1 .
+	docker build --force-rm --tag lockpick:local --target prebuilt --build-arg BASE="$base" .
 	;;
 registry)
 	echo "Building lockpick:local from the registry's golang and debian images."
