@@ -1,7 +1,7 @@
 export CGO_ENABLED ?= 0
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: help build scenario suite compare test bench known-bugs lint deps images dist
+.PHONY: help build scenario suite compare test bench known-bugs picture lint deps images dist
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -28,6 +28,12 @@ bench: build ## Measure the checker and the harness [ARGS='-parts scaling']
 
 known-bugs: build ## Check that hunts find the bugs in known-bugs/ [ARGS='redsync broken']
 	@go run ./known-bugs $(ARGS)
+
+picture: build ## Redraw the README's picture from a real run [CHROMIUM=chromium]
+	@dir=$$(mktemp -d) && trap 'rm -r "$$dir"' EXIT && \
+	bin/lockpick run redlock-clock-drift --runtime local --out "$$dir/run" && \
+	$(or $(CHROMIUM),chromium) --headless --no-sandbox --hide-scrollbars --window-size=1100,640 \
+		--screenshot=docs/report.png "file://$$dir/run/report.html"
 
 lint: ## Run golangci-lint and go vet
 	go run $(LINTER) run

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +15,9 @@ type beat struct {
 	client  string // none for a fault
 	text    string
 	repeats int64
+	fault   *fault
 	heal    bool
+	turn    bool   // an acquire, or a call that went wrong: a heal may explain it
 	detail  string // follows the text, and may differ between repeats
 }
 
@@ -37,6 +40,7 @@ func callBeats(calls []*call, operation history.Func) []beat {
 			lost[c.grant] = true
 		}
 		b := beat{at: c.lastLine, time: c.to, client: c.client, text: phrase(c, operation), detail: detail(c)}
+		b.turn = c.f == history.Acquire || c.outcome != history.OK && c.f != history.Release
 		if c.f == history.Acquire && len(keys) > 1 {
 			b.text += " on " + shorten(c.key, maxName)
 		}
@@ -85,20 +89,32 @@ func worthTelling(c *call, later []*call) bool {
 func faultBeats(faults []*fault) []beat {
 	var beats []beat
 	for _, f := range faults {
-		beats = append(beats, beat{at: f.firstLine, time: f.from, text: f.told()})
+		beats = append(beats, beat{at: f.firstLine, time: f.from, text: f.told(), fault: f})
 		if f.healed != "" {
-			beats = append(beats, beat{at: f.lastLine, time: f.to, text: f.healed, heal: true})
+			beats = append(beats, beat{at: f.lastLine, time: f.to, text: f.healed, fault: f, heal: true})
 		}
 	}
 	return beats
 }
 
-// trimCleanUp drops the healing that comes after the last thing any client did.
-func trimCleanUp(beats []beat) []beat {
-	for len(beats) > 0 && beats[len(beats)-1].heal {
-		beats = beats[:len(beats)-1]
+// dropIdleHeals keeps the heals that explain what follows: a client that wakes
+// and acts, or a turn of events. The timeline has them all.
+func dropIdleHeals(beats []beat) []beat {
+	var kept []beat
+	acts, turns := false, false
+	for _, b := range slices.Backward(beats) {
+		acts, turns = acts || b.client != "", turns || b.turn
+		if !b.heal || turns || acts && b.fault.pause {
+			kept = append(kept, b)
+		}
 	}
-	return beats
+	slices.Reverse(kept)
+	return kept
+}
+
+// continues reports whether b belongs in the line that first began.
+func (b beat) continues(first beat) bool {
+	return b.heal && first.heal || b.client != "" && b.client == first.client
 }
 
 // foldRepeats counts a client's retries into their first, until a fault comes or goes.

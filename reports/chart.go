@@ -22,6 +22,7 @@ const (
 	clientGroup
 	othersGroup
 	storeGroup
+	curveGroup
 )
 
 var (
@@ -35,6 +36,8 @@ const (
 	axisHeight   = 30
 	rowHeight    = 20 // of a fault's or a store call's row, and of a node's lane
 	clientHeight = 42
+	curveHeight  = 130
+	curveInset   = 14
 	barInset     = 9
 	footHeight   = 24
 	storeRows    = 2
@@ -73,6 +76,7 @@ type caption struct {
 
 type lane struct {
 	Name, Tip string
+	Low, High string // the ends of its vertical axis, if it has one
 	Y, Height int
 }
 
@@ -92,6 +96,7 @@ func newChart(d *digest, lanes []laneID, faultRows int) *chart {
 	heights := map[int]int{
 		faultGroup: faultRows*rowHeight + 8, nodeGroup: rowHeight,
 		clientGroup: clientHeight, othersGroup: clientHeight, storeGroup: storeRows*rowHeight + 10,
+		curveGroup: curveHeight,
 	}
 	nodes := 0
 	for _, id := range slices.Compact(lanes) {
@@ -100,7 +105,7 @@ func newChart(d *digest, lanes []laneID, faultRows int) *chart {
 				continue
 			}
 		}
-		l := lane{shorten(id.name, 8), shorten(id.name, maxText), c.Height, heights[id.group]}
+		l := lane{Name: shorten(id.name, 8), Tip: shorten(id.name, maxText), Y: c.Height, Height: heights[id.group]}
 		c.Lanes, c.byID[id] = append(c.Lanes, l), l
 		c.Height += l.Height
 	}

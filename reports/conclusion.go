@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lockpick/lockpick/checker"
@@ -64,30 +65,56 @@ func withVerdict(report *checker.Report, v checker.Verdict) []string {
 	return found
 }
 
+// discovered reports whether a run with no expectations refuted something: a
+// finding about the lock, and not a test gone wrong.
+func (r *Run) discovered() bool { return r.Status == expect.Failed && len(r.Expect) == 0 }
+
+// badge is the run's status in one word.
+func (r *Run) badge() string {
+	if r.discovered() {
+		return string(checker.Refuted)
+	}
+	return string(r.Status)
+}
+
 // explainStatus says why the run has its status. Above all it tells a newcomer
 // that a refutation that was expected is a success.
 func (r *Run) explainStatus() string {
+	refuted := withVerdict(r.Report, checker.Refuted)
+	if r.discovered() {
+		return "This run had no expectations, and found a violation: " + came(refuted, checker.Refuted) + "."
+	}
 	if r.Status != expect.Passed {
 		return sentence(strings.Join(r.Reasons, "; "))
 	}
-	var shown, races []string
-	for _, name := range withVerdict(r.Report, checker.Refuted) {
-		switch r.Expect[name] {
-		case string(checker.Refuted):
-			shown = append(shown, name)
-		case expect.Either:
-			races = append(races, name)
+	expecting := func(names []string, want string) []string {
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return r.Expect[name] != want })
+	}
+	var parts, races []string
+	if shown := expecting(refuted, string(checker.Refuted)); len(shown) > 0 {
+		parts = append(parts, "This scenario is meant to show a failure, and it did: "+came(shown, checker.Refuted)+", as expected.")
+	}
+	for _, v := range []checker.Verdict{checker.Refuted, checker.Upheld} {
+		if names := expecting(withVerdict(r.Report, v), expect.Either); len(names) > 0 {
+			races = append(races, came(names, v))
 		}
 	}
+	if len(races) > 0 {
+		parts = append(parts, "The scenario has a race that may go either way; this time "+strings.Join(races, ", and ")+".")
+	}
+	if others := expecting(refuted, ""); len(others) > 0 {
+		parts = append(parts, "With no expectation either way, "+came(others, checker.Refuted)+".")
+	}
 	switch {
-	case len(shown) > 0:
-		return fmt.Sprintf("This scenario is meant to show a failure, and it did: %s %s refuted, as expected.",
-			list(shown), were(len(shown)))
-	case len(races) > 0:
-		return fmt.Sprintf("This scenario is a race that may go either way; this time %s %s refuted.",
-			list(races), were(len(races)))
+	case len(parts) > 0:
+		return strings.Join(parts, " ")
 	case len(r.Expect) > 0:
 		return "Every expectation was met. That speaks for this run, and is no proof."
 	}
 	return "Nothing was refuted. That speaks for this run, and is no proof."
+}
+
+// came gives "a and b were refuted".
+func came(properties []string, v checker.Verdict) string {
+	return fmt.Sprintf("%s %s %s", list(properties), were(len(properties)), v)
 }

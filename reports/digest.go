@@ -47,6 +47,7 @@ type digest struct {
 	tally    tally
 	faults   faultLog
 	activity activity
+	trends   trends
 	whole    interval
 	calls    []*call    // those in focus, in the order of their ends
 	detailed []interval // where calls has everything
@@ -57,7 +58,7 @@ type digest struct {
 }
 
 func digestOf(r *history.Reader, report *checker.Report) (*digest, error) {
-	d := &digest{focus: focusOn(report), tally: newTally(report), open: openCalls{byClient: map[string]map[callID]*call{}}}
+	d := &digest{focus: focusOn(report), tally: newTally(report), trends: newTrends(), open: openCalls{byClient: map[string]map[callID]*call{}}}
 	if d.lead != nil {
 		d.clients = slices.Clone(d.lead.Clients[:min(len(d.lead.Clients), maxClients)])
 	}
@@ -81,6 +82,7 @@ func byName(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Co
 func (d *digest) add(e *history.Event) {
 	d.advance(e)
 	d.tally.add(e)
+	d.trends.add(e, e.Time-d.whole.from)
 	switch e.F {
 	case history.Fault, history.Heal, history.Stall:
 		d.faults.add(e, d.inDetail)
@@ -154,6 +156,7 @@ func (d *digest) complete(e *history.Event) {
 		grant := newCall(e)
 		grant.f, grant.certainUntil = granted, e.Time
 		d.open.put(grant)
+		d.trends.addGrant(c.interval, e.Time-d.whole.from)
 		d.activity.add(d.laneOf(e.Process), e.Time-d.whole.from)
 	case history.Check, history.Extend:
 		if grant := d.open.find(e, granted); grant != nil {

@@ -57,7 +57,7 @@ func expectation(want string, unmet bool) string {
 	case unmet:
 		return "expected " + shorten(want, maxName)
 	case want == expect.Either:
-		return "as allowed"
+		return "in a race"
 	}
 	return "as expected"
 }

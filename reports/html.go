@@ -5,10 +5,12 @@ import (
 	"embed"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/history"
 )
 
 // maxCited is how many events of one witness a page lists; result.json has all.
@@ -53,13 +55,24 @@ type page struct {
 	Timeline         *drawing
 	Witnessed        bool
 	Summarised       bool
-	Footnote         string
+	Badge, Remedy    string
+	Assumed, LeftOut []caveat
+	Curves           *drawing
+	HasStock         bool
+	PorcupineRows    string
+	Porcupine        string // a whole page, shown in a sandbox
 }
 
 func (r *Run) page() *page {
 	p := &page{
 		Run:         r,
-		Heading:     clean(cmp.Or(r.Title, r.Name, "A history of "+count(r.Events, "event"))),
+		Heading:     r.heading(),
+		Badge:       r.badge(),
+		Remedy:      r.remedy(),
+		Assumed:     r.assumed(),
+		LeftOut:     r.leftOut(),
+		Curves:      r.curves(),
+		HasStock:    r.digest.hasStock(),
 		Explanation: r.explainStatus(),
 		Setup:       r.setup(),
 		StandIns:    r.standIns(),
@@ -81,12 +94,30 @@ func (r *Run) writeHTML(w io.Writer) error {
 	} else {
 		p.Picture = r.overview()
 	}
+	var err error
+	if p.Porcupine, p.PorcupineRows, err = r.porcupine(); err != nil {
+		return err
+	}
 	return templates().ExecuteTemplate(w, "report.html", p)
 }
 
-func (r *Run) writeSVG(w io.Writer) error {
-	p := r.page()
-	p.Timeline.still()
-	p.Footnote = shorten(strings.TrimSpace(p.StandIns+" "+strings.Join(p.Setup, ", ")), maxText)
-	return templates().ExecuteTemplate(w, "timeline.svg", p)
+// porcupine gives Porcupine's own page on the failing window, if there is one.
+func (r *Run) porcupine() (html, rows string, err error) {
+	w := r.Properties[checker.Linearizable].Witness
+	if w == nil || w.Window == nil {
+		return "", "", nil
+	}
+	var clients []string
+	for _, op := range w.Window.Ops {
+		if name := cmp.Or(op.Client, history.Store); !slices.Contains(clients, name) {
+			clients = append(clients, name)
+		}
+	}
+	var page strings.Builder
+	err = w.Window.Visualize(&page)
+	return page.String(), clean(strings.Join(clients, ", ")), err
+}
+
+func (r *Run) heading() string {
+	return clean(cmp.Or(r.Title, r.Name, "A history of "+count(r.Events, "event")))
 }

@@ -19,14 +19,15 @@ func (c *chart) drawFaults(faults []*fault, rows int) {
 		if i+rows < len(faults) {
 			room = faults[i+rows].from
 		}
-		tip := fmt.Sprintf("%s\n%s", sentence(f.told()), when(f.interval))
-		c.add(f.markOn(lane{Y: y + 1, Height: rowHeight - 2}, "fault", tip))
+		c.add(f.markOn(lane{Y: y + 1, Height: rowHeight - 2}, "fault", f.tip()))
 		c.label(f.interval, room, "fault", y, rowHeight, f.text)
 		for _, l := range c.touchedBy(f) {
 			c.add(f.markOn(l, "touched", f.text))
 		}
 	}
 }
+
+func (f *fault) tip() string { return sentence(f.told()) + "\n" + when(f.interval) }
 
 // markOn gives a fault's band on a lane, or a dot for a fault that took no time.
 func (f *fault) markOn(l lane, class, tip string) mark {

@@ -20,13 +20,13 @@ import (
 func TestStoryOfADoubleGrant(t *testing.T) {
 	run := reportOn(t, drift(driftHeader()))
 	assert.Equal(t, []string{
-		"a was cut off from n4, n5: 212 bytes were held.",
-		"a got the lock with token 1, read stock 1 and checked that it still held the lock.",
-		"n3's clock jumped 20s ahead: its clock reads 20s ahead.",
-		"b got the lock with token 2 and read stock 1.",
-		"a wrote stock 0 and released the lock.",
-		"b wrote stock 0 and released the lock.",
-		"a and b both held the lock for 1.05ms.",
+		"Client a was cut off from n4, n5: 212 bytes were held.",
+		"Client a got the lock with token 1, read stock 1 and checked that it still held the lock.",
+		"Node n3's clock jumped 20s ahead: its clock reads 20s ahead.",
+		"Client b got the lock with token 2 and read stock 1.",
+		"Client a wrote stock 0 and released the lock.",
+		"Client b wrote stock 0 and released the lock.",
+		"Clients a and b both held the lock for 1.05ms.",
 		"In the end 2 sales were confirmed and the stock went from 1 to 0: 1 item was oversold.",
 	}, run.Story)
 	assert.Equal(t, "Two clients held the lock at once for 1.05ms, and 1 item was oversold.", run.Conclusion)
@@ -39,7 +39,7 @@ func TestStoryFoldsRetries(t *testing.T) {
 	run := reportOn(t, fencedPause())
 	story := strings.Join(run.Story, "\n")
 	assert.Contains(t, story, "b was refused the lock 12 times")
-	assert.Contains(t, story, "a was resumed.\na had its write of stock 9 rejected by the store")
+	assert.Contains(t, story, "a was resumed.\nClient a had its write of stock 9 rejected by the store")
 	assert.Equal(t, "The store rejected 1 write, and the data stayed correct.", run.Conclusion)
 	assert.Contains(t, saved(t, run)["report.html"], `class="cross rejected" x=`)
 	t.Log("\n" + printed(run))
@@ -143,8 +143,8 @@ func TestMillionEventsKeepTheWitness(t *testing.T) {
 	require.Greater(t, run.Events, int64(1_000_000))
 	page := saved(t, run)["report.html"]
 	assert.Less(t, len(page), 5<<20)
-	assert.Contains(t, run.Story, "n3's clock jumped 20s ahead: its clock reads 20s ahead.")
-	assert.Contains(t, run.Story, "c2 was cut off from n4, n5: 212 bytes were held.")
+	assert.Contains(t, run.Story, "Node n3's clock jumped 20s ahead: its clock reads 20s ahead.")
+	assert.Contains(t, run.Story, "Client c2 was cut off from n4, n5: 212 bytes were held.")
 	for _, grant := range run.Properties[checker.Exclusion].Witness.Grants {
 		assert.Regexp(t, `claimed the lock without a break.*\n.*grant `+grant+`<`, page)
 	}
@@ -159,4 +159,52 @@ func BenchmarkMillionEvents(b *testing.B) {
 		require.NoError(b, err)
 		require.NoError(b, run.Save(b.TempDir()))
 	}
+}
+
+func TestStatusWithoutAFirmExpectation(t *testing.T) {
+	for want, expected := range map[string]map[string]string{
+		"REFUTED  This run had no expectations, and found a violation": nil,
+		"PASSED  The scenario has a race that may go either way":       {"exclusion": expect.Either},
+	} {
+		header := driftHeader()
+		header.Scenario.Expect = expected
+		run := reportOn(t, drift(header))
+		assert.Contains(t, printed(run), want)
+		assert.NotRegexp(t, `as expected|FAILED|>failed<`, printed(run)+saved(t, run)["report.html"])
+	}
+}
+
+func TestCurvesShowALostUpdate(t *testing.T) {
+	page := saved(t, reportOn(t, busyRun(2000, true)))["report.html"]
+	assert.Contains(t, page, "stock 997,999, with 2,002 sales confirmed")
+	assert.Contains(t, page, "None was injected of the classes crash and amnesia.")
+}
+
+func TestEveryPropertyHasARemedy(t *testing.T) {
+	assert.ElementsMatch(t, checker.Properties(), slices.Collect(maps.Keys(remedies)))
+}
+
+func TestSVGNeedsNothingFromAPage(t *testing.T) {
+	run := reportOn(t, drift(driftHeader()))
+	svg := saved(t, run)["timeline.svg"]
+	assert.NotRegexp(t, `var\(|@media|:root|href`, svg)
+	for _, text := range []string{run.Conclusion, run.Title, run.Command, run.Story[0], ".paper { fill: #fff; }"} {
+		assert.Contains(t, svg, text)
+	}
+}
+
+func TestStoryFoldsHeals(t *testing.T) {
+	s := newScript(history.Header{}, "stock", 5, "a")
+	slow := history.Value{Kind: "latency", Class: "network", Text: "traffic was delayed"}
+	first, second, idle := s.fault(slow, ""), s.fault(slow, ""), s.fault(slow, "")
+	s.heal(first, "it flowed again")
+	s.heal(second, "it flowed again")
+	a := s.begin("a")
+	s.heal(idle, "it flowed again")
+	a.finish(history.OK, history.OK)
+	assert.Equal(t, []string{
+		"Traffic was delayed.",
+		"2 faults were healed.",
+		"Client a got the lock with token 1, read stock 5, wrote stock 4 and released the lock.",
+	}, reportOn(t, s.end()).Story[2:5])
 }

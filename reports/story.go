@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockpick/lockpick/checker"
@@ -47,7 +48,7 @@ func tell(d *digest, report *checker.Report) story {
 		text := fmt.Sprintf("%s both held the lock for %s.", names(w.Clients), span(w.To-w.From))
 		s.lines = append(s.lines, line{Text: text, Tone: "violation"})
 	} else if d.lead != nil && d.tally.damage() == "" {
-		s.lines = append(s.lines, line{Text: sentence(d.lead.Summary), Tone: "violation"})
+		s.lines = append(s.lines, line{Text: sentence("This refutes " + string(d.refutes) + ": " + d.lead.Summary), Tone: "violation"})
 	}
 	if ending := d.tally.ending(); ending != "" {
 		last := line{Text: ending}
@@ -60,11 +61,14 @@ func tell(d *digest, report *checker.Report) story {
 }
 
 func names(clients []string) string {
+	if len(clients) == 0 {
+		return "Two clients"
+	}
 	var short []string
 	for _, c := range clients[:min(len(clients), maxClients)] {
 		short = append(short, shorten(c, maxName))
 	}
-	return cmp.Or(list(short), "Two clients")
+	return "Clients " + list(short)
 }
 
 // excerpt tells a long run as a summary and then its witness, or without one
@@ -75,7 +79,7 @@ func excerpt(d *digest) story {
 	if d.lead == nil {
 		s.faults = d.faults.kept[:min(len(d.faults.kept), maxFaultsTold)]
 		for _, f := range s.faults {
-			s.lines = append(s.lines, line{sentence(f.told()), "fault", []time.Duration{f.from}})
+			s.lines = append(s.lines, line{sentence(f.opening(f.told())), "fault", []time.Duration{f.from}})
 		}
 		if len(s.faults) < len(d.faults.kept) {
 			summary += " The first faults:"
@@ -135,14 +139,33 @@ func (f *fault) told() string {
 	return f.text + ": " + f.evidence
 }
 
-// narrate joins what one client did in a row into one line.
+// opening makes words on a fault fit to begin a sentence. A name keeps its case,
+// and is introduced instead.
+func (f *fault) opening(text string) string {
+	first, rest, _ := strings.Cut(text, " ")
+	name, plural := strings.TrimRight(strings.TrimSuffix(first, "'s"), ","), " "
+	if strings.HasSuffix(first, ",") || strings.HasPrefix(rest, "and ") {
+		plural = "s "
+	}
+	switch {
+	case slices.Contains(f.clients, name):
+		return "Client" + plural + text
+	case slices.Contains(f.nodes, name):
+		return "Node" + plural + text
+	case len(first) > 1 && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "":
+		return strings.ToUpper(text[:1]) + text[1:]
+	}
+	return text
+}
+
+// narrate joins what one client did in a row into one line, and likewise heals.
 func (s *story) narrate(t *tally) {
 	beats := append(faultBeats(s.faults), callBeats(s.calls, t.operation)...)
 	slices.SortStableFunc(beats, func(a, b beat) int { return cmp.Compare(a.at, b.at) })
-	beats = foldRepeats(trimCleanUp(beats))
+	beats = foldRepeats(dropIdleHeals(beats))
 	for len(beats) > 0 {
 		n := 1
-		for n < min(len(beats), maxClauses) && beats[0].client != "" && beats[n].client == beats[0].client {
+		for n < min(len(beats), maxClauses) && beats[n].continues(beats[0]) {
 			n++
 		}
 		s.lines = append(s.lines, lineOf(beats[:n]))
@@ -161,10 +184,12 @@ func lineOf(beats []beat) line {
 		l.moments = append(l.moments, b.time)
 	}
 	l.Text = sentence(list(clauses))
-	if client := beats[0].client; client != "" {
-		l.Text = shorten(client, maxName) + " " + l.Text
+	if beats[0].heal && len(beats) > 1 {
+		l.Text, l.Tone = count(len(beats), "fault")+" were healed.", "fault"
+	} else if client := beats[0].client; client != "" {
+		l.Text = "Client " + shorten(client, maxName) + " " + l.Text
 	} else {
-		l.Tone = "fault"
+		l.Text, l.Tone = beats[0].fault.opening(l.Text), "fault"
 	}
 	return l
 }

@@ -15,15 +15,16 @@ type tally struct {
 	grants, refusals        int64
 	unanswered              int64 // acquires that timed out or failed
 	faults, rejected        int64
-	operation               history.Func // the workload's: purchase, job or fetch
-	done, unknown           int64        // operations
+	classes                 map[string]bool // of the faults
+	operation               history.Func    // the workload's: purchase, job or fetch
+	done, unknown           int64           // operations
 	stockBefore, stockAfter int64
 	records, effects        int64 // in the final state
 	oversold, lost          int64 // as the checker counts them
 }
 
 func newTally(report *checker.Report) tally {
-	var t tally
+	t := tally{classes: map[string]bool{}}
 	for _, f := range report.Figures {
 		switch f.Name {
 		case "oversold":
@@ -44,6 +45,7 @@ func (t *tally) add(e *history.Event) {
 	case history.Fault:
 		if e.Type == history.Invoke {
 			t.faults++
+			t.classes[e.Value.Class] = true
 		}
 	case history.Write, history.Apply:
 		if e.Type == history.Fail {

@@ -76,7 +76,7 @@ func (r *Run) printVerdicts(t *terminal) {
 		look := verdictStyles[f.Verdict]
 		if f.Unmet {
 			look = red
-		} else if f.Expected != "" {
+		} else if r.Expect[string(f.Property)] == string(f.Verdict) {
 			look = green
 		}
 		t.row(f.Grounds, plain,
@@ -103,7 +103,7 @@ func (r *Run) printFigures(t *terminal) {
 func (r *Run) printStatus(t *terminal) {
 	t.out.WriteByte('\n')
 	t.row(r.Conclusion, bold)
-	t.row(r.explainStatus(), plain, cell{strings.ToUpper(string(r.Status)) + "  ", bold + ";" + statusStyles[r.Status]})
+	t.row(r.explainStatus(), plain, cell{strings.ToUpper(r.badge()) + "  ", bold + ";" + statusStyles[r.Status]})
 	if r.Twin != "" {
 		t.row("lockpick run "+r.Twin, plain, cell{"Remedy  ", faint})
 	}

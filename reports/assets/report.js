@@ -10,6 +10,7 @@ const LABEL_PAD = 8;
 const SHORTEST_LABEL = 14;
 const PIXELS_PER_DOT = 6;
 const NARROWEST_VIEW = 10e3;
+const NARROWEST_PINCH = 20;
 
 const timeline = /** @type {SVGSVGElement} */ (document.querySelector("#timeline"));
 const tip = /** @type {HTMLElement} */ (document.querySelector("#tip"));
@@ -103,19 +104,32 @@ function zoom(factor, clientX) {
   show([from, from + length]);
 }
 
-/** @param {PointerEvent} press */
-function drag(press) {
-  const [from, to] = view;
-  const perPixel = (to - from) / timeline.getBoundingClientRect().width;
-  timeline.onpointermove = (move) => {
-    if (move.buttons === 0) {
-      timeline.onpointermove = null;
-      return;
-    }
-    timeline.setPointerCapture(move.pointerId);
-    const shift = (press.clientX - move.clientX) * perPixel;
-    show([from + shift, to + shift]);
-  };
+/** Where each finger, or the mouse, is while it presses on the timeline. @type {Map<number, number>} */
+const pressed = new Map();
+
+/** The middle of what presses, and how far it spreads. @returns {[middle: number, spread: number]} */
+function grip() {
+  const left = Math.min(...pressed.values());
+  const right = Math.max(...pressed.values());
+  return [(left + right) / 2, Math.max(right - left, NARROWEST_PINCH)];
+}
+
+/** One pointer drags and two also pinch. @param {PointerEvent} event */
+function follow(event) {
+  if (!pressed.has(event.pointerId)) return;
+  timeline.setPointerCapture(event.pointerId);
+  const [wasMiddle, wasSpread] = grip();
+  pressed.set(event.pointerId, event.clientX);
+  const [middle, spread] = grip();
+  if (spread !== wasSpread) zoom(wasSpread / spread, wasMiddle);
+  const shift = ((wasMiddle - middle) * (view[1] - view[0])) / timeline.getBoundingClientRect().width;
+  show([view[0] + shift, view[1] + shift]);
+}
+
+/** Porcupine measures its text as it loads, so it has to be in sight by then. @param {Event} event */
+function loadPorcupine(event) {
+  const details = /** @type {HTMLElement} */ (event.target);
+  details.querySelector("iframe").srcdoc = details.dataset.page;
 }
 
 /** @param {PointerEvent} event */
@@ -132,7 +146,7 @@ function showTip(event) {
 }
 
 function refit() {
-  fitLabels(document.querySelector("#picture"));
+  document.querySelectorAll("#picture, #curves").forEach(fitLabels);
   show(view);
 }
 
@@ -146,7 +160,12 @@ document.querySelector("#zoom-in").addEventListener("click", () => zoom(1 / 2));
 document.querySelector("#zoom-out").addEventListener("click", () => zoom(2));
 document.querySelector("#opening")?.addEventListener("click", () => show(opening));
 document.querySelector("#everything").addEventListener("click", () => show(everything));
-timeline.addEventListener("pointerdown", drag);
+document.querySelector("#porcupine")?.addEventListener("toggle", loadPorcupine, { once: true });
+timeline.addEventListener("pointerdown", (event) => event.button === 0 && pressed.set(event.pointerId, event.clientX));
+timeline.addEventListener("pointermove", follow);
+for (const end of ["pointerup", "pointercancel"]) {
+  addEventListener(end, (/** @type {PointerEvent} */ event) => pressed.delete(event.pointerId));
+}
 timeline.addEventListener("dblclick", (event) => zoom(1 / 3, event.clientX));
 timeline.addEventListener("wheel", (event) => {
   if (!event.ctrlKey && !event.metaKey) return;
@@ -157,6 +176,6 @@ addEventListener("pointermove", showTip);
 addEventListener("pointerdown", showTip);
 addEventListener("scroll", () => (tip.hidden = true));
 addEventListener("resize", refit);
-addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((d) => (d.open = true)));
+addEventListener("beforeprint", () => document.querySelectorAll(".finding details").forEach((d) => (d.open = true)));
 matchMedia("print").addEventListener("change", refit);
 refit();
