@@ -119,7 +119,7 @@ func TestTimelineZoomsAndMoves(t *testing.T) {
 	opened, length := evaluate[string](b, ticks), evaluate[float64](b, "view[1] - view[0]")
 	x, y := b.middleOf("#timeline")
 	zoomsIn := func(gesture func()) {
-		b.do(chromedp.Click("#opening"))
+		b.do(chromedp.Click(chromedp.CSS("#opening")))
 		b.await("%s === %q", ticks, opened)
 		gesture()
 		b.await("view[1] - view[0] < %f && %s !== %q", 0.9*length, ticks, opened)
@@ -130,7 +130,7 @@ func TestTimelineZoomsAndMoves(t *testing.T) {
 		b.touch(input.DispatchTouchEventTypeTouchMove, y, x-160, x+160)
 		b.touch(input.DispatchTouchEventTypeTouchEnd, y)
 	})
-	zoomsIn(func() { b.do(chromedp.Click("#zoom-in")) })
+	zoomsIn(func() { b.do(chromedp.Click(chromedp.CSS("#zoom-in"))) })
 
 	from := evaluate[float64](b, "view[0]")
 	b.do(chromedp.MouseEvent(chromedp.MousePressed, x, y, chromedp.ButtonLeft),
@@ -146,7 +146,7 @@ func TestUsersTextStaysTextInABrowser(t *testing.T) {
 	assert.Contains(t, evaluate[string](b, `document.querySelector("header").innerText`), markup)
 	assert.Equal(t, 1, evaluate[int](b, "document.scripts.length"))
 
-	b.do(chromedp.Click("#everything"))
+	b.do(chromedp.Click(chromedp.CSS("#everything")))
 	for selector, want := range map[string]string{
 		"#timeline .bar.hold rect":      "key </title></svg></script><script>",
 		"#timeline .cross.refused path": "without a clear answer (</title></svg></script>" + markup,
@@ -159,7 +159,7 @@ func TestUsersTextStaysTextInABrowser(t *testing.T) {
 
 func TestPorcupineIsOneClickAway(t *testing.T) {
 	b := browse(t, awkwardRun(t))
-	b.do(chromedp.Click("#porcupine summary"))
+	b.do(chromedp.Click(chromedp.CSS("#porcupine summary")))
 	drawn := func() bool {
 		b.mu.Lock()
 		frame := b.frames[len(b.frames)-1]

@@ -103,7 +103,8 @@ func (r *Run) picture() *drawing {
 	}
 	slices.Sort(knots)
 	knots = slices.Compact(knots)
-	return c.at(slices.Concat(scale{knots[0] - 1}, knots, scale{knots[len(knots)-1] + 1})).still()
+	last := knots[len(knots)-1] // two steps after it leave room for its label
+	return c.at(slices.Concat(scale{knots[0] - 1}, knots, scale{last + 1, last + 2})).still()
 }
 
 // overview draws a whole run that has no story to picture.

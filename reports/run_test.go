@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -76,7 +77,8 @@ func TestStandInIsNamedEverywhere(t *testing.T) {
 	outputs["terminal"] = printed(run)
 	for name, text := range outputs {
 		assert.Regexp(t, `stand-in, miniredis|"stand_in": true`, text, name)
-		assert.NotRegexp(t, `(?i)\bsafe\b`, text, name)
+		ours := regexp.MustCompile(`data-page="[^"]*"`).ReplaceAllString(text, "") // less Porcupine's source
+		assert.NotRegexp(t, `(?i)\bsafe\b`, ours, name)
 	}
 }
 

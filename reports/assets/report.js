@@ -39,6 +39,7 @@ let view = opening;
 /** Cuts a chart's labels to their room. @param {Element} chart */
 function fitLabels(chart) {
   const width = chart.getBoundingClientRect().width;
+  let ticksEnd = 0;
   for (const text of chart.querySelectorAll(".label:not([display]) text")) {
     const label = /** @type {Element} */ (text.parentNode);
     const whole = text.getAttribute("data-text");
@@ -47,6 +48,13 @@ function fitLabels(chart) {
       // The one label that must show: it gives way to the left.
       text.setAttribute("dx", String(Math.min(0, room - whole.length - 1) * CHAR_WIDTH));
       text.textContent = whole;
+    } else if (label.matches(".tick")) {
+      // On a narrow chart a time takes the room of the next, which goes without.
+      const x = (parseFloat(label.getAttribute("x")) / 100) * width;
+      const end = x + LABEL_PAD + whole.length * CHAR_WIDTH;
+      const fits = x >= ticksEnd && end <= width + LABEL_PAD;
+      text.textContent = fits ? whole : "";
+      if (fits) ticksEnd = end;
     } else if (room >= whole.length) {
       text.textContent = whole;
     } else {
@@ -57,7 +65,7 @@ function fitLabels(chart) {
 
 /** Moves the ticks to round times within the view. @param {number} width in pixels */
 function moveTicks(width) {
-  const least = (view[1] - view[0]) / Math.min(tickLines.length - 1, width / 84);
+  const least = (view[1] - view[0]) / Math.min(tickLines.length - 1, width / 64);
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * [1, 2, 5, 10].find((n) => n * power >= least);
   const decimals = Math.max(0, 9 - Math.floor(Math.log10(step)));
