@@ -32,7 +32,7 @@ known-bugs: build ## Check that hunts find the bugs in known-bugs/ [ARGS='redsyn
 picture: build ## Redraw the README's picture from a real run [CHROMIUM=chromium]
 	@dir=$$(mktemp -d) && trap 'rm -r "$$dir"' EXIT && \
 	bin/lockpick run redlock-clock-drift --runtime local --out "$$dir/run" && \
-	$(or $(CHROMIUM),chromium) --headless --no-sandbox --hide-scrollbars --window-size=1100,640 \
+	$(or $(CHROMIUM),chromium) --headless --no-sandbox --hide-scrollbars --window-size=1100,626 \
 		--screenshot=docs/report.png "file://$$dir/run/report.html"
 
 lint: ## Run golangci-lint and go vet
