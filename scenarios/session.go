@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,9 +71,7 @@ func (s *session) run(ctx context.Context, out io.Writer) error {
 	}
 	stopWatching := s.watch(ctx)
 	err := s.perform(ctx)
-	if cause := context.Cause(ctx); cause != nil {
-		err = cause
-	}
+	err = cmp.Or(link.Exhausted(), context.Cause(ctx), err)
 	s.fail(err)
 	s.nemesis.Disarm(nil)
 	s.followUps.Wait()

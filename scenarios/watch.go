@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/scenarios/client"
 )
 
@@ -35,6 +36,9 @@ func (s *session) watch(ctx context.Context) (stop func()) {
 			last = now
 			if err := s.recorder.Flush(); err != nil {
 				s.fail(fmt.Errorf("write the history: %w", err))
+			}
+			if err := link.Exhausted(); err != nil {
+				s.fail(err)
 			}
 			if limit := now.Add(-client.Hang); n%25 == 0 && stalled.Before(limit) && s.nemesis.Calm().Before(limit) {
 				for _, h := range s.hosts {

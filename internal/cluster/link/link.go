@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	toxiproxy "github.com/Shopify/toxiproxy/v2"
-	"github.com/rs/zerolog"
 
 	"github.com/lockpick/lockpick/internal/cluster/port"
 )
@@ -42,7 +41,7 @@ func Open(from, to, upstream string) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
+	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), logger)
 	l := &Link{From: from, To: to, port: reserved}
 	l.proxy = toxiproxy.NewProxy(server, l.String(), reserved.Addr(), upstream)
 	if err := l.start(); err != nil {
