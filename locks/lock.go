@@ -26,7 +26,7 @@ type Request struct {
 	Key   string
 	Owner string        // a reentrant lock lets the same owner in again
 	Wait  time.Duration // zero tries once
-	// Queued, if set, is called by a fair lock once the request has its place.
+	// Queued, if set, is called by a fair lock each time the request takes a place in the queue.
 	Queued func()
 }
 

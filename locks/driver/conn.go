@@ -241,18 +241,22 @@ func (c *Conn) deliver(line []byte) (bool, error) {
 	return true, nil
 }
 
-// notify passes on a queued notice. A late or repeated one is harmless.
+// notify passes on a queued notice. A repeated one says that the waiter has joined
+// the queue anew, and so has lost its place; it counts as noise, to bound a flood.
 func (c *Conn) notify(id int64) (bool, error) {
 	if id < 0 || id > c.highest {
 		return false, neverSent(id)
 	}
 	pending := c.calls[id]
-	if pending == nil || pending.op != Acquire || pending.queued {
+	if pending == nil || pending.op != Acquire {
 		return false, nil
 	}
+	if len(pending.replies) == 0 { // else the caller has yet to see the last one
+		pending.replies <- Reply{Queued: id}
+	}
+	first := !pending.queued
 	pending.queued = true
-	pending.replies <- Reply{Queued: id}
-	return true, nil
+	return first, nil
 }
 
 func (c *Conn) fail(err error) {

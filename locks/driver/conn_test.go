@@ -78,6 +78,26 @@ func TestHarmlessOutput(t *testing.T) {
 	}
 }
 
+func TestJoiningTheQueueAnewIsPassedOn(t *testing.T) {
+	stdout, driver := io.Pipe()
+	requests, stdin := io.Pipe()
+	go func() { _, _ = io.Copy(io.Discard, requests) }()
+	conn := NewConn(stdin, stdout, io.Discard)
+	defer conn.Close()
+	lines := []string{`{"queued":1}`, `{"queued":1}`, `{"id":1,"result":"busy"}`}
+	if _, err := conn.expect(Request{ID: 1, Op: Acquire}); err != nil {
+		t.Fatal(err)
+	}
+	replies := conn.calls[1].replies
+	for i, line := range lines {
+		_, _ = io.WriteString(driver, line+"\n")
+		if reply := <-replies; (reply.Queued == 1) != (i < 2) {
+			t.Errorf("%s came through as %+v", line, reply)
+		}
+	}
+	_ = driver.Close()
+}
+
 func TestLateReplyIsDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		conn := scripted(t, io.Discard, "\n", `{"id":1,"result":"lost"}`+"\n"+`{"id":2,"result":"held"}`)

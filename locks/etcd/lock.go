@@ -5,7 +5,6 @@ package etcd
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,7 +48,7 @@ func (l *Lock) Close() error { return l.sessions.close() }
 func (l *Lock) Acquire(ctx context.Context, req locks.Request) (locks.Grant, error) {
 	deadline, queued := time.Now().Add(req.Wait), func() {}
 	if req.Queued != nil {
-		queued = sync.OnceFunc(req.Queued)
+		queued = req.Queued
 	}
 	return lease.Retry(ctx, req.Wait, nil, func(ctx context.Context, doubt *lease.Doubt) (locks.Grant, error) {
 		s, err := l.sessions.take(ctx)

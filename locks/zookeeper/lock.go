@@ -76,7 +76,7 @@ func (l *Lock) contend(ctx context.Context, n *node, req locks.Request) error {
 	queued, result, returned := make(chan struct{}), make(chan error), make(chan struct{})
 	defer close(returned)
 	go func() {
-		err := n.win(ctx, waiting, sync.OnceFunc(func() { offer(queued, struct{}{}, returned) }))
+		err := n.win(ctx, waiting, func() { offer(queued, struct{}{}, returned) })
 		if err == nil && offer(result, nil, returned) {
 			return
 		}
