@@ -25,6 +25,7 @@ type Runner struct {
 	// Serve returns the command that runs a built-in lock as a driver.
 	Serve      func(lock string) []string
 	Runtime    cluster.Runtime
+	Images     cluster.Images // for cluster.Docker
 	Supervisor *proc.Supervisor
 }
 
@@ -61,11 +62,11 @@ func (r *Runner) Supported(p *Plan) error {
 		}
 	}
 	if storage, err := backends.Find(p.Storage); err == nil {
-		if _, err := storage.Locate(r.Runtime); err != nil {
+		if _, err := storage.Locate(r.Runtime, r.Images); err != nil {
 			return err
 		}
 	}
-	_, err := p.backend.Locate(r.Runtime)
+	_, err := p.backend.Locate(r.Runtime, r.Images)
 	return err
 }
 
@@ -87,7 +88,8 @@ func (p *Plan) offers(caps []locks.Cap) error {
 // StartCluster starts the servers that a plan needs.
 func (r *Runner) StartCluster(ctx context.Context, p *Plan, logs string) (*cluster.Cluster, error) {
 	return cluster.Start(ctx, cluster.Config{
-		Backend: p.backend, Runtime: r.Runtime, Nodes: p.Nodes, TTL: p.settings.ttl, Durable: p.Durable, Logs: logs, Supervisor: r.Supervisor,
+		Backend: p.backend, Runtime: r.Runtime, Images: r.Images,
+		Nodes: p.Nodes, TTL: p.settings.ttl, Durable: p.Durable, Logs: logs, Supervisor: r.Supervisor,
 	})
 }
 
@@ -174,6 +176,7 @@ func Describe(c *cluster.Cluster) []history.Server {
 	for i, n := range c.Servers {
 		servers[i] = history.Server{
 			Name: c.Prefix + n.Name, Product: product.Name, Version: n.Version, Runtime: string(product.Runtime), StandIn: product.StandIn,
+			Image: product.ImageName(),
 		}
 	}
 	return servers

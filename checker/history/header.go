@@ -25,6 +25,7 @@ type Server struct {
 	Product string `json:"product"` // such as "redis", or "miniredis (stand-in)"
 	Version string `json:"version"`
 	Runtime string `json:"runtime"` // local, embedded or docker
+	Image   string `json:"image,omitempty"`
 	StandIn bool   `json:"stand_in,omitempty"`
 }
 

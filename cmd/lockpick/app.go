@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/docker"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 	"github.com/lockpick/lockpick/internal/suggest"
 	"github.com/lockpick/lockpick/locks/builtin"
@@ -28,10 +29,12 @@ type app struct {
 	out     string
 	json    bool
 	runtime string
+	images  []string
 
 	parsed  bool // errors before this are bad usage
 	printed bool // stdout has its one JSON value
 	runner  scenarios.Runner
+	engine  *docker.Engine // nil outside --runtime docker
 	status  expect.Status
 }
 
@@ -55,13 +58,22 @@ func (a *app) prepare(cmd *cobra.Command) error {
 		return err
 	}
 	a.runner = scenarios.Runner{Locks: builtin.All(), Serve: serveCommand, Runtime: runtime}
+	images, err := a.chooseImages()
+	if err != nil {
+		return err
+	}
 	a.parsed, a.status = true, expect.Passed
+	if a.runner.Runtime == cluster.Docker {
+		return a.connect(cmd, images)
+	}
 	return nil
 }
 
 // supervise must come before anything starts a process.
 func (a *app) supervise() (err error) {
-	a.runner.Supervisor, err = proc.NewSupervisor()
+	if a.runner.Supervisor == nil {
+		a.runner.Supervisor, err = proc.NewSupervisor()
+	}
 	return err
 }
 

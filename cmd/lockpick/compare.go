@@ -69,7 +69,7 @@ func (a *app) compare(ctx context.Context, kinds []locks.Kind, jobs int) error {
 	}
 	compared, err := compare.Run(ctx, &a.runner, kinds, compare.Options{
 		Dir: dir, Jobs: jobs,
-		Rerun:    func(path string) string { return commandLine("run", path) },
+		Rerun:    a.rerunFile,
 		Progress: func(line string) { progress("%s", line) },
 		Report: func(dir string) (*checker.Report, string, error) {
 			run, err := report(dir)

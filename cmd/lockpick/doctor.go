@@ -20,15 +20,17 @@ type finding struct {
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "doctor",
-		Short: "Say what this machine can run, and how to install the rest",
-		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		Use:         "doctor",
+		Short:       "Say what this machine can run, and how to install the rest",
+		Args:        cobra.NoArgs,
+		Annotations: map[string]string{diagnoses: "yes"},
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			var found []finding
 			for _, backend := range backends.All {
 				found = append(found, a.examine(backend))
 			}
 			found = append(found, ability("clock faults", "on any server or client", clock.Supported()))
+			found = append(found, examineDocker(cmd.Context()))
 			var rows [][]string
 			for _, f := range found {
 				rows = append(rows, []string{f.Name, f.Status, f.Detail})
@@ -39,15 +41,18 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 func (a *app) examine(backend cluster.Backend) finding {
-	service, err := backend.Locate(a.runner.Runtime)
+	service, err := backend.Locate(a.runner.Runtime, a.runner.Images)
 	if err != nil {
 		return ability(backend.Name, "", err)
 	}
 	product := service.Product()
 	f := ability(backend.Name, fmt.Sprintf("%s, %s", product.Name, product.Runtime), nil)
+	if product.Image != nil {
+		f.Detail += " (" + product.ImageName() + ")"
+	}
 	if product.StandIn {
 		f.Status = "stand-in"
-		if _, err := backend.Locate(cluster.Local); err != nil {
+		if _, err := backend.Locate(cluster.Local, nil); err != nil {
 			f.Detail += "; " + cause(err)
 		}
 	}

@@ -47,7 +47,7 @@ func TestExamplesLoseDataToAPauseUnlessTheStoreIsVersioned(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			service, err := backend.Locate(cluster.Auto)
+			service, err := backend.Locate(cluster.Auto, nil)
 			testenv.Need(t, "a real "+example.backend, !errors.Is(err, cluster.ErrUnsupported) && (err != nil || !service.Product().StandIn))
 			dir, err := filepath.Abs(filepath.Join(examplesFolder, example.lang))
 			if err != nil {

@@ -20,7 +20,7 @@ func (a *app) huntCommand() *cobra.Command {
 	var seed int64
 	var classes []string
 	opt := hunt.Options{
-		Rerun:    func(path string) string { return commandLine("run", path) },
+		Rerun:    a.rerunFile,
 		Progress: func(line string) { progress("  %s", line) },
 	}
 	cmd := &cobra.Command{

@@ -43,6 +43,9 @@ func execute(args []string) int {
 	root := a.root()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
+	if a.engine != nil {
+		err = errors.Join(err, a.engine.Close())
+	}
 	if a.runner.Supervisor != nil {
 		err = errors.Join(err, a.runner.Supervisor.Close())
 	}
@@ -73,6 +76,7 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.out, "out", "", "folder to write into (default runs/<name>/<time>)")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON value")
 	flags.StringVar(&a.runtime, "runtime", "auto", "how to run servers: "+runtimeNames())
+	flags.StringArrayVar(&a.images, "image", nil, "run a server from an image, as `NAME=REF`, such as redis=redis:8; implies --runtime docker")
 	root.AddCommand(a.runCommand(), a.listCommand(), a.suiteCommand(), a.checkCommand(), a.reportCommand(), a.schemaCommand(), a.huntCommand(), a.compareCommand(), a.driverCommand(), a.doctorCommand())
 	a.addVersion(root)
 	completeFlags(root)

@@ -76,7 +76,7 @@ func (a *app) plan(s *scenarios.Scenario, overrides scenarios.Overrides) (*scena
 // rerun returns the arguments that run a scenario again as this command did.
 func rerun(cmd *cobra.Command, scenario string) []string {
 	args := []string{"run", scenario}
-	for _, name := range []string{"lock", "driver", "backend", "nodes", "store", "storage", "set", "runtime"} {
+	for _, name := range []string{"lock", "driver", "backend", "nodes", "store", "storage", "set", "runtime", "image"} {
 		flag := cmd.Flag(name)
 		if flag == nil || !flag.Changed {
 			continue

@@ -5,9 +5,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os/exec"
-	"runtime"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -26,10 +23,11 @@ const (
 	Auto     Runtime = "auto"     // local where installed, else embedded
 	Local    Runtime = "local"    // the installed servers, as child processes
 	Embedded Runtime = "embedded" // what is built into our binary
+	Docker   Runtime = "docker"   // an image's servers, in containers
 )
 
 // Runtimes lists every runtime.
-var Runtimes = []Runtime{Auto, Local, Embedded}
+var Runtimes = []Runtime{Auto, Local, Embedded, Docker}
 
 // Backend is a kind of lock service.
 type Backend struct {
@@ -44,8 +42,22 @@ type Backend struct {
 	ShortTTL time.Duration
 	// Durability names the settings that Config.Durable gives it.
 	Durability string
-	// Locate finds the server on this machine, or returns ErrUnsupported.
-	Locate func(Runtime) (Service, error)
+	// Source says which image has its server.
+	Source Source
+	// Find finds the server at a site, or returns ErrUnsupported.
+	Find func(Site) (Service, error)
+}
+
+// Locate finds the server for a runtime, or returns ErrUnsupported. Only Docker needs images.
+func (b Backend) Locate(runtime Runtime, images Images) (Service, error) {
+	site := Site{Runtime: runtime}
+	if runtime == Docker {
+		var err error
+		if site.Image, err = images.Open(b.Source); err != nil {
+			return nil, err
+		}
+	}
+	return b.Find(site)
 }
 
 // Service is what a backend does for one cluster. Its probes go straight to the
@@ -63,8 +75,8 @@ type Service interface {
 
 // Product names a server.
 type Product struct {
-	Name    string
-	Runtime Runtime
+	Name string
+	Site
 	// StandIn marks an imitation. It keeps no data across a restart.
 	StandIn bool
 }
@@ -93,26 +105,6 @@ type Clamper interface {
 type Introducer interface {
 	// Introduce is given a client's link to every server, in order.
 	Introduce(links []*link.Link) (endpoints []string, params map[string]string)
-}
-
-// FindProgram returns the first candidate, a name on PATH or a full path, that
-// can be run. Its error gives the install command for a Debian or Homebrew package.
-func FindProgram(debian, homebrew string, candidates ...string) (string, error) {
-	for _, candidate := range candidates {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path, nil
-		}
-	}
-	return "", NotInstalled(candidates[0], debian, homebrew)
-}
-
-// NotInstalled is the error for a missing server.
-func NotInstalled(what, debian, homebrew string) error {
-	install := "sudo apt-get install " + debian
-	if runtime.GOOS == "darwin" {
-		install = "brew install " + homebrew
-	}
-	return fmt.Errorf("%w: %s is not installed; run `make deps` or `%s`", ErrUnsupported, what, install)
 }
 
 // ModuleVersion returns the version of a server that is built into our binary.

@@ -20,6 +20,7 @@ import (
 type Config struct {
 	Backend    Backend
 	Runtime    Runtime
+	Images     Images // for Docker
 	Nodes      int
 	TTL        time.Duration // the lease or session that clients will ask for
 	Durable    bool          // sync to disk as production would; a SIGKILL cannot tell
@@ -34,6 +35,7 @@ type Cluster struct {
 	Service Service
 	Servers []*Node      // the nodes, then the helpers
 	Peers   []*link.Link // between servers
+	User    *proc.User   // whom the servers run as; Boot may set it before AddServers
 
 	dir    string
 	broken context.Context
@@ -45,7 +47,7 @@ type Cluster struct {
 
 // Start returns once the cluster serves.
 func Start(ctx context.Context, cfg Config) (*Cluster, error) {
-	service, err := cfg.Backend.Locate(cfg.Runtime)
+	service, err := cfg.Backend.Locate(cfg.Runtime, cfg.Images)
 	if err != nil {
 		return nil, err
 	}

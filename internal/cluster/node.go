@@ -21,18 +21,19 @@ import (
 type Node struct {
 	Name string
 	Dir  string     // its working folder; everything in it is its data
+	User *proc.User // nil for our own
 	Port *port.Port // where it serves clients
 
 	Version string
 	Argv    []string
-	User    *proc.User
 	// Prepare, if set, fills the empty Dir before the first start and after a wipe.
 	Prepare func(ctx context.Context) error
 	// ReadsClock says that the process calls clock.Now, and so needs no patch.
 	ReadsClock bool
 
-	cluster *Cluster
-	clock   *clock.Clock
+	cluster   *Cluster
+	clock     *clock.Clock
+	container Container // nil outside Docker
 
 	mu       sync.Mutex
 	process  *proc.Process // nil while down
@@ -50,10 +51,11 @@ func NodeNames(count int) []string {
 	return names
 }
 
-// AddServers makes the nodes and the helpers, each with a folder and a port.
+// AddServers makes the nodes and the helpers, each with a folder, a port
+// and, under Docker, a container.
 func (c *Cluster) AddServers() error {
 	for _, name := range slices.Concat(NodeNames(c.Nodes), c.Backend.Helpers) {
-		n := &Node{Name: name, Dir: filepath.Join(c.dir, name), cluster: c}
+		n := &Node{Name: name, Dir: filepath.Join(c.dir, name), User: c.User, cluster: c}
 		clockDir := n.Dir + ".clock"
 		// A server that runs as another user must reach its clock, whatever the umask.
 		err := errors.Join(os.Mkdir(n.Dir, 0o755), os.Mkdir(clockDir, 0o755), os.Chmod(clockDir, 0o755))
@@ -69,6 +71,23 @@ func (c *Cluster) AddServers() error {
 		c.OnClose(func() { _ = n.clock.Close() })
 		c.Servers = append(c.Servers, n)
 	}
+	if image := c.Service.Product().Image; image != nil {
+		return Each(c.Servers, func(n *Node) error { return n.contain(image) })
+	}
+	return nil
+}
+
+// contain gives the node a container, which outlasts its restarts.
+func (n *Node) contain(image Image) (err error) {
+	if n.User != nil {
+		if err := os.Chown(n.clock.Path(), int(n.User.UID), int(n.User.GID)); err != nil {
+			return err
+		}
+	}
+	if n.container, err = image.Start(n.User); err != nil {
+		return fmt.Errorf("start a container for %s: %w", n.Name, err)
+	}
+	n.cluster.OnClose(n.container.Close)
 	return nil
 }
 
@@ -135,9 +154,12 @@ func (n *Node) spawn(argv []string) (*proc.Process, error) {
 		return nil, err
 	}
 	defer log.Close() //nolint:errcheck // The child writes through its own copy.
-	return n.cluster.Supervisor.Start(proc.Spec{
-		Argv: argv, Dir: n.Dir, Env: n.clock.Env(), Stdout: log, Stderr: log, User: n.User,
-	})
+	spec := proc.Spec{Argv: argv, Dir: n.Dir, Env: n.clock.Env(), Stdout: log, Stderr: log}
+	if n.container != nil {
+		return n.container.Start(spec)
+	}
+	spec.User = n.User
+	return n.cluster.Supervisor.Start(spec)
 }
 
 // Run runs a set-up command to its end, in the node's folder and as its user.
@@ -229,17 +251,22 @@ func (n *Node) attach() error {
 	if n.ReadsClock {
 		return nil
 	}
+	if n.container != nil {
+		return attachTree(n.process, func(pids []int) error { return n.container.Attach(n.clock, pids) })
+	}
 	return Attach(n.clock, n.process)
 }
 
 // Attach makes a whole process tree follow a clock.
-func Attach(c *clock.Clock, process *proc.Process) error {
+func Attach(c *clock.Clock, process *proc.Process) error { return attachTree(process, c.Attach) }
+
+func attachTree(process *proc.Process, attach func(pids []int) error) error {
 	var err error
 	// The second pass finds what was forked between the listing and the patch.
 	for pass := 0; pass < 2 && err == nil; pass++ {
 		var pids []int
 		if pids, err = process.Tree(); err == nil {
-			err = c.Attach(pids)
+			err = attach(pids)
 		}
 	}
 	if errors.Is(err, clock.ErrUnsupported) {

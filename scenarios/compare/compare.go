@@ -91,7 +91,7 @@ func (c *comparer) enter(kind locks.Kind) (*comparison.Lock, error) {
 		return nil, err
 	}
 	lock := c.blank(kind, backend.Name)
-	service, err := backend.Locate(c.runner.Runtime)
+	service, err := backend.Locate(c.runner.Runtime, c.runner.Images)
 	if err != nil {
 		lock.NotRun = err.Error()
 		c.opt.Progress(fmt.Sprintf("%s is not run: %v", kind.Name, err))

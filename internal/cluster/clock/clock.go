@@ -67,6 +67,9 @@ func (c *Clock) Env() []string {
 	return []string{envVar + "=" + c.file.Name()}
 }
 
+// Path names the clock's file.
+func (c *Clock) Path() string { return c.file.Name() }
+
 // Attach makes running processes, and what they fork from now on, follow this
 // clock. It skips those that already do and those that have ended, but fails
 // if all have ended. An exec undoes it.
@@ -80,9 +83,14 @@ func (c *Clock) Attach(pids []int) error {
 	if _, err := c.file.Stat(); err != nil {
 		return fmt.Errorf("attach a clock: %w", err)
 	}
+	return AttachFile(c.file, pids)
+}
+
+// AttachFile is Attach for a process that has the clock's file and not the Clock.
+func AttachFile(file *os.File, pids []int) error {
 	attached := false
 	for _, pid := range pids {
-		switch err := attach(pid, c.file); {
+		switch err := attach(pid, file); {
 		case err == nil:
 			attached = true
 		case !errors.Is(err, os.ErrProcessDone):

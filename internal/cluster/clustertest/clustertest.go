@@ -15,7 +15,7 @@ import (
 // is not installed. The package's TestMain must call reexec.Dispatch.
 func Start(t testing.TB, backend cluster.Backend, nodes int, ttl time.Duration) *cluster.Cluster {
 	t.Helper()
-	service, err := backend.Locate(cluster.Auto)
+	service, err := backend.Locate(cluster.Auto, nil)
 	testenv.Need(t, "the real server of the backend "+backend.Name,
 		!errors.Is(err, cluster.ErrUnsupported) && (err != nil || !service.Product().StandIn))
 	supervisor, err := proc.NewSupervisor()

@@ -1,10 +1,13 @@
-// Package etcd runs a cluster of the real etcd server, which is built into our binary.
+// Package etcd runs a cluster of the real etcd server, which is built into our
+// binary. In a container it runs the image's own, if there is one.
 package etcd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +22,20 @@ import (
 // Backend is one etcd cluster.
 var Backend = cluster.Backend{
 	Name: "etcd", Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "fsync of the write-ahead log",
-	Locate: func(cluster.Runtime) (cluster.Service, error) { return &members{}, nil },
+	Source: cluster.Source{Name: "etcd", Official: "gcr.io/etcd-development/etcd:v3.7.4"}, Find: locate,
+}
+
+func locate(site cluster.Site) (cluster.Service, error) {
+	builtIn := reexec.Command(role)
+	if site.Image == nil {
+		return &members{command: builtIn, product: cluster.Product{Name: "etcd", Site: cluster.Site{Runtime: cluster.Embedded}}}, nil
+	}
+	program, err := site.FindProgram("etcd-server", "etcd", "etcd", "/usr/local/bin/etcd")
+	if errors.Is(err, cluster.ErrUnsupported) {
+		builtIn[0] = cluster.MountedBinary
+		return &members{command: builtIn, product: site.Installed("etcd (built in)")}, nil
+	}
+	return &members{command: []string{program}, product: site.Installed("etcd")}, err
 }
 
 // Half of etcd's defaults, which brings its shortest TTL down to one second.
@@ -46,13 +62,13 @@ func serve(flags []string) int {
 }
 
 type members struct {
+	command   []string
+	product   cluster.Product
 	cluster   *cluster.Cluster
 	peerPorts map[*cluster.Node]*port.Port
 }
 
-func (*members) Product() cluster.Product {
-	return cluster.Product{Name: "etcd", Runtime: cluster.Embedded}
-}
+func (m *members) Product() cluster.Product { return m.product }
 
 // RealTTL rounds up to whole seconds, and to at least 1.5 election timeouts.
 func (*members) RealTTL(asked time.Duration) time.Duration {
@@ -70,7 +86,7 @@ func (m *members) Boot(ctx context.Context, c *cluster.Cluster) (err error) {
 		}
 	}
 	err = cluster.Each(c.Servers, func(n *cluster.Node) error {
-		n.Argv = reexec.Command(role, m.flags(n)...)
+		n.Argv = slices.Concat(m.command, m.flags(n))
 		if err := n.Start(ctx); err != nil {
 			return err
 		}

@@ -87,20 +87,12 @@ func (s *Supervisor) Start(spec Spec) (*Process, error) {
 }
 
 func (s *Supervisor) start(tree uint32, spec Spec) (pid int, err error) {
-	// The command is never run here: it resolves the path and merges the environment.
-	cmd := exec.Command(spec.Argv[0], spec.Argv[1:]...)
-	if cmd.Err != nil {
-		return 0, cmd.Err
+	prog := program{Argv: spec.Argv, Dir: spec.Dir, Env: spec.Env, User: spec.User}
+	if s.cmd != nil {
+		if err := prog.resolve(); err != nil {
+			return 0, err
+		}
 	}
-	if cmd.Dir, err = filepath.Abs(spec.Dir); err != nil {
-		return 0, err
-	}
-	// A failed chdir in the child would read as a missing program.
-	if _, err := os.Stat(cmd.Dir); err != nil {
-		return 0, err
-	}
-	cmd.Env = append(cmd.Environ(), spec.Env...)
-
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return 0, err
@@ -112,12 +104,30 @@ func (s *Supervisor) start(tree uint32, spec Spec) (pid int, err error) {
 			files[i] = null
 		}
 	}
-	prog := program{Path: cmd.Path, Argv: spec.Argv, Dir: cmd.Dir, Env: cmd.Environ(), User: spec.User}
 	r, err := s.call(request{Op: opStart, Tree: tree, Program: prog}, files...)
 	if err != nil {
 		return 0, err
 	}
 	return r.PIDs[0], nil
+}
+
+// resolve completes a program from this process's PATH, folder and environment.
+func (p *program) resolve() (err error) {
+	// The command is never run here: it resolves the path and merges the environment.
+	cmd := exec.Command(p.Argv[0], p.Argv[1:]...)
+	if cmd.Err != nil {
+		return cmd.Err
+	}
+	if cmd.Dir, err = filepath.Abs(p.Dir); err != nil {
+		return err
+	}
+	// A failed chdir in the child would read as a missing program.
+	if _, err := os.Stat(cmd.Dir); err != nil {
+		return err
+	}
+	cmd.Env = append(cmd.Environ(), p.Env...)
+	p.Path, p.Dir, p.Env = cmd.Path, cmd.Dir, cmd.Environ()
+	return nil
 }
 
 // PID is the id of the process that Start made.

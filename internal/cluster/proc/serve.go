@@ -111,7 +111,7 @@ func (s *server) answer(r reply, err error) {
 }
 
 func (s *server) start(tree uint32, prog program, fds []int) (int, error) {
-	attr := &syscall.ProcAttr{Dir: prog.Dir, Env: prog.Env, Sys: &syscall.SysProcAttr{Setsid: true}}
+	attr := &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Setsid: true}}
 	for _, fd := range fds {
 		attr.Files = append(attr.Files, uintptr(fd))
 		defer func() { _ = syscall.Close(fd) }()
@@ -119,6 +119,12 @@ func (s *server) start(tree uint32, prog program, fds []int) (int, error) {
 	if len(fds) != maxFiles {
 		return 0, errors.New("the supervisor has too many open files")
 	}
+	if prog.Path == "" {
+		if err := prog.resolve(); err != nil {
+			return 0, err
+		}
+	}
+	attr.Dir, attr.Env = prog.Dir, prog.Env
 	if prog.User != nil {
 		attr.Sys.Credential = &syscall.Credential{Uid: prog.User.UID, Gid: prog.User.GID}
 	}
@@ -190,5 +196,12 @@ func removeAll(root string) error {
 		}
 		return nil
 	})
-	return os.RemoveAll(root)
+	// A server in a container may go on adding files for a moment.
+	var err error
+	return poll(func() (bool, error) {
+		if err = os.RemoveAll(root); errors.Is(err, syscall.ENOTEMPTY) {
+			return false, nil
+		}
+		return true, err
+	}, func() error { return err })
 }

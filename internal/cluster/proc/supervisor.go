@@ -9,6 +9,7 @@ package proc
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,7 +31,7 @@ var (
 // Supervisor is the harness's handle on the supervisor process. It is safe for
 // concurrent use, and one is enough for any number of runs.
 type Supervisor struct {
-	cmd  *exec.Cmd
+	cmd  *exec.Cmd // nil for an adopted one
 	wire *wire
 	root string // holds every TempDir
 
@@ -46,13 +47,35 @@ type Supervisor struct {
 
 // NewSupervisor starts a supervisor. The binary must call reexec.Dispatch.
 func NewSupervisor() (*Supervisor, error) {
-	s := &Supervisor{
-		done:      make(chan struct{}),
-		calls:     map[uint32]chan reply{},
-		processes: map[uint32]*Process{},
-	}
+	s := newSupervisor()
 	if err := s.launch(); err != nil {
 		return nil, fmt.Errorf("start the process supervisor: %w", err)
+	}
+	go s.listen()
+	return s, nil
+}
+
+func newSupervisor() *Supervisor {
+	return &Supervisor{done: make(chan struct{}), calls: map[uint32]chan reply{}, processes: map[uint32]*Process{}}
+}
+
+// Command returns the command for a supervisor that serves whoever has the other end of socket.
+func Command(socket *os.File) *exec.Cmd {
+	argv := reexec.Command(role)
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Stdin, cmd.Stderr = socket, os.Stderr
+	// Its own session keeps it clear of signals sent to the harness's group.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}
+
+// Adopt takes over the connection to a Command that runs in a container. Its
+// pids, PATH and environment are the container's, and its TempDir is of no use.
+func Adopt(conn *net.UnixConn) (*Supervisor, error) {
+	s := newSupervisor()
+	s.wire = &wire{conn: conn}
+	if _, err := s.wire.receive(new(greeting)); err != nil {
+		return nil, errors.Join(fmt.Errorf("greet the process supervisor: %w", err), conn.Close())
 	}
 	go s.listen()
 	return s, nil
@@ -66,11 +89,7 @@ func (s *Supervisor) launch() error {
 	if s.wire, err = newWire(ours); err != nil {
 		return errors.Join(err, theirs.Close())
 	}
-	argv := reexec.Command(role)
-	s.cmd = exec.Command(argv[0], argv[1:]...)
-	s.cmd.Stdin, s.cmd.Stderr = theirs, os.Stderr
-	// Its own session keeps it clear of signals sent to the harness's group.
-	s.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	s.cmd = Command(theirs)
 	err = s.cmd.Start()
 	_ = theirs.Close()
 	if err != nil {
@@ -83,6 +102,9 @@ func (s *Supervisor) launch() error {
 	s.root = hello.Root
 	return nil
 }
+
+// Root is the folder that holds every TempDir.
+func (s *Supervisor) Root() string { return s.root }
 
 // TempDir makes a folder that lasts until the supervisor ends. Its path is
 // short enough for Unix sockets, and any user may traverse and read it.
@@ -178,8 +200,12 @@ func (s *Supervisor) listen() {
 func (s *Supervisor) finish() {
 	defer close(s.done)
 	_ = s.wire.conn.Close()
-	waitErr := s.cmd.Wait()
-	died := fmt.Errorf("%w (%s)", ErrSupervisorDied, s.cmd.ProcessState)
+	var waitErr error // a container takes its strays with it
+	died := fmt.Errorf("%w with its container", ErrSupervisorDied)
+	if s.cmd != nil {
+		waitErr = s.cmd.Wait()
+		died = fmt.Errorf("%w (%s)", ErrSupervisorDied, s.cmd.ProcessState)
+	}
 	cause := s.end(died)
 
 	s.mu.Lock()

@@ -35,7 +35,7 @@ type request struct {
 	Program program // for opStart, which also carries three files
 }
 
-// program is a Spec, resolved by the harness.
+// program is a Spec, resolved by the harness or, with no Path yet, by an adopted supervisor.
 type program struct {
 	Path, Dir string
 	Argv, Env []string

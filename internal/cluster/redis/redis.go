@@ -14,32 +14,35 @@ import (
 )
 
 // Backend is any number of independent Redis masters.
-var Backend = cluster.Backend{Name: "redis", Nodes: 1, MinNodes: 1, MaxNodes: 15, Durability: durability, Locate: locate}
+var Backend = cluster.Backend{Name: "redis", Nodes: 1, MinNodes: 1, MaxNodes: 15, Durability: durability, Source: source, Find: locate}
+
+var source = cluster.Source{Name: "redis", Official: "redis:8.2.1"}
 
 const durability = "appendfsync always"
 
-func locate(runtime cluster.Runtime) (cluster.Service, error) {
-	program, err := findServer()
+func locate(site cluster.Site) (cluster.Service, error) {
+	program, err := findServer(site)
 	switch {
-	case runtime == cluster.Embedded, runtime == cluster.Auto && err != nil:
+	case site.Runtime == cluster.Embedded, site.Runtime == cluster.Auto && err != nil:
 		return &standIn{}, nil
 	case err != nil:
 		return nil, err
 	}
-	return &masters{program: program}, nil
+	return &masters{site: site, program: program}, nil
 }
 
-func findServer() (string, error) {
-	return cluster.FindProgram("redis-server", "redis", "redis-server")
+func findServer(site cluster.Site) (string, error) {
+	return site.FindProgram("redis-server", "redis", "redis-server")
 }
 
 type masters struct {
+	site    cluster.Site
 	program string
 	cluster *cluster.Cluster
 }
 
-func (*masters) Product() cluster.Product {
-	return cluster.Product{Name: "redis", Runtime: cluster.Local}
+func (m *masters) Product() cluster.Product {
+	return m.site.Installed("redis")
 }
 
 func (m *masters) Boot(ctx context.Context, c *cluster.Cluster) error {

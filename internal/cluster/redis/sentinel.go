@@ -21,7 +21,7 @@ import (
 // Sentinel is a primary and its replicas, watched by three sentinels.
 var Sentinel = cluster.Backend{
 	Name: "redis-sentinel", Nodes: 3, MinNodes: 2, MaxNodes: 5,
-	Helpers: []string{"s1", "s2", "s3"}, Asynchronous: true, Durability: durability, Locate: locateSentinel,
+	Helpers: []string{"s1", "s2", "s3"}, Asynchronous: true, Durability: durability, Source: source, Find: locateSentinel,
 }
 
 const (
@@ -33,21 +33,22 @@ const (
 	bootDownAfter = time.Minute // a sentinel counts its own slow start as silence
 )
 
-func locateSentinel(wanted cluster.Runtime) (cluster.Service, error) {
+func locateSentinel(site cluster.Site) (cluster.Service, error) {
 	switch {
-	case wanted == cluster.Embedded:
+	case site.Runtime == cluster.Embedded:
 		return nil, fmt.Errorf("%w: the Redis stand-in has no replication; use --runtime local", cluster.ErrUnsupported)
 	case runtime.GOOS != "linux":
 		return nil, fmt.Errorf("%w: partitioning Sentinel takes a loopback address for each server, as Linux has", cluster.ErrUnsupported)
 	}
-	program, err := findServer()
+	program, err := findServer(site)
 	if err != nil {
 		return nil, err
 	}
-	return &replicated{program: program, fronts: map[*cluster.Node]*front{}}, nil
+	return &replicated{site: site, program: program, fronts: map[*cluster.Node]*front{}}, nil
 }
 
 type replicated struct {
+	site             cluster.Site
 	program          string
 	cluster          *cluster.Cluster
 	nodes, sentinels []*cluster.Node
@@ -56,8 +57,8 @@ type replicated struct {
 	downAfter        time.Duration
 }
 
-func (*replicated) Product() cluster.Product {
-	return cluster.Product{Name: "redis", Runtime: cluster.Local}
+func (r *replicated) Product() cluster.Product {
+	return r.site.Installed("redis")
 }
 
 func (r *replicated) Boot(ctx context.Context, c *cluster.Cluster) error {

@@ -10,7 +10,7 @@ import (
 type flavour struct {
 	product string
 	// install returns the command that makes the system tables and then runs a script.
-	install  func(server, script string) ([]string, error)
+	install  func(site cluster.Site, server, script string) ([]string, error)
 	unwanted []string // files that it makes and copies must not, or need not, have
 	storage  []string // flags for the template and the nodes
 	serving  []string // flags for the nodes
@@ -23,9 +23,9 @@ type flavour struct {
 
 var mariaDB = flavour{
 	product: "mariadb",
-	install: func(server, script string) ([]string, error) {
+	install: func(site cluster.Site, server, script string) ([]string, error) {
 		beside := filepath.Join(filepath.Dir(server), "..", "bin", "mariadb-install-db")
-		installer, err := cluster.FindProgram("mariadb-server", "mariadb", "mariadb-install-db", beside)
+		installer, err := site.FindProgram("mariadb-server", "mariadb", "mariadb-install-db", beside)
 		return []string{
 			installer, "--no-defaults", "--auth-root-authentication-method=normal",
 			"--skip-test-db", "--skip-name-resolve", "--extra-file=" + script,
@@ -49,7 +49,7 @@ var mariaDB = flavour{
 
 var oracleMySQL = flavour{
 	product: "mysql",
-	install: func(server, script string) ([]string, error) {
+	install: func(_ cluster.Site, server, script string) ([]string, error) {
 		return []string{server, "--no-defaults", "--initialize-insecure", "--init-file=" + script}, nil
 	},
 	unwanted: []string{"auto.cnf"}, // a replica refuses a primary with its own UUID

@@ -17,19 +17,20 @@ import (
 )
 
 // MySQL is MariaDB where that is installed, and otherwise MySQL.
-var MySQL = backend("mysql", "innodb_flush_log_at_trx_commit=1", findMySQL)
+var MySQL = backend("mysql", "mariadb:11.4.8", "innodb_flush_log_at_trx_commit=1", findMySQL)
 
 type mysql struct {
 	flavour
+	site    cluster.Site
 	program string
 }
 
-func findMySQL() (engine, error) {
-	program, err := cluster.FindProgram("mariadb-server", "mariadb", "mariadbd", "/usr/sbin/mariadbd", "mysqld", "/usr/sbin/mysqld")
+func findMySQL(site cluster.Site) (engine, error) {
+	program, err := site.FindProgram("mariadb-server", "mariadb", "mariadbd", "/usr/sbin/mariadbd", "mysqld", "/usr/sbin/mysqld")
 	if filepath.Base(program) == "mariadbd" {
-		return mysql{mariaDB, program}, err
+		return mysql{mariaDB, site, program}, err
 	}
-	return mysql{oracleMySQL, program}, err
+	return mysql{oracleMySQL, site, program}, err
 }
 
 func (m mysql) name() string { return m.product }
@@ -70,7 +71,7 @@ func (m mysql) initialise(ctx context.Context, n *cluster.Node, dir string) erro
 	if err != nil {
 		return err
 	}
-	install, err := m.install(m.program, script)
+	install, err := m.install(m.site, m.program, script)
 	if err != nil {
 		return err
 	}

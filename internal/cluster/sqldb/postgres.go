@@ -19,23 +19,34 @@ import (
 )
 
 // Postgres is PostgreSQL.
-var Postgres = backend("postgres", "fsync=on", findPostgres)
+var Postgres = backend("postgres", "postgres:17.6", "fsync=on", findPostgres)
 
-type postgres struct{ bin string }
+type postgres struct {
+	bin string
+	// contained says that its shared memory goes with its container, and needs no care.
+	contained bool
+}
 
-func findPostgres() (engine, error) {
+func findPostgres(site cluster.Site) (engine, error) {
 	candidates := []string{"postgres"}
 	// Debian and Homebrew keep the server off PATH.
 	for _, pattern := range []string{"/usr/lib/postgresql/??", "/opt/homebrew/opt/postgresql@??", "/usr/local/opt/postgresql@??"} {
-		found, _ := filepath.Glob(pattern + "/bin/postgres") // fails only on a bad pattern
-		slices.Reverse(found)                                // the newest first
+		found, err := site.Look(cluster.Matches, pattern+"/bin/postgres")
+		if err != nil {
+			return nil, err
+		}
+		slices.Reverse(found) // the newest first
 		candidates = append(candidates, found...)
 	}
-	program, err := cluster.FindProgram("postgresql", "postgresql@17", candidates...)
-	if err == nil {
-		program, err = filepath.EvalSymlinks(program)
+	program, err := site.FindProgram("postgresql", "postgresql@17", candidates...)
+	if err != nil {
+		return nil, err
 	}
-	return postgres{bin: filepath.Dir(program)}, err
+	target, err := site.Look(cluster.Target, program)
+	if err != nil {
+		return nil, err
+	}
+	return postgres{bin: filepath.Dir(target[0]), contained: site.Image != nil}, nil
 }
 
 func (postgres) name() string { return "postgresql" }
@@ -86,22 +97,27 @@ timezone = 'UTC'
 `
 
 func (p postgres) initialise(ctx context.Context, n *cluster.Node, dir string) error {
-	defer watchSegments(dir)()
 	script, err := writeScript(n, dir, postgresSetup)
 	if err != nil {
 		return err
 	}
-	inputs := dir + ".inputs"
-	if err := p.linkInputs(ctx, inputs); err != nil {
-		return err
-	}
-	if err := handOver(inputs, n.User); err != nil {
-		return err
-	}
 	// With TZ set, initdb does not search every time zone for the machine's.
-	err = n.Run(ctx, "env", "TZ=UTC", filepath.Join(p.bin, "initdb"), "--pgdata", dir, "-L", inputs, "--username", "postgres",
-		"--auth", "trust", "--no-sync", "--wal-segsize", "1", "--locale", "C", "--encoding", "UTF8")
-	if err != nil {
+	initdb := []string{
+		"env", "TZ=UTC", filepath.Join(p.bin, "initdb"), "--pgdata", dir, "--username", "postgres",
+		"--auth", "trust", "--no-sync", "--wal-segsize", "1", "--locale", "C", "--encoding", "UTF8",
+	}
+	if !p.contained {
+		defer watchSegments(dir)()
+		inputs := dir + ".inputs"
+		if err := p.linkInputs(ctx, inputs); err != nil {
+			return err
+		}
+		if err := handOver(inputs, n.User); err != nil {
+			return err
+		}
+		initdb = append(initdb, "-L", inputs)
+	}
+	if err := n.Run(ctx, initdb...); err != nil {
 		return err
 	}
 	err = errors.Join(
@@ -159,7 +175,12 @@ func (postgres) admin(n *cluster.Node) (driver.Connector, error) {
 	return stdlib.GetConnector(*cfg), nil
 }
 
-func (postgres) settle(_ context.Context, n *cluster.Node, _ role) error { return doomSegment(n.Dir) }
+func (p postgres) settle(_ context.Context, n *cluster.Node, _ role) error {
+	if p.contained {
+		return nil
+	}
+	return doomSegment(n.Dir)
+}
 
 func (p postgres) promote(ctx context.Context, n *cluster.Node) error {
 	_, err := ask[bool](ctx, p, n, "SELECT pg_promote(wait => false)")

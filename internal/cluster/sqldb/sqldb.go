@@ -6,7 +6,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -57,23 +56,25 @@ type role struct {
 	durable  bool
 }
 
-func backend(name, durability string, find func() (engine, error)) cluster.Backend {
+func backend(name, image, durability string, find func(cluster.Site) (engine, error)) cluster.Backend {
 	return cluster.Backend{
 		Name: name, Nodes: 1, MinNodes: 1, MaxNodes: 2, Asynchronous: true, Durability: durability,
-		Locate: func(runtime cluster.Runtime) (cluster.Service, error) {
-			if runtime == cluster.Embedded {
+		Source: cluster.Source{Name: name, Official: image},
+		Find: func(site cluster.Site) (cluster.Service, error) {
+			if site.Runtime == cluster.Embedded {
 				return nil, fmt.Errorf("%w: no %s server is built in; use --runtime local", cluster.ErrUnsupported, name)
 			}
-			e, err := find()
+			e, err := find(site)
 			if err != nil {
 				return nil, err
 			}
-			return &service{engine: e, sql: e.statements()}, nil
+			return &service{site: site, engine: e, sql: e.statements()}, nil
 		},
 	}
 }
 
 type service struct {
+	site    cluster.Site
 	engine  engine
 	sql     statements
 	cluster *cluster.Cluster
@@ -85,20 +86,23 @@ type service struct {
 }
 
 func (s *service) Product() cluster.Product {
-	return cluster.Product{Name: s.engine.name(), Runtime: cluster.Local}
+	return s.site.Installed(s.engine.name())
 }
 
 func (s *service) Boot(ctx context.Context, c *cluster.Cluster) error {
 	s.cluster = c
-	user, err := serverUser()
-	if err := errors.Join(err, c.AddServers()); err != nil {
+	var err error
+	if c.User, err = serverUser(); err != nil {
+		return err
+	}
+	if err := c.AddServers(); err != nil {
 		return err
 	}
 	if err := s.assignRoles(); err != nil {
 		return err
 	}
 	for _, n := range c.Servers {
-		n.User, n.Prepare = user, s.preparer(n)
+		n.Prepare = s.preparer(n)
 	}
 	// In turn, because MySQL waits a second after failing to reach its primary.
 	for _, n := range c.Servers {

@@ -1,15 +1,15 @@
 package zookeeper
 
 import (
-	"os"
+	"cmp"
 
 	"github.com/lockpick/lockpick/internal/cluster"
 )
 
 // installation is where a package manager puts ZooKeeper.
 type installation struct {
-	marker    string // exists if it is installed
-	classPath string
+	marker    string // a pattern that matches if it is installed
+	classPath string // if empty, every jar in the folder that matched
 	java      string // the runtime that the package depends on
 }
 
@@ -20,23 +20,27 @@ var installations = []installation{
 		java:      "/usr/lib/jvm/default-java/bin/java",
 	},
 	homebrew("/opt/homebrew"), homebrew("/usr/local"), homebrew("/home/linuxbrew/.linuxbrew"),
+	{marker: "/apache-zookeeper-*-bin/lib", java: "/opt/java/openjdk/bin/java"}, // the official image
 }
 
 func homebrew(prefix string) installation {
-	jars := prefix + "/opt/zookeeper/libexec/lib"
-	return installation{marker: jars, classPath: jars + "/*", java: prefix + "/opt/openjdk/bin/java"}
+	return installation{marker: prefix + "/opt/zookeeper/libexec/lib", java: prefix + "/opt/openjdk/bin/java"}
 }
 
 type jvm struct{ java, classPath string }
 
-func findJVM(candidates []installation) (jvm, error) {
+func findJVM(site cluster.Site, candidates []installation) (jvm, error) {
 	for _, in := range candidates {
-		if _, err := os.Stat(in.marker); err == nil {
-			java, err := cluster.FindProgram("default-jre-headless", "openjdk", in.java, "java")
-			return jvm{java: java, classPath: in.classPath}, err
+		found, err := site.Look(cluster.Matches, in.marker)
+		if err != nil {
+			return jvm{}, err
+		}
+		if len(found) > 0 {
+			java, err := site.FindProgram("default-jre-headless", "openjdk", in.java, "java")
+			return jvm{java: java, classPath: cmp.Or(in.classPath, found[0]+"/*")}, err
 		}
 	}
-	return jvm{}, cluster.NotInstalled("ZooKeeper", "zookeeper", "zookeeper")
+	return jvm{}, site.NotInstalled("ZooKeeper", "zookeeper", "zookeeper")
 }
 
 // Files in a node's folder. Debian's jars log through slf4j-simple, and

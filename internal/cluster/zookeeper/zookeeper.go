@@ -18,7 +18,8 @@ import (
 
 // Backend is an ensemble, or with one node a standalone server.
 var Backend = cluster.Backend{
-	Name: "zookeeper", Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "forceSync=yes", Locate: locate,
+	Name: "zookeeper", Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "forceSync=yes",
+	Source: cluster.Source{Name: "zookeeper", Official: "zookeeper:3.9.4"}, Find: locate,
 }
 
 // The timing is short, for quick failovers, yet outlasts a busy machine's hiccups.
@@ -31,23 +32,24 @@ const (
 )
 
 type ensemble struct {
+	site    cluster.Site
 	jvm     jvm
 	cluster *cluster.Cluster
 }
 
-func locate(runtime cluster.Runtime) (cluster.Service, error) {
-	if runtime == cluster.Embedded {
+func locate(site cluster.Site) (cluster.Service, error) {
+	if site.Runtime == cluster.Embedded {
 		return nil, fmt.Errorf("%w: ZooKeeper is not built in; use --runtime local", cluster.ErrUnsupported)
 	}
-	found, err := findJVM(installations)
+	found, err := findJVM(site, installations)
 	if err != nil {
 		return nil, err
 	}
-	return &ensemble{jvm: found}, nil
+	return &ensemble{site: site, jvm: found}, nil
 }
 
-func (*ensemble) Product() cluster.Product {
-	return cluster.Product{Name: "zookeeper", Runtime: cluster.Local}
+func (e *ensemble) Product() cluster.Product {
+	return e.site.Installed("zookeeper")
 }
 
 func (*ensemble) RealTTL(asked time.Duration) time.Duration {

@@ -126,9 +126,9 @@ func TestTheClockCanBeMoved(t *testing.T) {
 }
 
 func TestAMissingServerNamesItsPackage(t *testing.T) {
-	_, noServer := findJVM([]installation{homebrew(t.TempDir())})
+	_, noServer := findJVM(cluster.Site{}, []installation{homebrew(t.TempDir())})
 	t.Setenv("PATH", "")
-	_, noJava := findJVM([]installation{{marker: t.TempDir(), java: "java"}})
+	_, noJava := findJVM(cluster.Site{}, []installation{{marker: t.TempDir(), java: "java"}})
 	for _, err := range []error{noServer, noJava} {
 		if !errors.Is(err, cluster.ErrUnsupported) || !strings.Contains(err.Error(), " install ") {
 			t.Errorf("got %v", err)

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/distribution/reference"
+	"github.com/spf13/cobra"
+
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/backends"
+	"github.com/lockpick/lockpick/internal/cluster/docker"
+	"github.com/lockpick/lockpick/internal/suggest"
+)
+
+// diagnoses annotates a command that reports a missing engine or image, where
+// others would fail or pull.
+const diagnoses = "diagnoses"
+
+// chooseImages reads --image, which turns the runtime auto into docker.
+func (a *app) chooseImages() (map[string]string, error) {
+	var names []string
+	for _, backend := range backends.All {
+		names = append(names, backend.Source.Name)
+	}
+	names = slices.Compact(names)
+	images := map[string]string{}
+	for _, choice := range a.images {
+		name, ref, ok := strings.Cut(choice, "=")
+		if !ok {
+			return nil, fmt.Errorf("--image %q is not NAME=REF, such as redis=redis:8", choice)
+		}
+		if _, err := suggest.Word("server", name, names); err != nil {
+			return nil, fmt.Errorf("--image: %w", err)
+		}
+		if _, err := reference.ParseAnyReference(ref); err != nil {
+			return nil, fmt.Errorf("--image %q: %w", choice, err)
+		}
+		if images[name] != "" {
+			return nil, fmt.Errorf("--image names %s twice", name)
+		}
+		images[name] = ref
+	}
+	if len(images) > 0 {
+		if a.runner.Runtime != cluster.Auto && a.runner.Runtime != cluster.Docker {
+			return nil, fmt.Errorf("--image needs --runtime docker, not %s", a.runner.Runtime)
+		}
+		a.runner.Runtime = cluster.Docker
+	}
+	return images, nil
+}
+
+// connect makes the runner use the Docker engine.
+func (a *app) connect(cmd *cobra.Command, images map[string]string) (err error) {
+	diagnosing := cmd.Annotations[diagnoses] != ""
+	if a.engine, err = docker.Connect(cmd.Context()); err != nil {
+		if diagnosing {
+			a.runner.Images = noEngine{err}
+			return nil
+		}
+		return err
+	}
+	if err := a.supervise(); err != nil {
+		return err
+	}
+	a.engine.Supervisor, a.engine.Named, a.runner.Images = a.runner.Supervisor, images, a.engine
+	if !diagnosing {
+		a.engine.Pulling = func(ref string) { progress("Pulling %s", ref) }
+	}
+	return nil
+}
+
+// noEngine has no images, and says why.
+type noEngine struct{ cause error }
+
+func (n noEngine) Open(cluster.Source) (cluster.Image, error) { return nil, n.cause }
+
+// rerunFile spells the command that runs a saved scenario on the servers that this one uses.
+func (a *app) rerunFile(path string) string {
+	args := []string{"run", path}
+	if a.runner.Runtime != cluster.Auto {
+		args = append(args, "--runtime", string(a.runner.Runtime))
+	}
+	for _, image := range a.images {
+		args = append(args, "--image", image)
+	}
+	return commandLine(args...)
+}
+
+func examineDocker(ctx context.Context) finding {
+	engine, err := docker.Connect(ctx)
+	if err != nil {
+		return ability("docker", "", err)
+	}
+	defer engine.Close() //nolint:errcheck // It has started nothing.
+	images := "pulls the official images"
+	local, err := engine.Has(docker.LocalImage)
+	if local {
+		images = "uses " + docker.LocalImage
+	}
+	return ability("docker", fmt.Sprintf("engine %s; --runtime docker %s", engine.Version, images), err)
+}
