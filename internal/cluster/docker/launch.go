@@ -21,6 +21,7 @@ import (
 	"github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/docker/quickinit"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 	"github.com/lockpick/lockpick/internal/reexec"
 )
@@ -31,6 +32,7 @@ const launcherRole = "launcher"
 const Label = "lockpick.harness"
 
 func init() {
+	quickinit.Restore()
 	log.SetDefault(log.NewNoopLogger())
 	reexec.Register(launcherRole, func(args []string) int {
 		signal.Ignore(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
