@@ -47,7 +47,7 @@ type Supervisor struct {
 
 // NewSupervisor starts a supervisor. The binary must call reexec.Dispatch.
 func NewSupervisor() (*Supervisor, error) {
-	s := newSupervisor()
+	s := unconnected()
 	if err := s.launch(); err != nil {
 		return nil, fmt.Errorf("start the process supervisor: %w", err)
 	}
@@ -55,7 +55,7 @@ func NewSupervisor() (*Supervisor, error) {
 	return s, nil
 }
 
-func newSupervisor() *Supervisor {
+func unconnected() *Supervisor {
 	return &Supervisor{done: make(chan struct{}), calls: map[uint32]chan reply{}, processes: map[uint32]*Process{}}
 }
 
@@ -72,7 +72,7 @@ func Command(socket *os.File) *exec.Cmd {
 // Adopt takes over the connection to a Command that runs in a container. Its
 // pids, PATH and environment are the container's, and its TempDir is of no use.
 func Adopt(conn *net.UnixConn) (*Supervisor, error) {
-	s := newSupervisor()
+	s := unconnected()
 	s.wire = &wire{conn: conn}
 	if _, err := s.wire.receive(new(greeting)); err != nil {
 		return nil, errors.Join(fmt.Errorf("greet the process supervisor: %w", err), conn.Close())
