@@ -9,6 +9,10 @@ services:
     init: true
     network_mode: none
     hostname: localhost # Java looks its own name up, and there is no DNS
+    cap_add:
+      # As root, Lockpick starts SQL servers as nobody, and must still read their /proc entries.
+      # The entrypoint drops every capability for any other owner.
+      - SYS_PTRACE
     security_opt:
       - no-new-privileges:true
     tmpfs:
