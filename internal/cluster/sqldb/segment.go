@@ -31,7 +31,11 @@ func doomSegment(dataDir string) error {
 	// The file may be a dead server's, and the id by now someone else's. A
 	// single-user server writes its pid negated.
 	var segment unix.SysvShmDesc
-	if _, err := unix.SysvShmCtl(id, unix.IPC_STAT, &segment); err != nil || int(segment.Cpid) != max(pid, -pid) {
+	_, err = unix.SysvShmCtl(id, unix.IPC_STAT, &segment)
+	if os.IsPermission(err) && os.Geteuid() == 0 {
+		return nil // a container's root may not, and the segment ends with the container
+	}
+	if err != nil || int(segment.Cpid) != max(pid, -pid) {
 		return fmt.Errorf("%s is stale", path)
 	}
 	_, err = unix.SysvShmCtl(id, unix.IPC_RMID, nil)
