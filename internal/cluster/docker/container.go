@@ -111,7 +111,7 @@ func (e *Engine) awaitRemoval(id string) {
 	wait := e.client.ContainerWait(context.Background(), id, client.ContainerWaitOptions{Condition: api.WaitConditionRemoved})
 	select {
 	case <-wait.Result:
-	case <-wait.Error: // it is gone already, or the engine is
+	case <-wait.Error: //nolint:errcheck // It is gone already, or the engine is.
 	}
 }
 
