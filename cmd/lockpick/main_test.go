@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/internal/cluster/docker"
 	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/reports"
 )
@@ -40,7 +41,7 @@ func command(t *testing.T, dir string, args ...string) *invocation {
 	}
 	in := &invocation{Cmd: exec.CommandContext(t.Context(), self, args...), t: t}
 	in.Dir, in.Stdout, in.Stderr = dir, &in.stdout, &in.stderr
-	in.Env = append(os.Environ(), asProduct+"=1", "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	in.Env = append(os.Environ(), asProduct+"=1", docker.NoPull+"=1", "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	return in
 }
 
