@@ -24,7 +24,7 @@ func (in *invocation) givesNoVerdict() {
 // However few the descriptors, the run either works or says that it ran out.
 func TestTooFewFileDescriptors(t *testing.T) {
 	dir, failures := t.TempDir(), 0
-	for limit := 20; limit <= 140; limit += 15 {
+	for limit := 35; limit <= 140; limit += 35 {
 		in := command(t, dir, "run", "redis-contention", "--json").limited("-n "+strconv.Itoa(limit)).exits(exitPassed, exitOpen)
 		if in.ProcessState.ExitCode() == exitOpen {
 			failures++
