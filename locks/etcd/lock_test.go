@@ -69,7 +69,7 @@ func enqueue(ctx context.Context, l *Lock) func() (locks.Grant, error) {
 	queued, done := make(chan struct{}), make(chan error, 1)
 	go func() {
 		var err error
-		grant, err = l.Acquire(ctx, locks.Request{Key: "k", Wait: long, Queued: func() { close(queued) }})
+		grant, err = l.Acquire(ctx, locks.Request{Key: "k", Wait: long, Queued: sync.OnceFunc(func() { close(queued) })})
 		done <- err
 	}()
 	<-queued

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -82,7 +83,7 @@ func (c client) queue(key string) []string {
 func (c client) enqueue(key string) <-chan locks.Grant {
 	queued, granted := make(chan struct{}), make(chan locks.Grant, 1)
 	go func() {
-		g, _ := c.Acquire(c.t.Context(), locks.Request{Key: key, Wait: time.Minute, Queued: func() { close(queued) }})
+		g, _ := c.Acquire(c.t.Context(), locks.Request{Key: key, Wait: time.Minute, Queued: sync.OnceFunc(func() { close(queued) })})
 		granted <- g
 	}()
 	<-queued

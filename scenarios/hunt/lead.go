@@ -122,9 +122,9 @@ func merged(leads []*lead) (kept []*lead) {
 	return kept
 }
 
-// reliable leaves out free-running clients, whose races go otherwise on a quiet machine.
+// reliable leaves out free-running clients and cancellations, whose races go otherwise on a quiet machine.
 func (l *lead) reliable() bool {
-	return l.Reproduced == reruns && !slices.ContainsFunc(l.trial.scenario.Steps, func(s scenarios.Step) bool { return s.Verb == "load" })
+	return l.Reproduced == reruns && !slices.ContainsFunc(l.trial.scenario.Steps, func(s scenarios.Step) bool { return s.Verb == "load" || s.Verb == "cancel" })
 }
 
 func (l *lead) trust() int {

@@ -35,7 +35,7 @@ type move struct {
 type span func(target string) scenarios.Args
 
 // briefly is over before any lease is.
-const briefly scenarios.Span = "ttl/3"
+const briefly scenarios.Span = "ttl/4"
 
 func brief(string) scenarios.Args { return scenarios.Args{For: briefly} }
 
