@@ -1,6 +1,7 @@
 package zookeeper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -99,7 +100,7 @@ func (n *node) advance(ctx, waiting context.Context) error {
 			return err
 		}
 		if over {
-			return locks.ErrBusy
+			return cmp.Or(ctx.Err(), locks.ErrBusy) // a cancellation ends the wait too
 		}
 		_, _, changed, err := n.session.conn.GetW(n.dir + "/" + ahead)
 		if errors.Is(err, zk.ErrNoNode) {
