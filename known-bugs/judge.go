@@ -46,7 +46,7 @@ func (t target) judge(found *survey.Survey, reproduce func(string, checker.Prope
 		if err != nil {
 			return "", err
 		}
-		if result = fmt.Sprintf("found, and reproduced %d of %d: %s", n, reruns, f.Scenario); n >= needed {
+		if result = fmt.Sprintf("found after %.0f s, and its %d steps reproduced it %d of %d: %s", f.After, len(f.Steps), n, reruns, f.Scenario); n >= needed {
 			return result, nil
 		}
 	}

@@ -30,7 +30,7 @@ func run(names []string, buildOnly bool) error {
 	if err := build(chosen); err != nil || buildOnly {
 		return err
 	}
-	const row = "%-5s %-20s %-10s %s\n"
+	const row = "%-5s %-25s %-14s %s\n"
 	table, missed := fmt.Sprintf(row, "", "Lock", "Property", "Result"), false
 	for _, t := range chosen {
 		log.Print("== ", t.name)
@@ -39,6 +39,7 @@ func run(names []string, buildOnly bool) error {
 		if err != nil {
 			mark, result, missed = "MISS", err.Error(), true
 		}
+		log.Print(result)
 		table += fmt.Sprintf(row, mark, t.name, t.property, result)
 	}
 	fmt.Print(table)
@@ -49,10 +50,10 @@ func run(names []string, buildOnly bool) error {
 }
 
 func build(chosen []target) error {
-	built := map[driver]bool{{}: true} // a built-in lock has nothing to build
+	built := map[driver]bool{}
 	for _, t := range chosen {
 		d := t.driver
-		if built[d] {
+		if built[d] || d.binary == "" {
 			continue
 		}
 		built[d] = true

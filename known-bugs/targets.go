@@ -13,7 +13,7 @@ type target struct {
 	name     string
 	property checker.Property
 	fixed    bool     // the hunt must uphold the property, and not refute it
-	driver   driver   // none for a built-in lock
+	driver   driver   // has no binary for a built-in lock
 	flags    []string // those that choose the lock
 }
 
@@ -32,6 +32,17 @@ var targets = []target{
 	broken("extend-retakes", checker.Exclusion),
 	broken("error-renews", checker.Exclusion),
 	broken("watchdog-leak", checker.Recovery),
+	flawed("redis-no-ttl", checker.Recovery),
+	flawed("redis-setnx-expire", checker.Recovery),
+	flawed("redis-blind-del", checker.OwnerRelease),
+	flawed("redlock-no-elapsed-check", checker.Exclusion),
+	flawed("redlock-minority", checker.Exclusion),
+	flawed("mysql-named-pooled", checker.Recovery),
+	flawed("mysql-named-rollback", checker.Recovery),
+	flawed("sql-table-naive", checker.Recovery),
+	flawed("sql-table-client-clock", checker.Exclusion, "--faults", "clock"),
+	flawed("sql-for-share", checker.Exclusion),
+	flawed("unlock-before-commit", checker.Data),
 }
 
 func library(folder, version, modfile string, property checker.Property, backend ...string) target {
@@ -43,6 +54,10 @@ func library(folder, version, modfile string, property checker.Property, backend
 func broken(flaw string, property checker.Property) target {
 	d := driver{"broken", "go.mod", "bin/broken"}
 	return target{flaw, property, false, d, []string{"--backend", "redis", "--driver", d.binary + " " + flaw}}
+}
+
+func flawed(name string, property checker.Property, flags ...string) target {
+	return target{name: name, property: property, driver: driver{folder: "flawed"}, flags: append(flags, "--lock", name)}
 }
 
 // choose returns the targets that have one of these names or folders, or all if there are no names.

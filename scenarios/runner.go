@@ -95,11 +95,11 @@ func (r *Runner) StartCluster(ctx context.Context, p *Plan, logs string) (*clust
 
 // StartDriver starts a process that serves the plan's lock.
 func (r *Runner) StartDriver(p *Plan, log *client.Log) (*client.Process, error) {
-	argv := client.Shell(p.Driver)
-	if p.lock != nil {
-		argv = r.Serve(p.Lock)
+	if p.lock == nil {
+		return client.Start(r.Supervisor, client.Shell(p.Driver), nil, p.DriverDir, log)
 	}
-	return client.Start(r.Supervisor, argv, p.DriverDir, log)
+	// A driver mostly waits, and a second thread slows its start and each reply.
+	return client.Start(r.Supervisor, r.Serve(p.Lock), []string{"GOMAXPROCS=1"}, p.DriverDir, log)
 }
 
 // ShortTTL returns a TTL that makes for quick runs on the plan's backend, yet outlasts a busy machine's hiccups.

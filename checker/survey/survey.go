@@ -69,6 +69,8 @@ type Finding struct {
 	Cause    string             `json:"cause"`
 	Steps    []string           `json:"steps"`
 	Seen     int                `json:"seen"` // in how many trials of the search
+	// After is when the first of them ended, in seconds from the hunt's start.
+	After float64 `json:"after"`
 	// The scenario showed it Reproduced times in Runs.
 	Reproduced int    `json:"reproduced"`
 	Runs       int    `json:"runs"`

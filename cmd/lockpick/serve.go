@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
 	"syscall"
 
 	"github.com/lockpick/lockpick/internal/reexec"
@@ -21,7 +20,6 @@ func init() { reexec.Register(driverRole, serve) }
 func serveCommand(lock string) []string { return reexec.Command(driverRole, lock) }
 
 func serve(args []string) int {
-	runtime.GOMAXPROCS(1) // a driver mostly waits, and waking a second thread slows each reply
 	kind, err := (&scenarios.Runner{Locks: builtin.All()}).FindLock(args[0])
 	if err == nil {
 		// A blocking read would keep the only thread from the server's replies.

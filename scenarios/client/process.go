@@ -40,7 +40,7 @@ type Process struct {
 }
 
 // Start runs argv in dir, or with none in the working folder.
-func Start(supervisor *proc.Supervisor, argv []string, dir string, log *Log) (*Process, error) {
+func Start(supervisor *proc.Supervisor, argv, env []string, dir string, log *Log) (*Process, error) {
 	var reads, writes [3]*os.File
 	var err error
 	for i := 0; i < 3 && err == nil; i++ {
@@ -52,7 +52,7 @@ func Start(supervisor *proc.Supervisor, argv []string, dir string, log *Log) (*P
 		dir, err = os.Getwd()
 	}
 	if err == nil {
-		p.Tree, err = supervisor.Start(proc.Spec{Argv: argv, Dir: dir, Stdin: reads[0], Stdout: writes[1], Stderr: writes[2]})
+		p.Tree, err = supervisor.Start(proc.Spec{Argv: argv, Env: env, Dir: dir, Stdin: reads[0], Stdout: writes[1], Stderr: writes[2]})
 	}
 	if err != nil {
 		closeAll(p.pipes...)

@@ -52,6 +52,8 @@ type hunter struct {
 	fail context.CancelCauseFunc
 
 	investigations sync.WaitGroup
+	// late is when to stop hoping for a sure way to a bug that has shown only by chance.
+	late time.Time
 }
 
 // Plan checks what is to be hunted, and fills in a TTL short enough for quick trials.
@@ -86,7 +88,7 @@ func Run(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan, op
 	if time.Since(began) > slowBoot || replicated(shared) {
 		spares = max(1, spares/4)
 	}
-	h := &hunter{Options: opt, base: plan.Scenario, log: newLogbook(plan, shared, opt)}
+	h := &hunter{Options: opt, base: plan.Scenario, log: newLogbook(plan, shared, opt, began), late: began.Add(opt.Budget / 2)}
 	if h.lab, err = newLab(runner, plan, shared, spares); err != nil {
 		return nil, err
 	}
@@ -99,7 +101,7 @@ func Run(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan, op
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
-	return h.log.close(h.lab, time.Since(began))
+	return h.log.close(h.lab)
 }
 
 func (h *hunter) hunt(ctx context.Context, began time.Time) error {
@@ -118,7 +120,7 @@ func (h *hunter) hunt(ctx context.Context, began time.Time) error {
 	var all []placement
 	var byPlay [][]placement
 	for _, p := range plays {
-		if placements := p.placements(h.lab.shared, moves); len(placements) > 0 {
+		if placements := p.placements(h.lab.shared, moves, *h.lab.caps.Load()); len(placements) > 0 {
 			byPlay = append(byPlay, placements)
 			own := slices.DeleteFunc(slices.Clone(placements), func(p placement) bool { return !p.in(h.Shard) })
 			h.log.plan(p.tally, len(own))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/locks/builtin"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -30,7 +31,7 @@ func learnt(t *testing.T) (*hunter, []placement) {
 				p.traffic = append(p.traffic, scenarios.Traffic{Step: step, Client: "a", Node: node}, scenarios.Traffic{Step: step, Client: "a", Node: node, Reply: true})
 			}
 		}
-		all = append(all, p.placements(&cluster.Cluster{Config: cluster.Config{Nodes: 3}}, moves)...)
+		all = append(all, p.placements(&cluster.Cluster{Config: cluster.Config{Nodes: 3}}, moves, []locks.Cap{locks.CapCancel})...)
 	}
 	return &hunter{base: plan.Scenario, lab: &lab{runner: runner}}, all
 }
@@ -97,7 +98,7 @@ func TestEveryMoveAndPlayComesEarly(t *testing.T) {
 }
 
 func TestPollsAreNotTriedWithoutEnd(t *testing.T) {
-	p := &play{traffic: slices.Repeat([]scenarios.Traffic{{Client: "a", Node: "n1", Size: 9}}, 50)}
+	p := &play{Scenario: &scenarios.Scenario{Steps: warmUp}, traffic: slices.Repeat([]scenarios.Traffic{{Client: "a", Node: "n1", Size: 9}}, 50)}
 	if got := len(p.messages(0, &cluster.Cluster{})); got != maxAlike {
 		t.Errorf("50 polls gave %d spots", got)
 	}
@@ -106,7 +107,7 @@ func TestPollsAreNotTriedWithoutEnd(t *testing.T) {
 func TestShrinkingKeepsTheWarmUpWhileAMessageIsCounted(t *testing.T) {
 	h, all := learnt(t)
 	for _, where := range []where{atMessage, atRest} {
-		p := all[slices.IndexFunc(all, func(p placement) bool { return p.spot.where == where })]
+		p := all[slices.IndexFunc(all, func(p placement) bool { return p.spot.where&where != 0 })]
 		s := h.scenario(p.play, p)
 		left := cutOut(s, possibleCuts(s.Steps, checker.Exclusion)).Steps
 		if kept := left[0].Key == warmUpKey; kept != (where == atMessage) {

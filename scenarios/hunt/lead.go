@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/history"
@@ -62,25 +63,33 @@ func (c cause) String() string {
 // lead is one cause, and the best trial so far that shows it.
 type lead struct {
 	survey.Finding
-	limit bool
-	trial *trial
-	why   cause
+	limit    bool
+	spare    bool // another lead to the same property came first
+	measured bool
+	trial    *trial
+	why      cause
 }
 
-// maxLeads bounds the work on one property: beyond it, causes are hard to tell apart.
-const maxLeads = 2
+// These bound the work on one property. Beyond maxSure causes are hard to tell
+// apart, and beyond maxLeads there is probably no sure way to the bug.
+const (
+	maxSure  = 2
+	maxLeads = 16
+)
+
+// alike returns the leads that may have to do with these properties.
+func (l *logbook) alike(refuted []checker.Property, limit bool) []*lead {
+	return slices.DeleteFunc(slices.Clone(l.leads), func(known *lead) bool {
+		return known.limit != limit || !slices.Contains(known.Also, refuted[0]) && !slices.Contains(refuted, known.Property)
+	})
+}
 
 // follow adds a trial to the lead that explains it, or returns a new one.
 func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit bool) *lead {
-	var alike []*lead
-	for _, known := range l.leads {
-		if known.limit == limit && (known.Property == refuted[0] || slices.Contains(known.Also, refuted[0]) || slices.Contains(refuted, known.Property)) {
-			alike = append(alike, known)
-		}
-	}
+	alike := l.alike(refuted, limit)
 	promising := 0
 	for _, known := range alike {
-		if known.reliable() || known.Runs == 1 {
+		if known.reliable() || !known.measured && !races(known.trial.scenario.Steps) {
 			promising++
 		}
 	}
@@ -89,43 +98,55 @@ func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit 
 		// call. But while it may prove a rare race, another way to the bug is worth having.
 		explains := known.why.kind == "" || why.kind != "" && known.why.call == why.call
 		same := known.why.kind == why.kind && known.trial.scenario.Name == t.scenario.Name
-		if limit || promising >= maxLeads || len(alike) >= 2*maxLeads || explains && (known.reliable() || same) {
+		if limit || races(t.scenario.Steps) || promising >= maxSure || len(alike) >= maxLeads || explains && (known.reliable() || same) {
 			known.Seen++
 			return nil
 		}
 	}
-	fresh := &lead{limit: limit, why: why, trial: t}
-	fresh.Finding = survey.Finding{Property: refuted[0], Also: refuted[1:], Seen: 1, Reproduced: 1, Runs: 1}
+	fresh := &lead{limit: limit, spare: len(alike) > 0, why: why, trial: t}
+	fresh.Finding = survey.Finding{Property: refuted[0], Also: refuted[1:], Seen: 1, After: time.Since(l.began).Seconds(), Reproduced: 1, Runs: 1}
 	l.leads = append(l.leads, fresh)
 	return fresh
+}
+
+// bestHope reports whether no other lead to its property shows it more surely.
+func (l *logbook) bestHope(one *lead) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return one == slices.MinFunc(l.alike([]checker.Property{one.Property}, one.limit), surestFirst)
+}
+
+func surestFirst(a, b *lead) int {
+	return cmp.Or(b.trust()-a.trust(), len(a.trial.scenario.Steps)-len(b.trial.scenario.Steps))
 }
 
 // merged joins the leads that turned out, once shrunk, to have one cause: they
 // refute the same property, and one needs no fault, or both need the same kind
 // or strike the same call. The most reliable, and then the shortest, speaks for them.
 func merged(leads []*lead) (kept []*lead) {
-	leads = slices.Clone(leads)
-	slices.SortStableFunc(leads, func(a, b *lead) int {
-		return cmp.Or(b.trust()-a.trust(), len(a.trial.scenario.Steps)-len(b.trial.scenario.Steps))
-	})
-	for _, next := range leads {
-		i := slices.IndexFunc(kept, func(k *lead) bool {
-			return k.limit == next.limit && k.Property == next.Property &&
-				(k.why.kind == "" || next.why.kind == "" || k.why.kind == next.why.kind || k.why.call == next.why.call)
-		})
+	for _, next := range slices.SortedStableFunc(slices.Values(leads), surestFirst) {
+		i := slices.IndexFunc(kept, func(k *lead) bool { return k.covers(next) })
 		if i < 0 {
 			kept = append(kept, next)
 		} else {
 			kept[i].Seen += next.Seen
+			kept[i].After = min(kept[i].After, next.After)
 		}
 	}
 	return kept
 }
 
-// reliable leaves out free-running clients and cancellations, whose races go otherwise on a quiet machine.
-func (l *lead) reliable() bool {
-	return l.Reproduced == reruns && !slices.ContainsFunc(l.trial.scenario.Steps, func(s scenarios.Step) bool { return s.Verb == "load" || s.Verb == "cancel" })
+func (l *lead) covers(other *lead) bool {
+	if l.limit != other.limit || l.Property != other.Property && !slices.Contains(l.Also, other.Property) {
+		return false
+	}
+	// A race that shows by chance may have nothing to do with its trial's fault.
+	return !other.reliable() && other.measured ||
+		l.why.kind == "" || other.why.kind == "" || l.why.kind == other.why.kind || l.why.call == other.why.call
 }
+
+// reliable leaves out races, which may go otherwise on a quiet machine.
+func (l *lead) reliable() bool { return l.Reproduced == reruns && !races(l.trial.scenario.Steps) }
 
 func (l *lead) trust() int {
 	if l.reliable() {

@@ -26,7 +26,8 @@ var ofTheStore = []checker.Property{checker.Data, checker.Isolation, checker.Lin
 
 // logbook keeps what the trials have shown.
 type logbook struct {
-	opt Options
+	opt   Options
+	began time.Time
 
 	mu      sync.Mutex
 	survey  survey.Survey
@@ -39,9 +40,9 @@ type logbook struct {
 	failure expect.Outcome // of the first trial that gave no verdict
 }
 
-func newLogbook(plan *scenarios.Plan, c *cluster.Cluster, opt Options) *logbook {
+func newLogbook(plan *scenarios.Plan, c *cluster.Cluster, opt Options, began time.Time) *logbook {
 	l := &logbook{
-		opt: opt, upheld: map[checker.Property]int{}, swept: map[checker.Property]int{},
+		opt: opt, began: began, upheld: map[checker.Property]int{}, swept: map[checker.Property]int{},
 		others: map[checker.Property]checker.Result{}, refuted: map[checker.Property]checker.Result{},
 		survey: survey.Survey{
 			Lock: cmp.Or(plan.Lock, plan.Driver), Backend: plan.Backend, Servers: scenarios.Describe(c), TTL: c.RealTTL().String(),
@@ -152,9 +153,9 @@ func (l *logbook) status() string {
 }
 
 // close writes the findings, once all work has ended, and sums up.
-func (l *logbook) close(lab *lab, took time.Duration) (*survey.Survey, error) {
+func (l *logbook) close(lab *lab) (*survey.Survey, error) {
 	s := &l.survey
-	s.Trials, s.Seconds = int(lab.finished.Load()), took.Seconds()
+	s.Trials, s.Seconds = int(lab.finished.Load()), time.Since(l.began).Seconds()
 	s.Properties = map[checker.Property]checker.Result{}
 	for _, p := range checker.Properties() {
 		s.Properties[p] = l.verdict(p)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -16,6 +17,8 @@ const (
 	atRest          // between two steps, on a client that holds or is asking
 	atStart         // just before a client's acquire
 	atWaiter        // between two steps, on a client that is about to ask
+	atHolder        // between two steps, on a client that has just taken or extended the lock
+	atAsking        // at a message of the client's own acquire
 )
 
 // move is one way to do harm at a spot.
@@ -27,6 +30,10 @@ type move struct {
 	alone bool
 	// fits, if set, says which clusters the move makes sense on.
 	fits func(*cluster.Cluster) bool
+	// needs, if set, is a cap that the lock must declare.
+	needs locks.Cap
+	// worksOn has the struck client go on using its lock, where the play would have released it.
+	worksOn bool
 	// fault is given the client at the spot, and the node to strike.
 	fault func(client, node string, c *cluster.Cluster) scenarios.Step
 }
@@ -52,6 +59,11 @@ func rivalStays(target string) scenarios.Args {
 // rivalPasses outlasts any lease, and the rival comes and goes within it.
 func rivalPasses(string) scenarios.Args {
 	return scenarios.Args{For: "2*ttl", Then: []scenarios.Step{{Verb: "run", Args: scenarios.Args{Client: rival, Wait: "1.8*ttl"}}}}
+}
+
+// givesUp has the client cancel its call while the fault holds it.
+func givesUp(target string) scenarios.Args {
+	return scenarios.Args{For: briefly, Then: []scenarios.Step{{Verb: "cancel", Args: scenarios.Args{Client: target}}}}
 }
 
 func instant(string) scenarios.Args { return scenarios.Args{} }
@@ -122,6 +134,9 @@ var moves = []*move{
 	{name: "hold briefly", class: nemesis.Network, where: atMessage, fault: onMessage("hold", brief)},
 	{name: "hold for a rival", class: nemesis.Network, where: atMessage, fault: onMessage("hold", rivalStays)},
 	{name: "hold past the lease", class: nemesis.Network, where: atMessage, fault: onMessage("hold", rivalPasses)},
+	{name: "hold for a cancel", class: nemesis.Network, where: atAsking, needs: locks.CapCancel, fault: onMessage("hold", givesUp)},
+	{name: "cut off a working holder", class: nemesis.Network, where: atHolder, worksOn: true, fault: onClient("partition", rivalStays)},
+	{name: "refuse a working holder", class: nemesis.Network, where: atHolder, worksOn: true, fault: onClient("refuse", rivalStays)},
 	{name: "partition briefly", class: nemesis.Network, where: atMessage, fits: independent, fault: onClient("partition", brief)},
 	{name: "partition", class: nemesis.Network, where: atMessage | atRest, fault: onClient("partition", rivalStays)},
 	{name: "refuse past the lease", class: nemesis.Network, where: atMessage, fault: onClient("refuse", rivalPasses)},

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -47,10 +48,14 @@ func (p *play) spots(step int, c *cluster.Cluster) []spot {
 	s, busy := p.Steps[step], p.busy(step)
 	for _, node := range nodes {
 		for _, client := range busy {
-			spots = append(spots, spot{where: atRest, client: client, node: node})
+			one := spot{where: atRest, client: client, node: node}
+			if p.fresh(client, step) {
+				one.where |= atHolder
+			}
+			spots = append(spots, one)
 		}
 	}
-	if (s.Verb == "acquire" || s.Verb == "run") && !slices.Contains(busy, s.Client) {
+	if p.asks(s.Client, step) {
 		kind := atStart
 		if len(busy) > 0 {
 			kind |= atWaiter
@@ -76,6 +81,9 @@ func (p *play) messages(step int, c *cluster.Cluster) (spots []spot) {
 		if m.Reply {
 			one.at.Request, one.at.Reply = 0, counts[link]
 		}
+		if p.asks(m.Client, step) {
+			one.where |= atAsking
+		}
 		if replicated(c) {
 			one.node = nemesis.Leader
 		}
@@ -85,12 +93,12 @@ func (p *play) messages(step int, c *cluster.Cluster) (spots []spot) {
 }
 
 // placements returns every move at every spot of a play.
-func (p *play) placements(c *cluster.Cluster, usable []*move) (all []placement) {
+func (p *play) placements(c *cluster.Cluster, usable []*move, caps []locks.Cap) (all []placement) {
 	for step := range p.Steps {
 		seen := map[string]bool{} // two spots may come to the same fault
 		for _, at := range p.spots(step, c) {
 			for _, m := range usable {
-				if m.where&at.where == 0 {
+				if m.where&at.where == 0 || m.needs != "" && !slices.Contains(caps, m.needs) {
 					continue
 				}
 				one := placement{play: p, step: step, move: m, spot: at, fault: m.fault(at.client, at.node, c)}
@@ -103,6 +111,14 @@ func (p *play) placements(c *cluster.Cluster, usable []*move) (all []placement) 
 		}
 	}
 	return all
+}
+
+// steps returns what the placement adds to its play.
+func (p placement) steps() []scenarios.Step {
+	if p.move.worksOn {
+		return []scenarios.Step{p.fault, {Verb: "keep", Args: scenarios.Args{Client: p.spot.client, For: "2*ttl"}}}
+	}
+	return []scenarios.Step{p.fault}
 }
 
 func (p placement) String() string {
@@ -127,7 +143,7 @@ type trait struct {
 // code shows wherever that code runs, whichever the play.
 func (p placement) traits() []trait {
 	s, busy := p.play.Steps[p.step], p.play.busy(p.step)
-	call := fmt.Sprint(s.Verb == "run" || s.Verb == "acquire", s.Verb == "release", s.Wait == "0s", s.Client == p.spot.client, p.spot.where)
+	call := fmt.Sprint(s.Verb == "run" || s.Verb == "acquire", s.Verb == "release", s.Wait == "0s", s.Client == p.spot.client, p.spot.at != nil)
 	message := fmt.Sprint(call, s.Verb == "extend", len(busy) == 0)
 	if at := p.spot.at; at != nil {
 		message += fmt.Sprint(at.Request, at.Reply)
@@ -157,10 +173,13 @@ func (p placement) weight() float64 {
 			w /= 3
 		}
 	}
+	if p.move.worksOn || p.spot.where == atStart {
+		w *= 2 // the textbook cases: a holder that is cut off, and a first holder with few votes
+	}
 	if s.Stale {
 		w /= 2 // the call may do nothing at all
 	}
-	if p.step > 0 && p.play.Steps[p.step-1].Until == "checked" && p.spot.where == atRest && p.move.class == nemesis.Pause {
+	if p.step > 0 && p.play.Steps[p.step-1].Until == "checked" && p.spot.where&atRest != 0 && p.move.class == nemesis.Pause {
 		w *= 4 // every hunt should say whether a late write does harm
 	}
 	if p.fault.For == briefly && p.spot.at != nil && p.spot.at.Reply > 0 && p.play.outstays(p.step) {

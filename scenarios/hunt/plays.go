@@ -81,6 +81,24 @@ func (p *play) busy(step int) []string {
 	return slices.DeleteFunc(slices.Clone(p.Clients), func(client string) bool { return open[client] <= 0 })
 }
 
+// asks reports whether a step begins an acquire by the client.
+func (p *play) asks(client string, step int) bool {
+	s := p.Steps[step]
+	return s.Client == client && (s.Verb == "acquire" || s.Verb == "run") && !slices.Contains(p.busy(step), client)
+}
+
+// fresh reports whether the step before has given the client a new lease.
+func (p *play) fresh(client string, step int) bool {
+	s := p.Steps[step-1]
+	return s.Client == client && !s.Stale && (s.Verb == "extend" || p.asks(client, step-1) && s.Until != "queued" && len(p.busy(step-1)) == 0)
+}
+
+// races reports whether steps leave to chance who comes first: free-running clients
+// do, and so does a cancel that no fault has made room for.
+func races(steps []scenarios.Step) bool {
+	return slices.ContainsFunc(steps, func(s scenarios.Step) bool { return s.Verb == "load" || s.Verb == "cancel" || races(s.Steps) })
+}
+
 // outstays reports whether a rival waits out the lease that a step begins or extends.
 func (p *play) outstays(step int) bool {
 	return step+1 < len(p.Steps) && p.Steps[step+1].Wait == "1.5*ttl"
@@ -103,7 +121,7 @@ func (h *hunter) scenario(p *play, faults ...placement) *scenarios.Scenario {
 	for i, step := range p.Steps {
 		for _, f := range faults {
 			if f.step == i {
-				s.Steps = append(s.Steps, f.fault)
+				s.Steps = append(s.Steps, f.steps()...)
 			}
 		}
 		s.Steps = append(s.Steps, step)
@@ -127,6 +145,6 @@ func withSteps(from *scenarios.Scenario, steps []scenarios.Step, clients []strin
 func uses(steps []scenarios.Step, client string) bool {
 	return slices.ContainsFunc(steps, func(s scenarios.Step) bool {
 		return s.Client == client || slices.Contains(s.Target, client) || slices.Contains(s.Clients, client) ||
-			s.At != nil && s.At.Client == client || uses(s.Then, client)
+			s.At != nil && s.At.Client == client || uses(s.Then, client) || uses(s.Steps, client)
 	})
 }

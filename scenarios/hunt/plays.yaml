@@ -119,10 +119,6 @@ steps:
   - release: a
   - acquire: b
   - release: b
-  - acquire: {client: a, until: queued}
-  - cancel: a
-  - acquire: a
-  - release: a
 ---
 name: shared process
 tags: [concurrent]

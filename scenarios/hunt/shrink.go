@@ -11,42 +11,47 @@ import (
 
 const (
 	reruns = 10
-	rounds = 3
+	// screening is how many reruns in a row a spare lead must survive to get more.
+	screening = 3
+	rounds    = 3
 	// fallbacks is how many lesser sets of cuts are measured when all together fail.
 	fallbacks = 2
 )
 
-// investigate measures how often a lead's scenario shows its bug, and shrinks it,
-// as far as the time allows.
+// investigate measures how often a lead's scenario shows its bug. As far as the time
+// allows, it then shrinks a sure one, and gives one that depends on luck more chances.
 func (h *hunter) investigate(ctx context.Context, l *lead) {
-	s := l.trial.scenario
-	var measuring sync.WaitGroup
-	measuring.Go(func() { h.measure(ctx, l, s) })
-	defer measuring.Wait()
-	for round := 0; round < rounds && !l.limit; round++ {
-		cuts := h.sparable(ctx, l, s)
-		measuring.Wait()
-		if s = h.shorten(ctx, l, s, cuts); s == nil {
-			return
+	whole := l.trial.scenario
+	if l.spare && !h.measure(ctx, l, whole, screening) {
+		return
+	}
+	if h.measure(ctx, l, whole, reruns) && !l.limit {
+		for round := 0; round < rounds && h.shorten(ctx, l); round++ {
 		}
+	}
+	if !l.reliable() && !l.limit {
+		h.insist(ctx, l, whole)
 	}
 }
 
-// measure reruns a scenario, which becomes the lead's if it is no less reliable than the last.
-func (h *hunter) measure(ctx context.Context, l *lead, s *scenarios.Scenario) (adopted bool) {
-	shown, ran := h.rerun(ctx, l, s, reruns)
+// measure reruns a scenario, and reports whether it showed the bug every time. It
+// becomes the lead's if it is no less reliable than the last.
+func (h *hunter) measure(ctx context.Context, l *lead, s *scenarios.Scenario, times int) (always bool) {
+	shown, ran := h.rerun(ctx, l, s, times)
 	defer func() { discard(shown) }()
 	h.log.mu.Lock()
 	defer h.log.mu.Unlock()
-	switch {
-	case s == l.trial.scenario && len(shown) == 0:
+	switch own := s == l.trial.scenario; {
+	case own && len(shown) == 0:
 		l.Runs += ran // it was seen once, in the trial that the lead has
-	case s == l.trial.scenario, len(shown) >= l.Reproduced && len(shown) > 0:
+	case own && ran >= l.Runs, len(shown) >= l.Reproduced:
 		l.Reproduced, l.Runs = len(shown), ran
 		l.trial, shown[0] = shown[0], l.trial
-		l.why, adopted = causeOf(l.trial), true
+		l.why = causeOf(l.trial)
 	}
-	return adopted
+	always = len(shown) == times
+	l.measured = l.measured || times == reruns || !always
+	return always
 }
 
 // rerun runs a scenario several times at once. It returns the trials that show
@@ -94,16 +99,18 @@ func (h *hunter) sparable(ctx context.Context, l *lead, s *scenarios.Scenario) (
 	return spare
 }
 
-// shorten makes as many of the cuts together as it can, or returns nil.
-func (h *hunter) shorten(ctx context.Context, l *lead, s *scenarios.Scenario, cuts []cut) *scenarios.Scenario {
+// shorten makes as many cuts together as it can, and reports whether it made any.
+func (h *hunter) shorten(ctx context.Context, l *lead) bool {
+	s := l.trial.scenario
+	cuts := h.sparable(ctx, l, s)
 	// Steps may stand in for each other, so it takes the longest run of cuts that still shows the bug.
 	lengths := passing(len(cuts), func(n int) bool { return h.shows(ctx, l, cutOut(s, cuts[:n+1])) })
 	for _, n := range slices.Backward(lengths[max(0, len(lengths)-fallbacks):]) {
-		if shorter := cutOut(s, cuts[:n+1]); h.measure(ctx, l, shorter) {
-			return shorter
+		if h.measure(ctx, l, cutOut(s, cuts[:n+1]), reruns) {
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
 // passing tests 0 to n-1 at once, and returns those that pass, in order.

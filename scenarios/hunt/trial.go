@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -66,6 +67,7 @@ type trial struct {
 	scenario *scenarios.Scenario
 	dir      string
 	report   *checker.Report
+	took     time.Duration // once its clients were up
 }
 
 func (t *trial) discard() { _ = os.RemoveAll(t.dir) }
@@ -97,7 +99,7 @@ func (l *lab) run(ctx context.Context, s *scenarios.Scenario, opt scenarios.Opti
 	t := &trial{scenario: s, dir: filepath.Join(l.dir, number)}
 	opt.Dir, opt.KeyPrefix, opt.GiveUp = t.dir, "t"+number+"-", true
 	leader := l.primary(ctx)
-	if err = l.paced(ctx, plan, opt, turn); err == nil {
+	if t.took, err = l.paced(ctx, plan, opt, turn); err == nil {
 		t.report, err = scenarios.Check(t.dir)
 	}
 	if err == nil && !alone && l.primary(ctx) != leader {
@@ -120,17 +122,20 @@ func (l *lab) primary(ctx context.Context) *cluster.Node {
 	return leader
 }
 
-func (l *lab) paced(ctx context.Context, plan *scenarios.Plan, opt scenarios.Options, turn priority) error {
+func (l *lab) paced(ctx context.Context, plan *scenarios.Plan, opt scenarios.Options, turn priority) (took time.Duration, err error) {
 	if err := l.awaitTurn(ctx, turn); err != nil {
-		return err
+		return 0, err
 	}
+	var ready time.Time
 	started := sync.OnceFunc(func() { l.starting.Release(1) })
 	defer started()
 	opt.Ready = func(caps []locks.Cap) {
 		l.caps.Store(&caps)
+		ready = time.Now()
 		started()
 	}
-	return l.runner.Run(ctx, plan, opt)
+	err = l.runner.Run(ctx, plan, opt)
+	return time.Since(ready), err
 }
 
 // priority says whether a trial may pass the search's.
@@ -155,6 +160,10 @@ func (l *lab) awaitTurn(ctx context.Context, turn priority) error {
 // needs reports whether steps strike a server or a clock, and whether they leave a mark on the servers.
 func needs(steps []scenarios.Step) (alone, marks bool) {
 	for _, step := range steps {
+		if len(step.Steps) > 0 {
+			inner, marked := needs(step.Steps)
+			alone, marks = alone || inner, marks || marked
+		}
 		i := slices.IndexFunc(nemesis.Kinds, func(k *nemesis.Kind) bool { return k.Name == step.Verb })
 		if i < 0 {
 			continue

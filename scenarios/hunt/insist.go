@@ -1,0 +1,38 @@
+package hunt
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// A repeated play ends after so many times, or so long.
+const (
+	maxRepeats    = 50
+	longestRepeat = 6 * time.Second
+)
+
+// insist repeats a lead's play within one scenario, so that a race has many chances
+// to go wrong. That is costly, so it first waits for the search to find a surer way.
+func (h *hunter) insist(ctx context.Context, l *lead, whole *scenarios.Scenario) {
+	select {
+	case <-ctx.Done():
+		return
+	case <-time.After(time.Until(h.late)):
+	}
+	times := min(maxRepeats, int(longestRepeat/l.trial.took))
+	// Once a lock is stuck, every step of every later round would wait out the bound.
+	if times > 1 && l.Property != checker.Recovery && h.log.bestHope(l) {
+		h.measure(ctx, l, repeated(whole, times), reruns)
+	}
+}
+
+// repeated returns a whole trial's scenario with its play, and the end of its faults, so many times over.
+func repeated(s *scenarios.Scenario, times int) *scenarios.Scenario {
+	end := len(s.Steps) - len(aftermath) + 1
+	again := scenarios.Step{Verb: "repeat", Args: scenarios.Args{Times: times, Steps: s.Steps[len(warmUp):end]}}
+	return withSteps(s, slices.Concat(warmUp, []scenarios.Step{again}, s.Steps[end:]), s.Clients)
+}
