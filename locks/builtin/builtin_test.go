@@ -16,8 +16,8 @@ import (
 
 	"github.com/lockpick/lockpick/internal/testenv"
 	"github.com/lockpick/lockpick/locks"
+	lt "github.com/lockpick/lockpick/locks/locktest"
 	"github.com/lockpick/lockpick/locks/redis"
-	rt "github.com/lockpick/lockpick/locks/redis/redistest"
 	"github.com/lockpick/lockpick/locks/redlock"
 )
 
@@ -28,14 +28,14 @@ func startReal(t testing.TB, n int, ttl time.Duration) locks.Config {
 	cfg := locks.Config{Backend: "redis", TTL: ttl}
 	for range n {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		rt.Is(t, err, nil)
+		lt.Is(t, err, nil)
 		addr := listener.Addr().String()
-		rt.Is(t, listener.Close(), nil)
+		lt.Is(t, listener.Close(), nil)
 		cmd := exec.CommandContext(t.Context(), path, "--bind", "127.0.0.1",
 			"--port", strings.TrimPrefix(addr, "127.0.0.1:"), "--save", "", "--dir", t.TempDir())
-		rt.Is(t, cmd.Start(), nil)
+		lt.Is(t, cmd.Start(), nil)
 		t.Cleanup(func() { _ = cmd.Wait() }) // killed by the context
-		rt.Await(t, "redis-server listens", func() bool {
+		lt.Await(t, "redis-server listens", func() bool {
 			conn, err := net.Dial("tcp", addr)
 			return err == nil && conn.Close() == nil
 		})
@@ -62,13 +62,14 @@ func TestOnRealRedis(t *testing.T) {
 			continue
 		}
 		t.Run(kind.Name, func(t *testing.T) {
-			grant, err := rt.Open(t, kind, cfg).Acquire(t.Context(), locks.Request{Key: kind.Name})
-			rt.Is(t, err, nil)
-			_, err = rt.Open(t, kind, cfg).Acquire(t.Context(), locks.Request{Key: kind.Name, Wait: 20 * time.Millisecond})
-			rt.Is(t, err, locks.ErrBusy)
-			rt.Is(t, grant.(locks.Extender).Extend(t.Context()), nil)
-			rt.Is(t, grant.Release(t.Context()), nil)
-			rt.Is(t, grant.Release(t.Context()), locks.ErrLost)
+			grant, err := lt.Open(t, kind, cfg).Acquire(t.Context(), locks.Request{Key: kind.Name})
+			lt.Is(t, err, nil)
+			_, err = lt.Open(t, kind, cfg).Acquire(t.Context(), locks.Request{Key: kind.Name, Wait: 20 * time.Millisecond})
+			lt.Is(t, err, locks.ErrBusy)
+			lt.Is(t, grant.(locks.Extender).Extend(t.Context()), nil)
+			lt.Is(t, grant.Release(t.Context()), nil)
+			lt.Is(t, grant.Release(t.Context()), locks.ErrLost)
+			lt.NamesStayApart(t, lt.Open(t, kind, cfg), "\x00", "\xff")
 		})
 	}
 }
@@ -82,17 +83,17 @@ func TestAcquireIsOneRequest(t *testing.T) {
 	defer func() { _ = admin.Close() }()
 	replies := func() int {
 		n, err := strconv.Atoi(admin.InfoMap(t.Context(), "stats").Item("Stats", "total_writes_processed"))
-		rt.Is(t, err, nil)
+		lt.Is(t, err, nil)
 		return n
 	}
 	for _, kind := range references {
-		lock := rt.Open(t, kind, cfg)
+		lock := lt.Open(t, kind, cfg)
 		before := replies()
-		grant := rt.Grant(t, lock)
+		grant := lt.Grant(t, lock)
 		if n := replies() - before - 1; n != 1 {
 			t.Errorf("%s drew %d replies", kind.Name, n)
 		}
-		rt.Is(t, grant.Release(t.Context()), nil)
+		lt.Is(t, grant.Release(t.Context()), nil)
 	}
 }
 
@@ -102,7 +103,7 @@ func TestContendersTakeTurns(t *testing.T) {
 		var inside atomic.Int32
 		var clients sync.WaitGroup
 		for range 8 {
-			lock := rt.Open(t, kind, cfg)
+			lock := lt.Open(t, kind, cfg)
 			clients.Go(func() {
 				for range 20 {
 					grant, err := lock.Acquire(t.Context(), locks.Request{Key: kind.Name, Wait: time.Minute})

@@ -21,6 +21,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/locks"
+	lt "github.com/lockpick/lockpick/locks/locktest"
 )
 
 func TestMain(m *testing.M) {
@@ -31,22 +32,15 @@ func TestMain(m *testing.M) {
 // long is a TTL or a wait that no test outlasts, so that expiry never does a lock's work.
 const long = 10 * time.Minute
 
-func is(t *testing.T, got, want error) {
-	t.Helper()
-	if !errors.Is(got, want) {
-		t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
 func open(t *testing.T, c *cluster.Cluster, ttl time.Duration, timeout string) (*Lock, []*link.Link) {
 	t.Helper()
 	access, err := c.Connect("client")
-	is(t, err, nil)
+	lt.Is(t, err, nil)
 	for _, l := range access.Links {
 		t.Cleanup(l.Close)
 	}
 	lock, err := Open(t.Context(), locks.Config{Endpoints: access.Endpoints, TTL: ttl, Params: map[string]string{"timeout": timeout}})
-	is(t, err, nil)
+	lt.Is(t, err, nil)
 	t.Cleanup(func() { _ = lock.Close() })
 	return lock.(*Lock), access.Links
 }
@@ -54,7 +48,7 @@ func open(t *testing.T, c *cluster.Cluster, ttl time.Duration, timeout string) (
 func take(t *testing.T, l *Lock, key string) *grant {
 	t.Helper()
 	g, err := l.Acquire(t.Context(), locks.Request{Key: key, Wait: 30 * time.Second})
-	is(t, err, nil)
+	lt.Is(t, err, nil)
 	return g.(*grant)
 }
 
@@ -82,7 +76,7 @@ func enqueue(ctx context.Context, l *Lock) func() (locks.Grant, error) {
 func queue(t *testing.T, l *Lock, key string) *clientv3.GetResponse {
 	t.Helper()
 	resp, err := l.sessions.members.current().Get(t.Context(), Prefix(key), clientv3.WithPrefix())
-	is(t, err, nil)
+	lt.Is(t, err, nil)
 	return resp
 }
 
@@ -125,24 +119,23 @@ func (m *meddler) Range(ctx context.Context, req *pb.RangeRequest, opts ...grpc.
 
 func TestOwnersOfOneProcessQueueInOrder(t *testing.T) {
 	l, _ := open(t, clustertest.Start(t, server.Backend, 1, long), long, "1m")
+	lt.NamesStayApart(t, l, "\x00", "\xff")
 	holder := take(t, l, "k")
-	is(t, try(t, l, "k"), locks.ErrBusy)
 	_, err := l.Acquire(t.Context(), locks.Request{Key: "k", Wait: 50 * time.Millisecond})
-	is(t, err, locks.ErrBusy)
-	is(t, try(t, l, "k/inner"), nil)
+	lt.Is(t, err, locks.ErrBusy)
 
 	ctx, cancel := context.WithCancel(t.Context())
 	first, quitter, last := enqueue(t.Context(), l), enqueue(ctx, l), enqueue(t.Context(), l)
 	cancel()
 	_, err = quitter()
-	is(t, err, context.Canceled)
+	lt.Is(t, err, context.Canceled)
 	if n := queue(t, l, "k").Count; n != 3 {
 		t.Fatalf("%d keys for a holder and two waiters", n)
 	}
 	for _, next := range []func() (locks.Grant, error){first, last} {
-		is(t, holder.Release(t.Context()), nil)
+		lt.Is(t, holder.Release(t.Context()), nil)
 		g, err := next()
-		is(t, err, nil)
+		lt.Is(t, err, nil)
 		if g.(*grant).Token() <= holder.Token() {
 			t.Errorf("token %d follows %d", g.(*grant).Token(), holder.Token())
 		}
@@ -154,17 +147,17 @@ func TestASpareSessionSavesARoundTripAndNoStaleGrantTouchesIt(t *testing.T) {
 	l, _ := open(t, clustertest.Start(t, server.Backend, 1, long), long, "1m")
 	m := meddle(l, &meddler{})
 	stale := take(t, l, "k")
-	is(t, stale.Release(t.Context()), nil)
+	lt.Is(t, stale.Release(t.Context()), nil)
 	fresh := take(t, l, "k")
 	if calls := m.calls.Load(); calls != 2 || fresh.place.id != stale.place.id {
 		t.Errorf("two acquires took %d calls, on leases %x and %x", calls, stale.place.id, fresh.place.id)
 	}
-	is(t, stale.Extend(t.Context()), locks.ErrLost)
-	is(t, stale.Release(t.Context()), locks.ErrLost)
+	lt.Is(t, stale.Extend(t.Context()), locks.ErrLost)
+	lt.Is(t, stale.Release(t.Context()), locks.ErrLost)
 	if stale.Held(t.Context()) || !fresh.Held(t.Context()) {
 		t.Error("the wrong grant is held")
 	}
-	is(t, try(t, l, "k"), locks.ErrBusy)
+	lt.Is(t, try(t, l, "k"), locks.ErrBusy)
 }
 
 func TestAWaiterWhoseKeyIsGoneQueuesAgain(t *testing.T) {
@@ -174,13 +167,13 @@ func TestAWaiterWhoseKeyIsGoneQueuesAgain(t *testing.T) {
 	for _, kv := range queue(t, l, "k").Kvs {
 		if id := clientv3.LeaseID(kv.Lease); id != holder.place.id {
 			_, err := l.sessions.members.current().Revoke(t.Context(), id)
-			is(t, err, nil)
+			lt.Is(t, err, nil)
 		}
 	}
-	is(t, holder.Release(t.Context()), nil)
+	lt.Is(t, holder.Release(t.Context()), nil)
 	_, err := waiter()
-	is(t, err, nil)
-	is(t, try(t, l, "k"), locks.ErrBusy)
+	lt.Is(t, err, nil)
+	lt.Is(t, try(t, l, "k"), locks.ErrBusy)
 }
 
 func TestALostReplyOrALateRequestLeavesNoKey(t *testing.T) {
@@ -196,10 +189,10 @@ func TestALostReplyOrALateRequestLeavesNoKey(t *testing.T) {
 			return errors.New("connection reset")
 		}})
 		g, err := l.Acquire(t.Context(), locks.Request{Key: key})
-		is(t, err, nil)
-		is(t, g.Release(t.Context()), nil)
-		is(t, (<-held)(t.Context()), rpctypes.ErrLeaseNotFound)
-		is(t, try(t, l, key), nil)
+		lt.Is(t, err, nil)
+		lt.Is(t, g.Release(t.Context()), nil)
+		lt.Is(t, (<-held)(t.Context()), rpctypes.ErrLeaseNotFound)
+		lt.Is(t, try(t, l, key), nil)
 	}
 }
 
@@ -213,18 +206,18 @@ func TestAFailedReleaseSparesOtherGrantsAndIsMadeGood(t *testing.T) {
 	if err := try(t, l, "k"); err == nil || errors.Is(err, locks.ErrBusy) {
 		t.Fatalf("a try that nobody heard answered %v", err)
 	}
-	is(t, accept(), nil)
+	lt.Is(t, accept(), nil)
 	take(t, l, "k")
-	is(t, other.Extend(t.Context()), nil)
+	lt.Is(t, other.Extend(t.Context()), nil)
 }
 
 func TestASilentMemberIsPassedOver(t *testing.T) {
 	l, links := open(t, clustertest.Start(t, server.Backend, 3, long), long, "5s")
 	g := take(t, l, "k")
 	links[l.sessions.members.preferred.Load()].Impair(link.Request, link.Impairment{Hold: true})
-	is(t, g.Extend(t.Context()), nil)
-	is(t, g.Release(t.Context()), nil)
-	is(t, try(t, l, "k"), nil)
+	lt.Is(t, g.Extend(t.Context()), nil)
+	lt.Is(t, g.Release(t.Context()), nil)
+	lt.Is(t, try(t, l, "k"), nil)
 }
 
 func TestACutOffHolderKnowsBeforeItsRivalIsGranted(t *testing.T) {
@@ -238,8 +231,8 @@ func TestACutOffHolderKnowsBeforeItsRivalIsGranted(t *testing.T) {
 		t.Error("two hold the lock")
 	}
 	heal()
-	is(t, g.Extend(t.Context()), locks.ErrLost)
-	is(t, successor.Release(t.Context()), nil)
+	lt.Is(t, g.Extend(t.Context()), locks.ErrLost)
+	lt.Is(t, successor.Release(t.Context()), nil)
 	take(t, l, "k")
 }
 
@@ -247,7 +240,7 @@ func TestAKeepAliveFromAnEarlierTermDoesNotCount(t *testing.T) {
 	l, _ := open(t, clustertest.Start(t, server.Backend, 1, long), long, "1m")
 	meddle(l, &meddler{term: 1})
 	_, err := take(t, l, "k").place.renew(t.Context(), l.sessions.members.current())
-	is(t, err, errDeposed)
+	lt.Is(t, err, errDeposed)
 }
 
 func TestBadConfigurationIsNamed(t *testing.T) {

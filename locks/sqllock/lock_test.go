@@ -12,7 +12,7 @@ import (
 
 	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/locks"
-	rt "github.com/lockpick/lockpick/locks/redis/redistest"
+	lt "github.com/lockpick/lockpick/locks/locktest"
 )
 
 func TestBadConfigIsNamed(t *testing.T) {
@@ -42,26 +42,23 @@ func (r rig) createAtOnce(t *testing.T) {
 }
 
 func (r rig) namesAreExact(t *testing.T) {
-	long := strings.Repeat("x", 200)
-	for _, kind := range []locks.Kind{r.named, TableKind, RowKind} {
-		lock := rt.Open(t, kind, r.cfg)
-		for _, name := range []string{"k", "K", "k ", "é", "e", `'?; \`, long + "1", long + "2"} {
-			req := r.key(t, kind.Name+name, 0)
-			req.Owner = name
-			granted(t, lock, req)
-			req.Owner = "rival"
-			_, err := lock.Acquire(t.Context(), req)
-			rt.Is(t, err, locks.ErrBusy)
+	for i, name := range lt.Names {
+		lt.Is(t, r.admin.Insert(t.Context(), r.admin.db, name, int64(i)), nil)
+		if got := r.record(t, locks.Request{Key: name}); got.N != int64(i) {
+			t.Errorf("%.40q has the row of %.40q", name, lt.Names[got.N])
 		}
+	}
+	for _, kind := range []locks.Kind{r.named, TableKind, RowKind} {
+		lt.NamesStayApart(t, lt.Open(t, kind, r.cfg))
 	}
 }
 
 func (r rig) replicaIsPassedOver(t *testing.T) {
 	req := r.key(t, "", 0)
-	granted(t, rt.Open(t, r.named, r.cfg), req)
+	granted(t, lt.Open(t, r.named, r.cfg), req)
 	r.cfg.Endpoints = []string{r.nodes[1], r.nodes[0]}
-	_, err := rt.Open(t, r.named, r.cfg).Acquire(t.Context(), req)
-	rt.Is(t, err, locks.ErrBusy)
+	_, err := lt.Open(t, r.named, r.cfg).Acquire(t.Context(), req)
+	lt.Is(t, err, locks.ErrBusy)
 
 	r.cfg.Endpoints = r.nodes[1:]
 	if _, err := r.named.Open(t.Context(), r.cfg); err == nil || !strings.Contains(err.Error(), "read-only") {
@@ -72,7 +69,7 @@ func (r rig) replicaIsPassedOver(t *testing.T) {
 // lostMessages drops each message of an acquire, a check and a release in turn.
 func (r rig) lostMessages(t *testing.T) {
 	for _, kind := range []locks.Kind{r.named, TableKind, RowKind} {
-		rival := rt.Open(t, kind, r.cfg)
+		rival := lt.Open(t, kind, r.cfg)
 		if kind.Name == TableKind.Name {
 			r.cfg.TTL = 500 * time.Millisecond // all that frees a row whose release was lost
 		}
@@ -105,7 +102,7 @@ func (r rig) drop(t *testing.T, kind locks.Kind, rival locks.Lock, dir link.Dire
 	}()
 	select {
 	case err := <-released:
-		rt.Is(t, err, nil)
+		lt.Is(t, err, nil)
 		return false
 	case <-trap.Sprung():
 		trap.Drop()
@@ -120,7 +117,7 @@ func (r rig) drop(t *testing.T, kind locks.Kind, rival locks.Lock, dir link.Dire
 func (r rig) lateRequest(t *testing.T) {
 	for _, kind := range []locks.Kind{r.named, TableKind} {
 		req := r.key(t, kind.Name, 0)
-		granted(t, rt.Open(t, kind, r.cfg), req)
+		granted(t, lt.Open(t, kind, r.cfg), req)
 		hasty := r
 		hasty.cfg.Params = maps.Clone(r.cfg.Params)
 		hasty.cfg.Params["timeout"] = "1s"
@@ -128,7 +125,7 @@ func (r rig) lateRequest(t *testing.T) {
 		trap := link.NewTrap(link.Request, 1, l)
 		req.Wait = 1200 * time.Millisecond // time for a second attempt, which is refused
 		_, err := lock.Acquire(t.Context(), req)
-		rt.Unknown(t, err)
+		lt.Unknown(t, err)
 		trap.Release()
 	}
 }
@@ -146,36 +143,36 @@ func (r rig) lostConnection(t *testing.T) {
 		if old.Held(t.Context()) {
 			t.Errorf("%s: the old grant came back with the new one", kind.Name)
 		}
-		rt.Is(t, old.Release(t.Context()), locks.ErrLost)
-		rt.Is(t, anew.Release(t.Context()), nil)
+		lt.Is(t, old.Release(t.Context()), locks.ErrLost)
+		lt.Is(t, anew.Release(t.Context()), nil)
 	}
 }
 
 func (r rig) givingUp(t *testing.T) {
-	lock, mine, theirs := rt.Open(t, r.named, r.cfg), r.key(t, "mine", 0), r.key(t, "theirs", 0)
-	kept, rivals := granted(t, lock, mine), granted(t, rt.Open(t, r.named, r.cfg), theirs)
+	lock, mine, theirs := lt.Open(t, r.named, r.cfg), r.key(t, "mine", 0), r.key(t, "theirs", 0)
+	kept, rivals := granted(t, lock, mine), granted(t, lt.Open(t, r.named, r.cfg), theirs)
 	ctx, cancel := context.WithTimeout(t.Context(), longestTurn/2)
 	defer cancel()
 	_, err := lock.Acquire(ctx, waiting(theirs))
-	rt.Is(t, err, context.DeadlineExceeded)
+	lt.Is(t, err, context.DeadlineExceeded)
 	if !kept.Held(t.Context()) {
 		t.Error("the other lock went with the cancelled wait")
 	}
-	rt.Is(t, rivals.Release(t.Context()), nil)
-	granted(t, rt.Open(t, r.named, r.cfg), theirs)
+	lt.Is(t, rivals.Release(t.Context()), nil)
+	granted(t, lt.Open(t, r.named, r.cfg), theirs)
 }
 
 func (r rig) closing(t *testing.T) {
 	for _, kind := range []locks.Kind{r.named, RowKind} {
-		lock, req := rt.Open(t, kind, r.cfg), waiting(r.key(t, kind.Name, 0))
+		lock, req := lt.Open(t, kind, r.cfg), waiting(r.key(t, kind.Name, 0))
 		granted(t, lock, req)
-		rt.Is(t, lock.Close(), nil)
-		granted(t, rt.Open(t, kind, r.cfg), req)
+		lt.Is(t, lock.Close(), nil)
+		granted(t, lt.Open(t, kind, r.cfg), req)
 	}
 }
 
 func (r rig) deadlock(t *testing.T) {
-	lock, keys := rt.Open(t, r.named, r.cfg), []string{t.Name() + "x", t.Name() + "y"}
+	lock, keys := lt.Open(t, r.named, r.cfg), []string{t.Name() + "x", t.Name() + "y"}
 	var first []locks.Grant
 	for _, key := range keys {
 		first = append(first, granted(t, lock, locks.Request{Key: key, Owner: key}))

@@ -12,7 +12,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/locks"
-	rt "github.com/lockpick/lockpick/locks/redis/redistest"
+	lt "github.com/lockpick/lockpick/locks/locktest"
 )
 
 func TestMain(m *testing.M) {
@@ -55,38 +55,38 @@ func TestOnRealServers(t *testing.T) {
 
 func start(t *testing.T, named locks.Kind) rig {
 	backend, err := backends.Find(named.Backends[0])
-	rt.Is(t, err, nil)
+	lt.Is(t, err, nil)
 	c := clustertest.Start(t, backend, 2, time.Minute)
 	r := rig{named: named, nodes: []string{c.Servers[0].Port.Addr(), c.Servers[1].Port.Addr()}}
 	_, params := c.Service.(cluster.Introducer).Introduce(nil)
 	r.cfg = locks.Config{Backend: backend.Name, Endpoints: r.nodes[:1], TTL: time.Minute, Params: maps.Clone(params)}
 	r.cfg.Params["timeout"] = patience.String()
 	r.admin, err = Connect(t.Context(), r.cfg)
-	rt.Is(t, err, nil)
+	lt.Is(t, err, nil)
 	t.Cleanup(func() { _ = r.admin.Close() })
-	rt.Is(t, r.admin.Create(t.Context(), r.admin.db), nil)
+	lt.Is(t, r.admin.Create(t.Context(), r.admin.db), nil)
 	return r
 }
 
 // linked opens a lock behind a link of its own.
 func (r rig) linked(t *testing.T, kind locks.Kind) (locks.Lock, *link.Link) {
 	l, err := link.Open("a", "n1", r.nodes[0])
-	rt.Is(t, err, nil)
+	lt.Is(t, err, nil)
 	t.Cleanup(l.Close)
 	r.cfg.Endpoints = []string{l.Addr()}
-	return rt.Open(t, kind, r.cfg), l
+	return lt.Open(t, kind, r.cfg), l
 }
 
 // key makes a row of the store, and returns a request for it.
 func (r rig) key(t *testing.T, suffix string, n int64) locks.Request {
 	req := locks.Request{Key: t.Name() + suffix}
-	rt.Is(t, r.admin.Insert(t.Context(), r.admin.db, req.Key, n), nil)
+	lt.Is(t, r.admin.Insert(t.Context(), r.admin.db, req.Key, n), nil)
 	return req
 }
 
 func (r rig) record(t *testing.T, req locks.Request) locks.Record {
 	record, err := r.admin.Select(t.Context(), r.admin.db, req.Key)
-	rt.Is(t, err, nil)
+	lt.Is(t, err, nil)
 	return record
 }
 
@@ -98,6 +98,6 @@ func waiting(req locks.Request) locks.Request {
 func granted(t *testing.T, lock locks.Lock, req locks.Request) locks.Grant {
 	t.Helper()
 	grant, err := lock.Acquire(t.Context(), req)
-	rt.Is(t, err, nil)
+	lt.Is(t, err, nil)
 	return grant
 }

@@ -2,7 +2,6 @@ package zookeeper
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	servers "github.com/lockpick/lockpick/internal/cluster/zookeeper"
 	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/locks"
+	lt "github.com/lockpick/lockpick/locks/locktest"
 )
 
 func TestMain(m *testing.M) {
@@ -25,13 +25,6 @@ func TestMain(m *testing.M) {
 
 // forever outlasts every test, so that no expiry or heartbeat can help or hinder.
 const forever = 30 * time.Minute
-
-func is(t *testing.T, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Fatalf("got %v, want %v", err, want)
-	}
-}
 
 // client is a Lock with its own links.
 type client struct {
@@ -45,37 +38,37 @@ func connect(t *testing.T, ttl time.Duration, to ...*cluster.Node) client {
 	cfg := locks.Config{TTL: ttl, Params: map[string]string{"tick": "100ms", "timeout": "20s"}}
 	for _, n := range to {
 		l, err := link.Open("client", n.Name, n.Port.Addr())
-		is(t, err, nil)
+		lt.Is(t, err, nil)
 		t.Cleanup(l.Close)
 		cl.links, cfg.Endpoints = append(cl.links, l), append(cfg.Endpoints, l.Addr())
 	}
 	lock, err := Open(t.Context(), cfg)
-	is(t, err, nil)
+	lt.Is(t, err, nil)
 	cl.Lock = lock.(*Lock)
 	t.Cleanup(func() { _ = lock.Close() })
-	is(t, cl.session().await(t.Context(), state.alive), nil)
+	lt.Is(t, cl.session().await(t.Context(), state.alive), nil)
 	return cl
 }
 
 func (c client) session() *session {
 	s, err := c.sessions.connected(c.t.Context())
-	is(c.t, err, nil)
+	lt.Is(c.t, err, nil)
 	return s
 }
 
 func (c client) take(key string) locks.Grant {
 	c.t.Helper()
 	g, err := c.Acquire(c.t.Context(), locks.Request{Key: key, Wait: time.Minute})
-	is(c.t, err, nil)
+	lt.Is(c.t, err, nil)
 	return g
 }
 
 func (c client) queue(key string) []string {
 	dir, _ := Path(key)
 	s := c.session()
-	is(c.t, s.roundTrip(), nil)
+	lt.Is(c.t, s.roundTrip(), nil)
 	names, err := (&node{dir: dir}).queue(s)
-	is(c.t, err, nil)
+	lt.Is(c.t, err, nil)
 	return names
 }
 
@@ -114,12 +107,7 @@ func TestOnAnEnsemble(t *testing.T) {
 
 func namesStayData(t *testing.T, c *cluster.Cluster) {
 	a := connect(t, forever, c.Servers...)
-	for _, name := range []string{"", ".", "..", "/", "a", "a/", "a/b", "a%2Fb", "\x00", "\xff", "锁🔒\uf000", strings.Repeat("é", 32<<10)} {
-		_, err := a.Acquire(t.Context(), locks.Request{Key: name})
-		is(t, err, nil)
-		_, err = a.Acquire(t.Context(), locks.Request{Key: name})
-		is(t, err, locks.ErrBusy)
-	}
+	lt.NamesStayApart(t, a, "\x00", "\xff", strings.Repeat("é", 32<<10))
 	if _, err := a.Acquire(t.Context(), locks.Request{Key: strings.Repeat("x", 1<<20)}); err == nil {
 		t.Error("a name too long for a request was granted")
 	}
@@ -135,7 +123,7 @@ func realTimeout(t *testing.T, c *cluster.Cluster) {
 
 func oneRequest(t *testing.T, c *cluster.Cluster) {
 	a := connect(t, forever, c.Servers[0])
-	is(t, a.take(t.Name()).Release(t.Context()), nil)
+	lt.Is(t, a.take(t.Name()).Release(t.Context()), nil)
 	second := link.NewTrap(link.Request, 2, a.links[0])
 	g := a.take(t.Name())
 	second.Release()
@@ -151,16 +139,16 @@ func sharedProcess(t *testing.T, c *cluster.Cluster) {
 	try := func(owner string, want error) locks.Grant {
 		t.Helper()
 		g, err := a.Acquire(ctx, locks.Request{Key: t.Name(), Owner: owner})
-		is(t, err, want)
+		lt.Is(t, err, want)
 		return g
 	}
 	outer, inner := try("x", nil), try("x", nil)
-	is(t, inner.Release(ctx), nil)
-	is(t, inner.Release(ctx), locks.ErrLost)
+	lt.Is(t, inner.Release(ctx), nil)
+	lt.Is(t, inner.Release(ctx), locks.ErrLost)
 	try("y", locks.ErrBusy)
-	is(t, outer.Release(ctx), nil)
+	lt.Is(t, outer.Release(ctx), nil)
 	next := try("y", nil)
-	is(t, outer.Release(ctx), locks.ErrLost)
+	lt.Is(t, outer.Release(ctx), locks.ErrLost)
 	if outer.Held(ctx) || !next.Held(ctx) || token(next) <= token(outer) {
 		t.Error("the lock did not pass cleanly from x to y")
 	}
@@ -173,10 +161,10 @@ func deletedWaiter(t *testing.T, c *cluster.Cluster) {
 	n := holder.(*grant).hold.node
 	for _, name := range a.queue(t.Name()) {
 		if name != n.name {
-			is(t, n.session.conn.Delete(n.dir+"/"+name, anyVersion), nil)
+			lt.Is(t, n.session.conn.Delete(n.dir+"/"+name, anyVersion), nil)
 		}
 	}
-	is(t, holder.Release(t.Context()), nil)
+	lt.Is(t, holder.Release(t.Context()), nil)
 	if g := <-granted; g == nil || len(a.queue(t.Name())) != 1 {
 		t.Fatal("the waiter has no grant, or no node")
 	}
@@ -210,11 +198,11 @@ func droppedMessages(t *testing.T, c *cluster.Cluster) {
 				}
 			}()
 			_, err := a.Acquire(ctx, locks.Request{Key: t.Name()})
-			is(t, err, locks.ErrBusy)
+			lt.Is(t, err, locks.ErrBusy)
 			impatient, cancel := context.WithCancel(ctx)
 			_, err = a.Acquire(impatient, locks.Request{Key: t.Name(), Wait: forever, Queued: cancel})
-			is(t, err, context.Canceled)
-			is(t, a.take(key).Release(ctx), nil)
+			lt.Is(t, err, context.Canceled)
+			lt.Is(t, a.take(key).Release(ctx), nil)
 			done()
 			if sprung = <-dropped; !sprung && nth < 9 {
 				t.Fatalf("there were only %d of %v", nth-1, dir)
@@ -231,17 +219,17 @@ func abandonedCalls(t *testing.T, c *cluster.Cluster) {
 	g := a.take(t.Name())
 	a.timeout = time.Millisecond
 	undo := a.links[0].Refuse()
-	is(t, g.Release(t.Context()), errNoAnswer)
-	is(t, undo(), nil)
-	is(t, rival.take(t.Name()).Release(t.Context()), nil)
+	lt.Is(t, g.Release(t.Context()), errNoAnswer)
+	lt.Is(t, undo(), nil)
+	lt.Is(t, rival.take(t.Name()).Release(t.Context()), nil)
 
-	is(t, a.session().roundTrip(), nil)
+	lt.Is(t, a.session().roundTrip(), nil)
 	lost := link.NewTrap(link.Reply, 1, a.links[0])
 	a.timeout = time.Second
 	_, err := a.Acquire(t.Context(), locks.Request{Key: t.Name()})
-	is(t, err, errNoAnswer)
+	lt.Is(t, err, errNoAnswer)
 	lost.Release()
-	is(t, a.session().roundTrip(), nil)
+	lt.Is(t, a.session().roundTrip(), nil)
 	rival.take(t.Name())
 }
 
@@ -254,10 +242,10 @@ func expiredSession(t *testing.T, c *cluster.Cluster) {
 	if stale.Held(ctx) {
 		t.Fatal("two holders")
 	}
-	is(t, undo(), nil)
+	lt.Is(t, undo(), nil)
 	granted := a.enqueue(t.Name())
-	is(t, stale.Release(ctx), locks.ErrLost)
-	is(t, next.Release(ctx), nil)
+	lt.Is(t, stale.Release(ctx), locks.ErrLost)
+	lt.Is(t, next.Release(ctx), nil)
 	if g := <-granted; g == nil || stale.Held(ctx) || token(g) <= token(next) {
 		t.Fatal("the new session has no grant of its own")
 	}
@@ -266,7 +254,7 @@ func expiredSession(t *testing.T, c *cluster.Cluster) {
 // The follower still hears its leader, and so goes on answering reads.
 func cutOffServer(t *testing.T, c *cluster.Cluster) {
 	leader, err := c.Leader(t.Context())
-	is(t, err, nil)
+	lt.Is(t, err, nil)
 	follower := c.Servers[0]
 	if follower == leader {
 		follower = c.Servers[1]
@@ -289,10 +277,10 @@ func TestANewSessionFollowsTheLossOfAllData(t *testing.T) {
 	a := connect(t, time.Second, c.Servers...)
 	g := a.take("k")
 	for range 100 { // so that the client has seen more than the new server will
-		is(t, a.session().roundTrip(), nil)
+		lt.Is(t, a.session().roundTrip(), nil)
 	}
-	is(t, c.Servers[0].Wipe(), nil)
-	is(t, c.Servers[0].Start(t.Context()), nil)
+	lt.Is(t, c.Servers[0].Wipe(), nil)
+	lt.Is(t, c.Servers[0].Start(t.Context()), nil)
 	a.take("k")
 	if g.Held(t.Context()) {
 		t.Fatal("the old grant outlived its server's data")

@@ -10,6 +10,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/etcd"
 	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/locks"
+	lt "github.com/lockpick/lockpick/locks/locktest"
 )
 
 func TestMain(m *testing.M) {
@@ -19,11 +20,8 @@ func TestMain(m *testing.M) {
 
 func TestTheAdapterTellsWhatTheLibraryDoes(t *testing.T) {
 	ctx, c := t.Context(), clustertest.Start(t, etcd.Backend, 1, time.Minute)
-	l, err := open(ctx, locks.Config{Endpoints: []string{c.Servers[0].Port.Addr()}, TTL: time.Minute})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = l.Close() }()
+	l := lt.Open(t, Kind, locks.Config{Endpoints: []string{c.Servers[0].Port.Addr()}, TTL: time.Minute})
+	lt.NamesStayApart(t, l)
 	acquire := func(owner string, wait time.Duration, want error) locks.Grant {
 		t.Helper()
 		g, err := l.Acquire(ctx, locks.Request{Key: "k", Owner: owner, Wait: wait})
