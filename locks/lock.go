@@ -24,7 +24,7 @@ type Lock interface {
 // Request asks for one key.
 type Request struct {
 	Key   string
-	Owner string        // a reentrant lock lets the same owner in again
+	Owner string        // a reentrant lock lets the same owner in again, unless it is empty
 	Wait  time.Duration // zero tries once
 	// Queued, if set, is called by a fair lock each time the request takes a place in the queue.
 	Queued func()

@@ -2,9 +2,18 @@ package locks
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 )
+
+// CheckEndpoints refuses a Config that names no server of the product, or an empty one.
+func (c Config) CheckEndpoints(product string) error {
+	if len(c.Endpoints) == 0 || slices.Contains(c.Endpoints, "") {
+		return fmt.Errorf("an endpoint is missing: give the host:port of each %s server", product)
+	}
+	return nil
+}
 
 // Bool reads a parameter that is false unless set.
 func (c Config) Bool(name string) (bool, error) {

@@ -54,6 +54,19 @@ func TestNamesAreUnique(t *testing.T) {
 	}
 }
 
+func TestALockOnServersRefusesToOpenWithNone(t *testing.T) {
+	for _, kind := range All() {
+		for _, backend := range kind.Backends {
+			for _, endpoints := range [][]string{nil, {""}} {
+				_, err := kind.Open(t.Context(), locks.Config{Backend: backend, Endpoints: endpoints, TTL: time.Second})
+				if err == nil || !strings.Contains(err.Error(), "an endpoint is missing") {
+					t.Errorf("%s on the endpoints %q gave %v", kind.Name, endpoints, err)
+				}
+			}
+		}
+	}
+}
+
 // With no fault, even the flawed locks work.
 func TestOnRealRedis(t *testing.T) {
 	cfg := startReal(t, 3, time.Minute)

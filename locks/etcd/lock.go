@@ -31,7 +31,7 @@ type Lock struct{ sessions *sessions }
 // Open does not wait for the cluster, which may be down just now.
 func Open(_ context.Context, cfg locks.Config) (locks.Lock, error) {
 	timeout, err := cfg.Duration("timeout", 2*time.Second)
-	if err != nil {
+	if err := errors.Join(err, cfg.CheckEndpoints("etcd")); err != nil {
 		return nil, err
 	}
 	members, err := dial(cfg.Endpoints, timeout)

@@ -26,9 +26,6 @@ type members struct {
 }
 
 func dial(endpoints []string, timeout time.Duration) (*members, error) {
-	if len(endpoints) == 0 {
-		return nil, errors.New("give the endpoint of at least one etcd member")
-	}
 	m := &members{timeout: timeout}
 	// By default, gRPC waits up to two minutes before it dials again.
 	redial := grpc.WithConnectParams(grpc.ConnectParams{

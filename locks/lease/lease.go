@@ -5,6 +5,7 @@ package lease
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -27,6 +28,17 @@ type Lease struct {
 // Validity is the part of a TTL that a client may rely on. The rest allows for
 // a server clock that runs 1% fast and counts in milliseconds.
 func Validity(ttl time.Duration) time.Duration { return ttl - ttl/100 - 2*time.Millisecond }
+
+// MinTTL is the shortest TTL that leaves a lease after the drift allowance.
+const MinTTL = 10 * time.Millisecond
+
+// CheckTTL refuses a TTL below MinTTL.
+func CheckTTL(ttl time.Duration) error {
+	if ttl < MinTTL {
+		return fmt.Errorf("a TTL of %v is too short: give at least %v", ttl, MinTTL)
+	}
+	return nil
+}
 
 // New starts a lease at the time when the request for it was sent.
 func New(sent time.Time, ttl time.Duration) *Lease {

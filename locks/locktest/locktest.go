@@ -57,3 +57,34 @@ func Await(t testing.TB, what string, met func() bool) {
 		}
 	}
 }
+
+// OnlyANamedOwnerReenters takes and releases the key "k" of a reentrant lock.
+func OnlyANamedOwnerReenters(t testing.TB, lock locks.Lock) {
+	t.Helper()
+	ctx := t.Context()
+	try := func(owner string, want error) locks.Grant {
+		t.Helper()
+		grant, err := lock.Acquire(ctx, locks.Request{Key: "k", Owner: owner})
+		Is(t, err, want)
+		return grant
+	}
+	outer, inner := try("x", nil), try("x", nil)
+	Is(t, inner.Release(ctx), nil)
+	Is(t, inner.Release(ctx), locks.ErrLost)
+	if inner.Held(ctx) || !outer.Held(ctx) {
+		t.Fatal("the inner release must end the inner grant, and only that")
+	}
+	try("y", locks.ErrBusy)
+	Is(t, outer.Release(ctx), nil)
+
+	unnamed := try("", nil)
+	try("", locks.ErrBusy)
+	Is(t, outer.Release(ctx), locks.ErrLost)
+	if outer.Held(ctx) || !unnamed.Held(ctx) {
+		t.Fatal("the lock did not pass cleanly to its next holder")
+	}
+	if next, fenced := unnamed.(locks.Fenced); fenced && next.Token() <= outer.(locks.Fenced).Token() {
+		t.Errorf("the next holder's token, %d, is not the higher", next.Token())
+	}
+	Is(t, unnamed.Release(ctx), nil)
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -13,10 +12,8 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/locks/lease"
 )
-
-// MinTTL is the shortest TTL that leaves a lease after the drift allowance.
-const MinTTL = 10 * time.Millisecond
 
 // Server is a connection to the server that keeps the keys.
 type Server struct {
@@ -44,13 +41,7 @@ func Connect(ctx context.Context, cfg locks.Config, more ...*goredis.Script) (Se
 
 // CheckConfig refuses what no lock on Redis can work with.
 func CheckConfig(cfg locks.Config) error {
-	switch {
-	case len(cfg.Endpoints) == 0 || slices.Contains(cfg.Endpoints, ""):
-		return errors.New("an endpoint is missing: give the host:port of each Redis server")
-	case cfg.TTL < MinTTL:
-		return fmt.Errorf("a TTL of %v is too short: give at least %v", cfg.TTL, MinTTL)
-	}
-	return nil
+	return errors.Join(cfg.CheckEndpoints("Redis"), lease.CheckTTL(cfg.TTL))
 }
 
 // NewClient returns a client that is fit for locking, and has not connected yet.

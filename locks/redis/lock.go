@@ -37,63 +37,37 @@ func (l *Lock) Acquire(ctx context.Context, req locks.Request) (locks.Grant, err
 	})
 }
 
-func (l *Lock) try(ctx context.Context, key string, doubt *lease.Doubt) (*grant, error) {
-	g := &grant{lock: l, key: Key(key), value: rand.Text(), doubt: doubt, lease: lease.New(time.Now(), l.TTL)}
-	err := g.take(ctx)
-	switch {
-	case errors.Is(err, locks.ErrBusy), Unsent(err):
-		return nil, err
-	case err == nil && g.lease.Valid():
-		return g, nil
-	case err == nil:
-		err = lease.ErrLate
-	}
-	// The key may be ours, and nobody should wait a TTL for it. Not finding it
-	// proves nothing while the request that sets it is unanswered.
-	freed := g.free(context.WithoutCancel(ctx))
-	if gone := freed == nil || errors.Is(freed, locks.ErrLost) && errors.Is(err, lease.ErrLate); !gone {
-		doubt.Raise(err)
-	}
-	return nil, err
+func (l *Lock) try(ctx context.Context, name string, doubt *lease.Doubt) (*lease.Grant, error) {
+	return lease.Try(ctx, claim{lock: l, key: Key(name), value: rand.Text()}, doubt)
 }
 
-type grant struct {
+// claim is a lease.Claim on a key.
+type claim struct {
 	lock       *Lock
 	key, value string
-	token      uint64
-	lease      *lease.Lease
-	doubt      *lease.Doubt
 }
 
-func (g *grant) Token() uint64 { return g.token }
-
-func (g *grant) Held(context.Context) bool { return g.lease.Valid() }
-
-func (g *grant) Extend(ctx context.Context) error { return g.lease.Extend(ctx, g.renew) }
-
-func (g *grant) Release(ctx context.Context) error {
-	g.lease.End()
-	return g.doubt.Qualify(g.free(ctx))
-}
-
-func (g *grant) take(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, g.lock.Timeout)
+func (c claim) Take(ctx context.Context) (*lease.Lease, uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.lock.Timeout)
 	defer cancel()
-	g.token, err = g.lock.Commands.Take(ctx, g.key, g.value)
-	return err
+	sent := time.Now()
+	token, err := c.lock.Commands.Take(ctx, c.key, c.value)
+	return lease.New(sent, c.lock.TTL), token, err
 }
 
-func (g *grant) renew(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, g.lock.Timeout)
+func (c claim) Renew(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, c.lock.Timeout)
 	defer cancel()
-	return g.lock.Commands.Renew(ctx, g.key, g.value)
+	return c.lock.Commands.Renew(ctx, c.key, c.value)
 }
 
-func (g *grant) free(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, g.lock.Timeout)
+func (c claim) Free(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, c.lock.Timeout)
 	defer cancel()
-	return g.lock.Commands.Free(ctx, g.key, g.value)
+	return c.lock.Commands.Free(ctx, c.key, c.value)
 }
+
+func (claim) Unanswered(err error) bool { return !errors.Is(err, locks.ErrBusy) && !Unsent(err) }
 
 // Key is where the lock of that name lives. The prefix keeps any name clear of
 // the token counters.

@@ -67,9 +67,9 @@ func (a afterTake) Take(ctx context.Context, key, value string) (uint64, error) 
 func TestLostOrLateReplyLeavesNoKey(t *testing.T) {
 	for want, reply := range map[error]func() error{
 		io.EOF:        func() error { return io.EOF },
-		lease.ErrLate: func() error { time.Sleep(MinTTL); return nil },
+		lease.ErrLate: func() error { time.Sleep(lease.MinTTL); return nil },
 	} {
-		nodes, cfg := redistest.Start(t, 1, MinTTL)
+		nodes, cfg := redistest.Start(t, 1, lease.MinTTL)
 		lock := lt.Open(t, Kind, cfg).(*Lock)
 		lock.Commands = afterTake{lock.Commands, reply}
 		_, err := lt.Try(lock)

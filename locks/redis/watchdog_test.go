@@ -10,26 +10,19 @@ import (
 )
 
 func TestWatchdogCountsHolds(t *testing.T) {
-	nodes, cfg := redistest.Start(t, 1, time.Minute)
-	ctx, lock := t.Context(), lt.Open(t, WatchdogKind, cfg)
-	outer, inner := lt.Grant(t, lock), lt.Grant(t, lock)
-	_, err := lock.Acquire(ctx, locks.Request{Key: "k", Owner: "rival"})
-	lt.Is(t, err, locks.ErrBusy)
-	lt.Is(t, inner.Release(ctx), nil)
-	lt.Is(t, inner.Release(ctx), locks.ErrLost)
-	if inner.Held(ctx) || !outer.Held(ctx) || !nodes[0].Exists(Key("k")) {
-		t.Fatal("the inner release must end the inner grant, and only that")
-	}
-	lt.Is(t, outer.Release(ctx), nil)
-	if nodes[0].Exists(Key("k")) {
-		t.Error("the last release left the key")
-	}
+	_, cfg := redistest.Start(t, 1, time.Minute)
+	lt.OnlyANamedOwnerReenters(t, lt.Open(t, WatchdogKind, cfg))
 }
 
 func TestWatchdogRenewsUntilItLosesTheKey(t *testing.T) {
 	nodes, cfg := redistest.Start(t, 1, time.Second)
 	lock := lt.Open(t, WatchdogKind, cfg)
-	first := lt.Grant(t, lock)
+	take := func() locks.Grant {
+		grant, err := lock.Acquire(t.Context(), locks.Request{Key: "k", Owner: "a"})
+		lt.Is(t, err, nil)
+		return grant
+	}
+	first := take()
 	for range 4 {
 		nodes[0].FastForward(cfg.TTL / 2)
 		lt.Await(t, "the key is renewed", func() bool { return nodes[0].TTL(Key("k")) == cfg.TTL })
@@ -39,7 +32,7 @@ func TestWatchdogRenewsUntilItLosesTheKey(t *testing.T) {
 	}
 	nodes[0].Del(Key("k"))
 	lt.Await(t, "the loss is noticed", func() bool { return !first.Held(t.Context()) })
-	if token := lt.Grant(t, lock).(locks.Fenced).Token(); token != 2 {
+	if token := take().(locks.Fenced).Token(); token != 2 {
 		t.Errorf("token = %d: a lost hold was entered again", token)
 	}
 }

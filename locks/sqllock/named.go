@@ -76,11 +76,12 @@ func (n *Named) pin(ctx context.Context, owner string) (*pinned, error) {
 }
 
 // join returns the owner's live session. With none, it pins the spare, if there is one.
+// A request that names no owner shares with nobody, or the server would let it in again.
 func (n *Named) join(owner string, spare *Session) *pinned {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	p := n.owners[owner]
-	if p == nil || p.ended.Load() {
+	if owner == "" || p == nil || p.ended.Load() {
 		if spare == nil {
 			return nil
 		}

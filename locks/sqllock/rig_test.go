@@ -37,6 +37,7 @@ func TestOnRealServers(t *testing.T) {
 			r := start(t, named)
 			t.Run("many clients create the table at once", r.createAtOnce)
 			t.Run("names are exact", r.namesAreExact)
+			t.Run("only a named owner enters again", func(t *testing.T) { lt.OnlyANamedOwnerReenters(t, lt.Open(t, named, r.cfg)) })
 			t.Run("a replica is passed over", r.replicaIsPassedOver)
 			t.Run("a lost message leaves no lock behind", r.lostMessages)
 			t.Run("a late request is not answered busy", r.lateRequest)
@@ -79,7 +80,7 @@ func (r rig) linked(t *testing.T, kind locks.Kind) (locks.Lock, *link.Link) {
 
 // key makes a row of the store, and returns a request for it.
 func (r rig) key(t *testing.T, suffix string, n int64) locks.Request {
-	req := locks.Request{Key: t.Name() + suffix}
+	req := locks.Request{Key: t.Name() + suffix, Owner: "a"}
 	lt.Is(t, r.admin.Insert(t.Context(), r.admin.db, req.Key, n), nil)
 	return req
 }

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/lockpick/lockpick/locks"
@@ -32,11 +31,8 @@ type Server struct {
 func Connect(ctx context.Context, cfg locks.Config) (*Server, error) {
 	dialect, dialectErr := rows.DialectOf(cfg.Backend)
 	timeout, timeoutErr := cfg.Duration("timeout", 2*time.Second)
-	if err := errors.Join(dialectErr, timeoutErr); err != nil {
+	if err := errors.Join(dialectErr, timeoutErr, cfg.CheckEndpoints("SQL")); err != nil {
 		return nil, err
-	}
-	if len(cfg.Endpoints) == 0 || slices.Contains(cfg.Endpoints, "") {
-		return nil, errors.New("an endpoint is missing: give the host:port of each SQL server")
 	}
 	first := firstWritable{dialect: dialect, timeout: timeout}
 	for _, addr := range cfg.Endpoints {

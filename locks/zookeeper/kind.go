@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/lockpick/lockpick/locks"
@@ -37,7 +36,6 @@ func Open(ctx context.Context, cfg locks.Config) (locks.Lock, error) {
 	l := &Lock{
 		sessions: &sessions{ensemble: ensemble{endpoints: cfg.Endpoints, ttl: cfg.TTL, tick: tick}},
 		timeout:  timeout,
-		holds:    map[holder]*hold{},
 	}
 	s, err := l.sessions.connected(ctx)
 	if err != nil {
@@ -53,13 +51,10 @@ func Open(ctx context.Context, cfg locks.Config) (locks.Lock, error) {
 // CheckConfig refuses what no lock on ZooKeeper can work with.
 func CheckConfig(cfg locks.Config) error {
 	const shortest, longest = 10 * time.Millisecond, 24 * time.Hour
-	switch {
-	case len(cfg.Endpoints) == 0 || slices.Contains(cfg.Endpoints, ""):
-		return errors.New("an endpoint is missing: give the host:port of each ZooKeeper server")
-	case cfg.TTL < shortest || cfg.TTL > longest:
+	if cfg.TTL < shortest || cfg.TTL > longest {
 		return fmt.Errorf("a TTL of %v is out of range: give %v to %v", cfg.TTL, shortest, longest)
 	}
-	return nil
+	return cfg.CheckEndpoints("ZooKeeper")
 }
 
 const root = "/locks"

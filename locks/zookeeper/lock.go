@@ -11,11 +11,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/locks/reentry"
 )
 
 var errNoAnswer = errors.New("ZooKeeper did not answer in time; our node will be removed when it does")
@@ -25,19 +25,7 @@ type Lock struct {
 	sessions *sessions
 	ttl      time.Duration
 	timeout  time.Duration
-
-	mu    sync.Mutex
-	holds map[holder]*hold
-}
-
-type holder struct{ key, owner string }
-
-// hold is what an owner's nested grants share.
-type hold struct {
-	holder holder
-	node   *node
-	count  int // guarded by Lock.mu
-	lost   atomic.Bool
+	holds    reentry.Holds[*hold]
 }
 
 // TTL is the session timeout that the servers granted.
@@ -55,16 +43,14 @@ func (l *Lock) Acquire(ctx context.Context, req locks.Request) (locks.Grant, err
 	if err := errors.Join(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	who := holder{req.Key, req.Owner}
-	h := l.reenter(who)
-	if h == nil {
-		h = &hold{holder: who, count: 1, node: &node{sessions: l.sessions, dir: dir, prefix: rand.Text() + "-lock-"}}
-		if err := l.contend(ctx, h.node, req); err != nil {
-			return nil, err
-		}
-		l.enter(h)
+	if again := l.holds.Reenter(ctx, req); again != nil {
+		return again, nil
 	}
-	return &grant{lock: l, hold: h}, nil
+	n := &node{sessions: l.sessions, dir: dir, prefix: rand.Text() + "-lock-"}
+	if err := l.contend(ctx, n, req); err != nil {
+		return nil, err
+	}
+	return l.holds.Enter(req, &hold{lock: l, node: n}), nil
 }
 
 // contend returns nil with the node first in its queue, and ErrBusy with it gone.
@@ -112,69 +98,32 @@ func offer[T any](to chan<- T, value T, gone <-chan struct{}) bool {
 	}
 }
 
-func (l *Lock) enter(h *hold) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.holds[h.holder] = h
+// hold is a node that has come first.
+type hold struct {
+	lock *Lock
+	node *node
+	lost atomic.Bool
 }
 
-func (l *Lock) reenter(who holder) *hold {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	h := l.holds[who]
-	if who.owner == "" || h == nil || !h.held() {
-		return nil
-	}
-	h.count++
-	return h
-}
+func (h *hold) Token() uint64 { return h.node.czxid }
 
-// exit reports whether that was the hold's last grant.
-func (l *Lock) exit(h *hold) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if h.count--; h.count == 0 && l.holds[h.holder] == h {
-		delete(l.holds, h.holder)
-	}
-	return h.count == 0
-}
-
-// held never takes a "no" back, even if the session turns out to have survived.
-func (h *hold) held() bool {
+// Held never takes a "no" back, even if the session turns out to have survived.
+func (h *hold) Held(context.Context) bool {
 	if !h.node.session.current().alive() {
 		h.lost.Store(true)
 	}
 	return !h.lost.Load()
 }
 
-type grant struct {
-	lock     *Lock
-	hold     *hold
-	released atomic.Bool
-}
-
-func (g *grant) Token() uint64 { return g.hold.node.czxid }
-
-func (g *grant) Held(context.Context) bool { return !g.released.Load() && g.hold.held() }
-
-func (g *grant) Release(ctx context.Context) error {
-	if g.released.Swap(true) {
-		return locks.ErrLost
-	}
-	if !g.lock.exit(g.hold) {
-		if !g.hold.held() {
-			return locks.ErrLost
-		}
-		return nil
-	}
+func (h *hold) Release(ctx context.Context) error {
 	left := make(chan error, 1)
-	go func() { left <- g.hold.node.leave() }()
+	go func() { left <- h.node.leave() }()
 	select {
 	case err := <-left:
 		return err
 	case <-ctx.Done():
 		return errors.Join(errNoAnswer, ctx.Err())
-	case <-time.After(g.lock.timeout):
+	case <-time.After(h.lock.timeout):
 		return errNoAnswer
 	}
 }

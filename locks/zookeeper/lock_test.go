@@ -16,6 +16,7 @@ import (
 	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
+	"github.com/lockpick/lockpick/locks/reentry"
 )
 
 func TestMain(m *testing.M) {
@@ -85,6 +86,8 @@ func (c client) enqueue(key string) <-chan locks.Grant {
 
 func token(g locks.Grant) uint64 { return g.(locks.Fenced).Token() }
 
+func nodeOf(g locks.Grant) *node { return g.(*reentry.Grant[*hold]).Hold().node }
+
 func TestOnAnEnsemble(t *testing.T) {
 	c := clustertest.Start(t, servers.Backend, 3, time.Second)
 	for _, test := range []struct {
@@ -127,7 +130,7 @@ func oneRequest(t *testing.T, c *cluster.Cluster) {
 	second := link.NewTrap(link.Request, 2, a.links[0])
 	g := a.take(t.Name())
 	second.Release()
-	n := g.(*grant).hold.node
+	n := nodeOf(g)
 	_, stat, err := n.session.conn.Exists(n.dir + "/" + n.name)
 	if err != nil || uint64(stat.Czxid) != token(g) {
 		t.Fatalf("the token is %d, and the node %+v, %v", token(g), stat, err)
@@ -135,30 +138,14 @@ func oneRequest(t *testing.T, c *cluster.Cluster) {
 }
 
 func sharedProcess(t *testing.T, c *cluster.Cluster) {
-	ctx, a := t.Context(), connect(t, forever, c.Servers...)
-	try := func(owner string, want error) locks.Grant {
-		t.Helper()
-		g, err := a.Acquire(ctx, locks.Request{Key: t.Name(), Owner: owner})
-		lt.Is(t, err, want)
-		return g
-	}
-	outer, inner := try("x", nil), try("x", nil)
-	lt.Is(t, inner.Release(ctx), nil)
-	lt.Is(t, inner.Release(ctx), locks.ErrLost)
-	try("y", locks.ErrBusy)
-	lt.Is(t, outer.Release(ctx), nil)
-	next := try("y", nil)
-	lt.Is(t, outer.Release(ctx), locks.ErrLost)
-	if outer.Held(ctx) || !next.Held(ctx) || token(next) <= token(outer) {
-		t.Error("the lock did not pass cleanly from x to y")
-	}
+	lt.OnlyANamedOwnerReenters(t, connect(t, forever, c.Servers...))
 }
 
 func deletedWaiter(t *testing.T, c *cluster.Cluster) {
 	a := connect(t, forever, c.Servers...)
 	holder := a.take(t.Name())
 	granted := a.enqueue(t.Name())
-	n := holder.(*grant).hold.node
+	n := nodeOf(holder)
 	for _, name := range a.queue(t.Name()) {
 		if name != n.name {
 			lt.Is(t, n.session.conn.Delete(n.dir+"/"+name, anyVersion), nil)

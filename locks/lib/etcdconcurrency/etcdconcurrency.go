@@ -34,6 +34,9 @@ type lock struct {
 }
 
 func open(_ context.Context, cfg locks.Config) (locks.Lock, error) {
+	if err := cfg.CheckEndpoints("etcd"); err != nil {
+		return nil, err
+	}
 	client, err := clientv3.New(clientv3.Config{Endpoints: cfg.Endpoints})
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	client "github.com/redis/go-redis/v9"
 
 	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/locks/redis"
 )
 
 // Kind describes the library's lock.
@@ -30,6 +31,9 @@ type lock struct {
 }
 
 func open(ctx context.Context, cfg locks.Config) (locks.Lock, error) {
+	if err := redis.CheckConfig(cfg); err != nil {
+		return nil, err
+	}
 	c := client.NewClient(&client.Options{Addr: cfg.Endpoints[0]})
 	if err := c.Ping(ctx).Err(); err != nil {
 		return nil, errors.Join(err, c.Close())

@@ -10,11 +10,12 @@ import (
 	"time"
 
 	"github.com/go-redsync/redsync/v4"
-	"github.com/go-redsync/redsync/v4/redis"
+	pool "github.com/go-redsync/redsync/v4/redis"
 	"github.com/go-redsync/redsync/v4/redis/goredis/v9"
 	client "github.com/redis/go-redis/v9"
 
 	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/locks/redis"
 )
 
 // Kind describes the library's lock.
@@ -34,8 +35,11 @@ type lock struct {
 }
 
 func open(ctx context.Context, cfg locks.Config) (locks.Lock, error) {
+	if err := redis.CheckConfig(cfg); err != nil {
+		return nil, err
+	}
 	l := &lock{ttl: cfg.TTL}
-	var pools []redis.Pool
+	var pools []pool.Pool
 	for _, addr := range cfg.Endpoints {
 		c := client.NewClient(&client.Options{Addr: addr})
 		_ = c.Ping(ctx) // connects as a running service would have; a node that is down is the lock's business
