@@ -2,6 +2,7 @@ package sqllock
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
@@ -63,6 +64,15 @@ func (r rig) replicaIsPassedOver(t *testing.T) {
 	r.cfg.Endpoints = r.nodes[1:]
 	if _, err := r.named.Open(t.Context(), r.cfg); err == nil || !strings.Contains(err.Error(), "read-only") {
 		t.Errorf("opening a replica gave %v", err)
+	}
+}
+
+func (r rig) readOnlyValues(t *testing.T) {
+	query := strings.Replace(writableMySQL, "@@read_only", "?", 1)
+	for value, want := range map[any]error{0: nil, "OFF": nil, 1: sql.ErrNoRows, "ON": sql.ErrNoRows, "NO_LOCK": sql.ErrNoRows} {
+		if err := r.admin.db.QueryRowContext(t.Context(), query, value).Scan(new(int)); !errors.Is(err, want) {
+			t.Errorf("with read_only = %v the query gave the error %v, want %v", value, err, want)
+		}
 	}
 }
 

@@ -48,6 +48,7 @@ func TestOnRealServers(t *testing.T) {
 			t.Run("a lockless write builds on its rival's", r.locklessWrites)
 			t.Run("a lockless effect is applied once", r.locklessEffects)
 			if named.Name == NamedKind.Name {
+				t.Run("read_only may be a number or a word", r.readOnlyValues)
 				t.Run("a deadlock fails one side", r.deadlock)
 			}
 		})

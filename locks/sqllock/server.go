@@ -74,6 +74,13 @@ type firstWritable struct {
 	endpoints []endpoint
 }
 
+// Each gives a row only on a writable server. Since MariaDB 12 read_only is a
+// word, and as a number any word is zero.
+const (
+	writableMySQL    = `SELECT 1 FROM DUAL WHERE @@read_only IN ('0', 'OFF')`
+	writablePostgres = `SELECT 1 WHERE current_setting('transaction_read_only') = 'off'`
+)
+
 type endpoint struct {
 	driver.Connector
 	addr string
@@ -101,9 +108,7 @@ func (f firstWritable) connect(ctx context.Context, e endpoint) (driver.Conn, er
 	if err != nil {
 		return nil, err
 	}
-	found, err := conn.(driver.QueryerContext).QueryContext(ctx, f.dialect.Pick(
-		"SELECT 1 FROM DUAL WHERE NOT @@read_only",
-		"SELECT 1 WHERE current_setting('transaction_read_only') = 'off'"), nil)
+	found, err := conn.(driver.QueryerContext).QueryContext(ctx, f.dialect.Pick(writableMySQL, writablePostgres), nil)
 	if err == nil {
 		err = errors.Join(found.Next(make([]driver.Value, 1)), found.Close())
 	}
