@@ -68,7 +68,10 @@ type rowGrant struct {
 }
 
 // Held needs only an answer: after any error the transaction's session has ended.
+// It waits for a Do to end, since MySQL answers on after a deadlock has freed the row.
 func (g *rowGrant) Held(ctx context.Context) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	return g.session.Run(ctx, 0, exec("SELECT 1")) == nil
 }
 
