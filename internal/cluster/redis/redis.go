@@ -8,6 +8,7 @@ import (
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/port"
@@ -110,9 +111,5 @@ func ask[T any](n *cluster.Node, question func(*goredis.Client) (T, error)) (T, 
 	return question(client)
 }
 
-// quiet keeps go-redis from printing each refused probe.
-type quiet struct{}
-
-func (quiet) Printf(context.Context, string, ...any) {}
-
-func init() { goredis.SetLogger(quiet{}) }
+// go-redis would print each refused probe.
+func init() { logging.Disable() }

@@ -1,6 +1,7 @@
 package zookeeper
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -78,16 +79,26 @@ func readStatus(ctx context.Context, n *cluster.Node) (status, error) {
 	return status{version: found[1], zxid: zxid, leads: found[3] == "leader" || found[3] == "standalone"}, err
 }
 
-// ask sends a four-letter command.
+// wholeReply matches once a reply has all that we read from it.
+var wholeReply = regexp.MustCompile(`^imok|not currently serving|Mode: \w+\s`)
+
+// ask sends a four-letter command. It does not wait for the server to hang up,
+// which a standalone one that is still starting can fail to do.
 func ask(ctx context.Context, n *cluster.Node, word string) (string, error) {
-	var reply []byte
-	err := talk(ctx, n, func(conn net.Conn) (err error) {
-		if _, err = io.WriteString(conn, word); err == nil {
-			reply, err = io.ReadAll(conn)
+	var reply bytes.Buffer
+	err := talk(ctx, n, func(conn net.Conn) error {
+		_, err := io.WriteString(conn, word)
+		for chunk := make([]byte, 1024); err == nil && !wholeReply.Match(reply.Bytes()); {
+			var size int
+			size, err = conn.Read(chunk)
+			reply.Write(chunk[:size])
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
 		}
 		return err
 	})
-	return string(reply), err
+	return reply.String(), err
 }
 
 // The two requests of the client protocol that commit needs.

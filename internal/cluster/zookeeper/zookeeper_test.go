@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"strings"
 	"testing"
@@ -15,6 +17,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/clock"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
 	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/internal/cluster/port"
 	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/internal/testenv"
 )
@@ -122,6 +125,27 @@ func TestTheClockCanBeMoved(t *testing.T) {
 	must(t, err)
 	if ahead := time.Until(time.UnixMilli(stat.Ctime)); ahead < 59*time.Minute || ahead > time.Hour {
 		t.Fatalf("the server's clock is %v ahead", ahead)
+	}
+}
+
+func TestAProbeNeedsNoHangUp(t *testing.T) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(port.Host)})
+	must(t, err)
+	defer func() { _ = listener.Close() }()
+	n := &cluster.Node{Port: &port.Port{Number: listener.Addr().(*net.TCPAddr).Port}}
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	for _, reply := range []string{"imok", "This ZooKeeper instance is not currently serving requests\n", "Zxid: 0x1\nMode: leader\n"} {
+		go func() {
+			if conn, err := listener.Accept(); err == nil {
+				_, _ = io.WriteString(conn, reply)
+				_, _ = io.Copy(io.Discard, conn) // until the probe hangs up
+				_ = conn.Close()
+			}
+		}()
+		if got, err := ask(ctx, n, "srvr"); got != reply || err != nil {
+			t.Errorf("got %q and %v, want %q", got, err, reply)
+		}
 	}
 }
 
