@@ -96,7 +96,7 @@ func TestOnAnEnsemble(t *testing.T) {
 	}{
 		{"names stay data", namesStayData},
 		{"the session timeout is the real one", realTimeout},
-		{"a free lock takes one request", oneRequest},
+		{"a free lock takes one request, and a refused try two", fewRequests},
 		{"owners in one process", sharedProcess},
 		{"a waiter whose node is deleted queues again", deletedWaiter},
 		{"no dropped message leaves a node", droppedMessages},
@@ -124,12 +124,16 @@ func realTimeout(t *testing.T, c *cluster.Cluster) {
 	}
 }
 
-func oneRequest(t *testing.T, c *cluster.Cluster) {
+func fewRequests(t *testing.T, c *cluster.Cluster) {
 	a := connect(t, forever, c.Servers[0])
 	lt.Is(t, a.take(t.Name()).Release(t.Context()), nil)
 	second := link.NewTrap(link.Request, 2, a.links[0])
 	g := a.take(t.Name())
 	second.Release()
+	third := link.NewTrap(link.Request, 3, a.links[0])
+	_, err := a.Acquire(t.Context(), locks.Request{Key: t.Name()})
+	lt.Is(t, err, locks.ErrBusy)
+	third.Release()
 	n := nodeOf(g)
 	_, stat, err := n.session.conn.Exists(n.dir + "/" + n.name)
 	if err != nil || uint64(stat.Czxid) != token(g) {
@@ -165,13 +169,7 @@ func droppedMessages(t *testing.T, c *cluster.Cluster) {
 	for _, dir := range []link.Direction{link.Request, link.Reply} {
 		for nth, sprung := 1, true; sprung; nth++ {
 			a, key := connect(t, forever, c.Servers...), fmt.Sprint(t.Name(), dir, nth)
-			on := a.session().current().socket.RemoteAddr().String()
-			var trap *link.Trap
-			for _, l := range a.links {
-				if l.Addr() == on {
-					trap = link.NewTrap(dir, nth, l)
-				}
-			}
+			trap := link.NewTrap(dir, nth, a.links...)
 			working, done := context.WithCancel(ctx)
 			dropped := make(chan bool)
 			go func() {

@@ -37,11 +37,15 @@ func (n *node) win(ctx, waiting context.Context, queued func()) error {
 	return n.persist(ctx, func(s *session) error {
 		first := false
 		if n.session != s || n.name == "" {
+			over := waiting.Err() != nil
 			var err error
 			if first, err = n.join(s); err != nil {
 				return err
 			}
 			queued()
+			if over && !first {
+				return busy(ctx)
+			}
 		}
 		if !first {
 			if err := n.advance(ctx, waiting); err != nil {
@@ -52,6 +56,9 @@ func (n *node) win(ctx, waiting context.Context, queued func()) error {
 		return s.await(ctx, state.alive)
 	})
 }
+
+// busy is the answer once the wait is over, which a cancellation also brings about.
+func busy(ctx context.Context) error { return cmp.Or(ctx.Err(), locks.ErrBusy) }
 
 // join makes the node, and reports whether it is alone. Touching the parent in the
 // same transaction tells us that, and the czxid, in a single round trip.
@@ -100,7 +107,7 @@ func (n *node) advance(ctx, waiting context.Context) error {
 			return err
 		}
 		if over {
-			return cmp.Or(ctx.Err(), locks.ErrBusy) // a cancellation ends the wait too
+			return busy(ctx)
 		}
 		_, _, changed, err := n.session.conn.GetW(n.dir + "/" + ahead)
 		if errors.Is(err, zk.ErrNoNode) {
