@@ -28,8 +28,8 @@ var Kind = locks.Kind{
 // Lock is one process's connection to a cluster.
 type Lock struct{ sessions *sessions }
 
-// Open does not wait for the cluster, which may be down just now.
-func Open(_ context.Context, cfg locks.Config) (locks.Lock, error) {
+// Open does not need the cluster, which may be down just now.
+func Open(ctx context.Context, cfg locks.Config) (locks.Lock, error) {
 	timeout, err := cfg.Duration("timeout", 2*time.Second)
 	if err := errors.Join(err, cfg.CheckEndpoints("etcd")); err != nil {
 		return nil, err
@@ -38,6 +38,7 @@ func Open(_ context.Context, cfg locks.Config) (locks.Lock, error) {
 	if err != nil {
 		return nil, err
 	}
+	members.preferLeader(ctx)
 	return &Lock{newSessions(members, cfg.TTL)}, nil
 }
 

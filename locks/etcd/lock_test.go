@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -211,8 +212,20 @@ func TestAFailedReleaseSparesOtherGrantsAndIsMadeGood(t *testing.T) {
 	lt.Is(t, other.Extend(t.Context()), nil)
 }
 
-func TestASilentMemberIsPassedOver(t *testing.T) {
-	l, links := open(t, clustertest.Start(t, server.Backend, 3, long), long, "5s")
+func TestTheLeaderIsAskedFirstAndASilentMemberIsPassedOver(t *testing.T) {
+	c := clustertest.Start(t, server.Backend, 3, long)
+	leader, err := c.Leader(t.Context())
+	lt.Is(t, err, nil)
+	down, err := c.Port()
+	lt.Is(t, err, nil)
+	follower := c.Servers[slices.IndexFunc(c.Servers, func(n *cluster.Node) bool { return n != leader })]
+	endpoints := []string{down.Addr(), follower.Port.Addr(), leader.Port.Addr()}
+	patient := lt.Open(t, Kind, locks.Config{Endpoints: endpoints, TTL: long, Params: map[string]string{"timeout": "1m"}})
+	if first := patient.(*Lock).sessions.members.preferred.Load(); first != 2 {
+		t.Errorf("it starts with endpoint %d, and the leader is 2", first)
+	}
+
+	l, links := open(t, c, long, "5s")
 	g := take(t, l, "k")
 	links[l.sessions.members.preferred.Load()].Impair(link.Request, link.Impairment{Hold: true})
 	lt.Is(t, g.Extend(t.Context()), nil)

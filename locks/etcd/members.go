@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
@@ -50,6 +51,24 @@ func (m *members) close() (err error) {
 		err = errors.Join(err, c.Close())
 	}
 	return err
+}
+
+// preferLeader starts with the leader, if it is soon found. Any other member
+// would have to forward each request to it.
+func (m *members) preferLeader(ctx context.Context) {
+	if len(m.clients) == 1 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, m.patience())
+	defer cancel()
+	for i, c := range m.clients {
+		// The client's own Status would dial a connection for the purpose.
+		status, err := pb.NewMaintenanceClient(c.ActiveConnection()).Status(ctx, &pb.StatusRequest{})
+		if err == nil && status.Leader == status.Header.MemberId {
+			m.preferred.Store(int64(i))
+			return
+		}
+	}
 }
 
 func (m *members) current() *clientv3.Client { return m.clients[m.preferred.Load()] }
