@@ -13,7 +13,7 @@ import (
 
 // setScript returns whoever has the key afterwards.
 var setScript = goredis.NewScript(`
-	redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2])
+	if redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return ARGV[1] end
 	return redis.call('GET', KEYS[1])`)
 
 // Ballot is one attempt, with its own random value, and what each node made of it.

@@ -66,7 +66,7 @@ func TestASlowNodeDelaysNothingAndIsCleanedUp(t *testing.T) {
 	lt.Is(t, grant.Release(t.Context()), nil)
 	before := nodes[0].CommandCount()
 	deliver()
-	const setAndFree = 6 // two scripts, of two commands each
+	const setAndFree = 5 // two scripts, which call SET, GET and DEL
 	lt.Await(t, "the slow node catches up", func() bool { return nodes[0].CommandCount() >= before+setAndFree })
 	awaitKeys(t, nodes, false, false, false, false, false)
 }
