@@ -6,9 +6,11 @@ import (
 )
 
 // A few batches, each long enough that handing it over costs nothing.
+// Long lines end a batch early, or a thousand of them would fill the memory.
 const (
-	batches   = 3
-	batchSize = 1024
+	batches    = 3
+	batchSize  = 1024
+	batchBytes = MaxLine
 )
 
 // Each shows visit every remaining event, which is valid only during the call.
@@ -22,8 +24,9 @@ func (r *Reader) Each(visit func(*Event)) error {
 	go func() {
 		defer close(full)
 		for err == nil {
-			batch := (<-empty)[:0]
-			for e := (Event{}); err == nil && len(batch) < batchSize; {
+			batch, end := (<-empty)[:0], r.offset+batchBytes
+			clear(batch[:cap(batch)]) // a short batch must not keep a longer one's text alive
+			for e := (Event{}); err == nil && len(batch) < batchSize && r.offset < end; {
 				if err = r.Next(&e); err == nil {
 					batch = append(batch, e)
 				}

@@ -96,13 +96,48 @@ func TestWriteErrorSticks(t *testing.T) {
 
 func TestReadsWhatOtherProgramsWrite(t *testing.T) {
 	text := "\ufeff" + strings.TrimSpace(header) + "\r\n\r\n  \n" +
-		`{"time":0, "process": 12 ,"type":"ok","f":"acquire","grant":null,"token":33,"value":null,"extra":[{}]}`
+		`{"time":0, "process": 12 ,"Type":"OK","f":"Acquire","key":7,"grant":null,"token":33,"value":null,"extra":[{}]}`
 	_, got, err := readAll(text)
-	want := []Event{{Process: "12", Type: OK, F: Acquire, Token: "33", Line: 4}}
+	want := []Event{{Process: "12", Type: OK, F: Acquire, Key: "7", Token: "33", Line: 4}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
+
+func TestBytesThatAreNotUTF8AreRecordedReadably(t *testing.T) {
+	var file bytes.Buffer
+	rec := NewRecorder(&file, Header{})
+	rec.Record(Event{Process: "a", Type: Info, F: Acquire, Error: "a server said \xff\xed\xa0\x80\xc0\x80\xf4\x90\x80\x80\xe2\x82"})
+	flushed := rec.Flush()
+	if _, events, err := readAll(file.String()); flushed != nil || err != nil || len(events) != 1 {
+		t.Errorf("%d events, %v, %v", len(events), flushed, err)
+	}
+}
+
+func TestLongLinesAreNotReadFarAhead(t *testing.T) {
+	long := strings.Replace(line, "}", `,"error":"`+strings.Repeat("x", batchBytes/2)+`"}`+"\n", 1)
+	text := strings.NewReader(header + strings.Repeat(long, 12))
+	visited := make(chan struct{})
+	r, err := NewReader(io.MultiReader(text, readerFunc(func([]byte) (int, error) {
+		select {
+		case <-visited:
+		default:
+			t.Error("the whole file was read before its first event was shown")
+		}
+		return 0, io.EOF
+	})))
+	if err == nil {
+		first := sync.OnceFunc(func() { close(visited) })
+		err = r.Each(func(*Event) { first() })
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 func TestCutAnywhereInALine(t *testing.T) {
 	e := full
@@ -129,7 +164,11 @@ func TestErrorsNameTheLine(t *testing.T) {
 		{header + "garbage", "line 2: malformed"},
 		{header + line + line, "line 2: malformed"},
 		{with(`5`, `"5"`), "line 2: malformed"},
-		{with(`5`, `5.5`), "line 2: malformed"},
+		{with(`5`, `5.5`), `line 2: malformed event: "time" cannot be a JSON number 5.5: write whole nanoseconds`},
+		{with(`"a"`, "\"\xe9\""), "line 2: this is not UTF-8"},
+		{"\xff\xfe{\x00", "line 1: this is not UTF-8"},
+		{strings.ReplaceAll(header, "\n", "\r") + line, "line 1: lines end in CR alone"},
+		{header + line + "\n" + header, "line 3: a second header"},
 		{with(`5`, `18446744073709551621`), "line 2: malformed"},
 		{with(`"a"`, `{}`), "line 2: malformed"},
 		{with(`"ok"`, `"okay"`), `line 2: "type" is "okay"`},

@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	json "github.com/goccy/go-json"
 )
@@ -15,11 +18,15 @@ import (
 // MaxLine is the length in bytes of the longest line that a Reader accepts.
 const MaxLine = 1 << 20
 
+// ErrEncoding refuses text in another encoding, and binary files.
+var ErrEncoding = errors.New("this is not UTF-8 text: save the file as UTF-8, and unpack it if it is compressed")
+
 // Reader reads a history one event at a time. Its errors name the line.
 type Reader struct {
 	in     *bufio.Reader
 	header Header
 	line   int64
+	offset int64 // in bytes
 	cut    int64
 	last   time.Duration
 	wire   wireEvent
@@ -36,20 +43,28 @@ func NewReader(in io.Reader) (*Reader, error) {
 		return nil, err
 	}
 	// A newer header may have another shape, so the version is judged first.
+	switch version := versionOf(text); {
+	case version < 1:
+		return nil, r.refuse(text, fmt.Errorf(`not a history's header: the first line must be like {"format":%q,"version":%d}`, Format, Version))
+	case version > Version:
+		return nil, r.errorf("format version %d is newer than this program's %d: upgrade lockpick", version, Version)
+	}
+	if err := json.Unmarshal(text, &r.header); err != nil {
+		return nil, r.refuse(text, malformed("header", err))
+	}
+	return r, nil
+}
+
+// versionOf returns 0 for a line that is no header.
+func versionOf(text []byte) int {
 	var mark struct {
 		Format  string `json:"format"`
 		Version int    `json:"version"`
 	}
-	if json.Unmarshal(text, &mark) != nil || mark.Format != Format || mark.Version < 1 {
-		return nil, r.errorf(`not a history's header: the first line must be like {"format":%q,"version":%d}`, Format, Version)
+	if json.Unmarshal(text, &mark) != nil || !strings.EqualFold(mark.Format, Format) {
+		return 0
 	}
-	if mark.Version > Version {
-		return nil, r.errorf("format version %d is newer than this program's %d: upgrade lockpick", mark.Version, Version)
-	}
-	if err := json.Unmarshal(text, &r.header); err != nil {
-		return nil, r.errorf("malformed header: %w", err)
-	}
-	return r, nil
+	return mark.Version
 }
 
 // Header returns the history's first line.
@@ -72,14 +87,21 @@ func (r *Reader) Next(e *Event) error {
 			r.cut = r.line
 			return io.EOF
 		}
-		return r.errorf("malformed event: %w", err)
+		return r.refuse(text, malformed("event", err))
 	}
+	if !utf8.Valid(text) { // or two keys that differ in such bytes would be read as one
+		return r.errorf("%w", ErrEncoding)
+	}
+	w.Type, w.F = Type(strings.ToLower(string(w.Type))), Func(strings.ToLower(string(w.F)))
 	if err := w.validate(r.last); err != nil {
+		if versionOf(text) > 0 {
+			err = errors.New("a second header: keep one history in a file")
+		}
 		return r.errorf("%w", err)
 	}
 	r.last = w.Time
 	*e = Event{
-		Index: w.Index, Time: w.Time, Process: string(w.Process), Type: w.Type, F: w.F, Key: w.Key,
+		Index: w.Index, Time: w.Time, Process: string(w.Process), Type: w.Type, F: w.F, Key: string(w.Key),
 		Grant: string(w.Grant), Token: string(w.Token), Value: w.Value, Error: w.Error, Line: r.line,
 	}
 	return nil
@@ -90,6 +112,7 @@ func (r *Reader) nextLine() (text []byte, whole bool, err error) {
 	for {
 		text, err = r.in.ReadSlice('\n')
 		r.line++
+		r.offset += int64(len(text))
 		if r.line == 1 {
 			text = bytes.TrimPrefix(text, []byte("\ufeff"))
 		}
@@ -111,6 +134,27 @@ func (r *Reader) errorf(format string, args ...any) error {
 	return fmt.Errorf("line %d: %w", r.line, fmt.Errorf(format, args...))
 }
 
+// refuse gives err as the cause, unless the way in which the file was saved explains it.
+func (r *Reader) refuse(text []byte, err error) error {
+	if !utf8.Valid(text) {
+		err = ErrEncoding
+	} else if bytes.Contains(text, []byte("}\r{")) {
+		err = errors.New("lines end in CR alone: save the file with LF or CRLF")
+	}
+	return r.errorf("%w", err)
+}
+
+// malformed words a decoder's error without the names of Go's types.
+func malformed(what string, err error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		err = fmt.Errorf("%.60q cannot be a JSON %.60s", wrong.Field, wrong.Value)
+		if wrong.Type == reflect.TypeFor[time.Duration]() {
+			err = fmt.Errorf("%w: write whole nanoseconds, below 2^63", err)
+		}
+	}
+	return fmt.Errorf("malformed %s: %w", what, err)
+}
+
 // unfinished tells the first part of an event from text that is simply wrong.
 func unfinished(text []byte) bool {
 	err := stdjson.NewDecoder(bytes.NewReader(text)).Decode(new(any))
@@ -124,7 +168,7 @@ type wireEvent struct {
 	Process name          `json:"process"`
 	Type    Type          `json:"type"`
 	F       Func          `json:"f"`
-	Key     string        `json:"key"`
+	Key     name          `json:"key"`
 	Grant   name          `json:"grant"`
 	Token   name          `json:"token"`
 	Value   Value         `json:"value"`
@@ -134,7 +178,7 @@ type wireEvent struct {
 func (w *wireEvent) validate(last time.Duration) error {
 	switch {
 	case w.Type != Invoke && w.Type != OK && w.Type != Fail && w.Type != Info:
-		return fmt.Errorf(`"type" is %q, but must be invoke, ok, fail or info`, w.Type)
+		return fmt.Errorf(`"type" is %.40q, but must be invoke, ok, fail or info`, w.Type)
 	case w.F == "":
 		return errors.New(`the event has no "f"`)
 	case w.Process == "":
