@@ -32,8 +32,9 @@ var modelNamed = map[string]model{
 func Models() []string { return slices.Sorted(maps.Keys(modelNamed)) }
 
 // Check judges a history against one of Models, which starts from initial unless
-// that is empty. An error in the file names its line.
-func Check(in io.Reader, modelName, initial string) (*checker.Report, error) {
+// that is empty. A search that outruns the budget is inconclusive. An error in
+// the file names its line.
+func Check(in io.Reader, modelName, initial string, budget *models.Budget) (*checker.Report, error) {
 	m, known := modelNamed[modelName]
 	if !known {
 		return nil, fmt.Errorf("unknown model %q", modelName)
@@ -51,7 +52,7 @@ func Check(in io.Reader, modelName, initial string) (*checker.Report, error) {
 	}
 	report := &checker.Report{
 		Events:     h.events,
-		Properties: map[checker.Property]checker.Result{checker.Linearizable: m.judge(h, start)},
+		Properties: map[checker.Property]checker.Result{checker.Linearizable: m.judge(h, start, budget)},
 	}
 	if h.cut != "" {
 		report.Notes = []string{h.cut}
@@ -59,8 +60,8 @@ func Check(in io.Reader, modelName, initial string) (*checker.Report, error) {
 	return report, nil
 }
 
-func (m model) judge(h *file, initial id) checker.Result {
-	budget, keys := models.DefaultBudget(), h.byKey()
+func (m model) judge(h *file, initial id, budget *models.Budget) checker.Result {
+	keys := h.byKey()
 	var overBudget error
 	for _, ops := range keys {
 		witness, err := m.check(h, initial, ops, budget)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/models"
 )
 
 // script writes "0 invoke write 3; 0 ok write 3" as EDN, one event a line.
@@ -22,7 +23,7 @@ func script(text string) string {
 
 func judge(t *testing.T, text, model, initial string) (checker.Result, *checker.Report) {
 	t.Helper()
-	report, err := Check(strings.NewReader(text), model, initial)
+	report, err := Check(strings.NewReader(text), model, initial, models.DefaultBudget())
 	if err != nil {
 		t.Fatalf("%v in:\n%.500s", err, text)
 	}
@@ -41,6 +42,8 @@ func spellings() map[string]string {
 		"one line":   "[" + strings.ReplaceAll(twoHolders, "\n", "") + "]",
 		"records":    strings.ReplaceAll(twoHolders, "{", "#jepsen.history.Op{"),
 		"windows":    "\ufeff" + strings.ReplaceAll(twoHolders, "\n", "\r\n"),
+		"old mac":    strings.ReplaceAll(twoHolders, "\n", "\r"),
+		"capitals":   strings.NewReplacer(":process", ":Process", ":ok", ":OK", ":acquire", ":Acquire").Replace(twoHolders),
 		"pretty":     strings.ReplaceAll(twoHolders, ",", " ; why\n"),
 		"nested":     strings.ReplaceAll(twoHolders, "}", ` :error {:via [#object[a.B 0x1 "}\"\n"] #{1 \]} ##Inf] #_ :gone :at (1/2)}}`),
 		"nemesis":    `{:process :nemesis :type :info :f :start :value {"n1" #{"n2"}}}` + twoHolders,
@@ -94,6 +97,8 @@ func TestRules(t *testing.T) {
 		{register, "", "0 invoke read; 0 ok read 0; 0 invoke read; 0 ok read nil", true},
 		{register, "nil", "0 invoke read; 0 ok read 0", false},
 		{register, "nil", "0 invoke cas [nil 1]; 0 ok cas [nil 1]", true},
+		{register, "1e308", "0 invoke read; 0 ok read 10.0E307", true},
+		{register, "1e308", "0 invoke read; 0 ok read 1e307", false},
 		{register, "word", `0 invoke read; 0 ok read "word"`, true},
 		{register, `{"a":1}`, `0 invoke read; 0 ok read {"a" 1N}`, true},
 		{register, "", "0 invoke write {:a 1 :b #{1 2}}; 1 invoke read; 1 ok read {:b #{2 1}, :a 1}", true},
@@ -110,11 +115,34 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestLongValuesAreKeptShortAndApart(t *testing.T) {
+	nested := func(gap, last string) string {
+		return strings.Repeat("#a ["+gap, 40) + `"` + strings.Repeat("é", 1000) + last + `"` + strings.Repeat("]", 40)
+	}
+	v := newValues()
+	of := func(text string) id { return v.of([]byte(text), ednBytes) }
+	if a, same, other := of(nested("", "a")), of(nested(" ", "a")), of(nested("", "b")); a != same || a == other {
+		t.Errorf("got the ids %d, %d and %d", a, same, other)
+	}
+	for _, texts := range []map[string]id{v.byText, v.ednIDs} {
+		for text := range texts {
+			if len(text) > maxText {
+				t.Fatalf("%d bytes were kept", len(text))
+			}
+		}
+	}
+}
+
 func TestErrorsNameTheLine(t *testing.T) {
 	first := script("0 invoke read")
 	for text, want := range map[string]string{
-		"":                                                "line 1: the history ends without any operation",
-		"[]":                                              "line 1: the history ends without any operation",
+		"":                            "line 1: the history ends without any operation",
+		"[]":                          "line 1: the history ends without any operation",
+		"\r\n\r; why\r\n\noops\rmore": `line 5: found "oops" where`,
+		strings.Repeat(" ", maxEvent) + "\r\noops":        `line 2: found "oops"`,
+		first + "{:error [1\r":                            "line 2: malformed event",
+		"\xff\xfe{\x00":                                   "line 1: this is not UTF-8",
+		first + script("1 invoke write \"\xe9\""):         "line 2: this is not UTF-8",
 		first + "oops":                                    `line 2: found "oops"`,
 		first + script("0 invoke add 1"):                  `line 2: unknown :f "add"`,
 		first + script("1 ok read"):                       "line 2: process 1 completes a :read that it has not invoked",
@@ -134,7 +162,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		script("0 invoke read [1 nil]; 0 ok read [2 2]"):  "line 2: the :value [2 2] is no tuple with the key 1",
 		`{"format":"lockpick","version":1}`:               "line 1: this is a Lockpick history",
 	} {
-		if _, err := Check(strings.NewReader(text), "cas-register", ""); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, err := Check(strings.NewReader(text), "cas-register", "", models.DefaultBudget()); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%.200q: got %v, want %s", text, err, want)
 		}
 	}
@@ -178,7 +206,7 @@ func FuzzCheck(f *testing.F) {
 	f.Add(script(`0 invoke cas [1 [#{1.0} #a {"b" \c}]]; 0 ok cas; 1 invoke read [1 nil]; 1 ok read [1 2]`), "[1 #_2 :a]")
 	f.Fuzz(func(t *testing.T, text, initial string) {
 		for _, model := range Models() {
-			report, err := Check(strings.NewReader(text), model, initial)
+			report, err := Check(strings.NewReader(text), model, initial, models.DefaultBudget())
 			if err != nil && !strings.HasPrefix(err.Error(), "line ") && !strings.HasPrefix(err.Error(), "the initial value") {
 				t.Errorf("%v names no line", err)
 			}

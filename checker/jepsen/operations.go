@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
+	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/models"
 )
 
@@ -94,6 +96,8 @@ func (h *file) add(e *event) error {
 		return errors.New("the event has no :process")
 	case string(bare(e.process)) == "nemesis":
 		return nil
+	case !utf8.Valid(e.value) || !utf8.Valid(e.key) || !utf8.Valid(e.process): // or two of them could be read as one
+		return history.ErrEncoding
 	}
 	f, err := h.function(bare(e.f))
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"unicode/utf8"
 
 	"github.com/lockpick/lockpick/checker/history"
 )
@@ -32,6 +33,7 @@ type reader struct {
 	ended   bool // text reaches the end of the file
 	counted int  // how much of text line accounts for
 	line    int64
+	afterCR bool // so an LF that comes next ends no further line
 
 	begun, closed bool
 	closer        byte   // of the list that is open
@@ -65,9 +67,20 @@ func (r *reader) next(e *event) error {
 
 func atLine(line int64, err error) error { return fmt.Errorf("line %d: %w", line, err) }
 
+// countLines takes LF, CRLF and CR as the end of a line.
 func (r *reader) countLines(upTo int) {
-	r.line += int64(bytes.Count(r.text[r.counted:upTo], []byte("\n")))
-	r.counted = upTo
+	text := r.text[r.counted:upTo]
+	if len(text) == 0 {
+		return
+	}
+	ends := bytes.Count(text, []byte("\n"))
+	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
+		ends += returns - bytes.Count(text, []byte("\r\n"))
+	}
+	if r.afterCR && text[0] == '\n' {
+		ends--
+	}
+	r.line, r.counted, r.afterCR = r.line+int64(ends), upTo, text[len(text)-1] == '\r'
 }
 
 // refill drops what was read, and starts the unfinished item again with more text.
@@ -111,7 +124,13 @@ func (r *reader) item(e *event) (found bool, err error) {
 	case r.closer != 0 && c == r.closer:
 		r.closed = true
 	default:
-		text, _, _ := bytes.Cut(r.text[r.at:], []byte("\n"))
+		text := r.text[r.at:]
+		if end := bytes.IndexAny(text, "\r\n"); end >= 0 {
+			text = text[:end]
+		}
+		if first, _ := utf8.DecodeRune(text); first == utf8.RuneError {
+			return false, history.ErrEncoding
+		}
 		return false, fmt.Errorf("found %s where an event should be, such as {:process 0, :type :invoke, :f :read}", excerpt(text))
 	}
 	r.at++
@@ -189,7 +208,7 @@ func (e *event) set(name, value []byte) error {
 }
 
 // swallowed finds a whole line, or a later event, that an open bracket or quote ran over.
-var swallowed = regexp.MustCompile(`\n\s*([{#]|$)`)
+var swallowed = regexp.MustCompile(`[\r\n]\s*([{#]|$)`)
 
 // finish tells a file that was cut off from one that is broken.
 func (r *reader) finish() error {

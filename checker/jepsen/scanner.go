@@ -44,6 +44,7 @@ type scanner struct {
 	text    []byte
 	at      int
 	dialect *dialect
+	whole   bool // no more text follows, so its end also ends a word
 }
 
 // peek skips blanks, comments and discarded values, and returns the next byte.
@@ -105,7 +106,7 @@ func (s *scanner) word() error {
 	for end < len(text) && classes[text[end]] == inWord {
 		end++
 	}
-	if end >= len(text) {
+	if end > len(text) || end == len(text) && !s.whole {
 		return errShort
 	}
 	word := text[s.at:end]
@@ -170,13 +171,18 @@ func isNumber(word []byte) bool {
 	return '0' <= word[0] && word[0] <= '9'
 }
 
-// bare strips a keyword or a string down to its name.
+// bare strips a keyword or a string down to its name, in lower case.
 func bare(text []byte) []byte {
 	if len(text) > 1 && text[0] == '"' {
 		text = text[1 : len(text)-1]
 	}
 	if len(text) > 0 && text[0] == ':' {
 		text = text[1:]
+	}
+	for _, c := range text {
+		if 'A' <= c && c <= 'Z' {
+			return bytes.ToLower(text) // it copies, which most names are spared
+		}
 	}
 	return text
 }

@@ -1,8 +1,10 @@
 package jepsen
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +15,12 @@ type id = int32
 
 const none id = 0 // nil
 
+// maxText is how much of a value's text is kept. Each level of a nested value
+// would otherwise hold a copy of all that is in it.
+const maxText = 256
+
 type value struct {
-	text  string // in one spelling
+	text  string // in one spelling; a long one ends in the digest of the whole
 	items []id   // of a list or a vector
 }
 
@@ -53,7 +59,7 @@ func (v *values) pair(n id) (first, second id, ok bool) {
 
 // parse numbers a value that a user typed, in EDN or JSON.
 func (v *values) parse(text string) (id, error) {
-	s := scanner{text: []byte(text + "\n"), dialect: ednBytes}
+	s := scanner{text: []byte(text), dialect: ednBytes, whole: true}
 	if json.Valid(s.text) {
 		s.dialect = jsonBytes
 	}
@@ -81,16 +87,22 @@ func (v *values) of(raw []byte, d *dialect) id {
 		return n
 	}
 	built := v.build(raw, d)
+	if len(built.text) > maxText {
+		start := strings.ToValidUTF8(built.text[:maxText-2*sha256.Size-len("…")], "")
+		built.text = fmt.Sprintf("%s…%x", start, sha256.Sum256([]byte(built.text)))
+	}
 	if n, ok = v.byText[built.text]; !ok {
 		n = id(len(v.all))
 		v.all, v.byText[built.text] = append(v.all, built), n
 	}
-	spelled[string(raw)] = n
+	if len(raw) <= maxText {
+		spelled[string(raw)] = n
+	}
 	return n
 }
 
 func (v *values) build(raw []byte, d *dialect) value {
-	s := scanner{text: slices.Concat(raw, []byte("\n")), dialect: d}
+	s := scanner{text: raw, dialect: d, whole: true}
 	switch c := raw[0]; {
 	case d[c] == opening:
 		return v.collect(&s, c == '{', 2)
@@ -101,10 +113,11 @@ func (v *values) build(raw []byte, d *dialect) value {
 		_ = s.word() // it was scanned before
 		tag := string(raw[:s.at])
 		tagged, _ := s.value(0)
-		if n := v.of(tagged, d); strings.HasSuffix(tag, "MapEntry") || strings.HasSuffix(tag, "Tuple") {
+		n := v.of(tagged, d)
+		if strings.HasSuffix(tag, "MapEntry") || strings.HasSuffix(tag, "Tuple") {
 			return v.all[n]
 		}
-		return value{text: tag + " " + v.text(v.of(tagged, d))}
+		return value{text: tag + " " + v.text(n)}
 	case c == '"':
 		text := string(raw[1 : len(raw)-1])
 		_ = json.Unmarshal(raw, &text) // with escapes that JSON lacks, it stays as written
@@ -143,7 +156,9 @@ func number(text string, d *dialect) string {
 	if err != nil || !strings.ContainsAny(text, ".eE") {
 		return text
 	}
-	text = strconv.FormatFloat(f, 'f', -1, 64)
+	if text = strconv.FormatFloat(f, 'f', -1, 64); len(text) > 40 { // 1e308 must not swell fiftyfold
+		return strconv.FormatFloat(f, 'e', -1, 64)
+	}
 	if d == ednBytes && !strings.Contains(text, ".") {
 		text += ".0"
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/checker/jepsen"
 	"github.com/lockpick/lockpick/internal/suggest"
+	"github.com/lockpick/lockpick/models"
 	"github.com/lockpick/lockpick/reports"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -54,8 +55,11 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 // unlessInterrupted abandons work that cannot be cancelled, such as a read of a
-// terminal. The process is about to exit then, which ends it.
+// terminal, on a signal or when memory runs short. The process is about to exit
+// then, which ends it.
 func unlessInterrupted[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	fits, stop := ownRoom().watch(context.WithoutCancel(ctx))
+	defer stop()
 	var result, nothing T
 	done := make(chan error, 1)
 	go func() {
@@ -66,6 +70,8 @@ func unlessInterrupted[T any](ctx context.Context, work func() (T, error)) (T, e
 	select {
 	case err := <-done:
 		return result, err
+	case <-fits.Done():
+		return nothing, context.Cause(fits)
 	case <-ctx.Done():
 		return nothing, errors.New("interrupted")
 	}
@@ -155,12 +161,17 @@ func (a *app) checkNative(ctx context.Context, in source) error {
 	return a.show(run)
 }
 
+// stateSize is generous for one state of a search, so that the search ends as inconclusive before the room is full.
+const stateSize = 400
+
 func (a *app) checkModel(ctx context.Context, in source, model, initial string) error {
 	model, err := suggest.Word("model", model, jepsen.Models())
 	if err != nil {
 		return usage("%w", err)
 	}
-	verdicts, err := unlessInterrupted(ctx, func() (*checker.Report, error) { return jepsen.Check(in, model, initial) })
+	budget := models.DefaultBudget()
+	budget.Ops = int(min(room(budget.Ops), ownRoom()/stateSize))
+	verdicts, err := unlessInterrupted(ctx, func() (*checker.Report, error) { return jepsen.Check(in, model, initial, budget) })
 	switch {
 	case ctx.Err() != nil && err != nil:
 		return err
