@@ -138,6 +138,9 @@ func newFolder(parent, name string) (string, error) {
 }
 
 func rebuildRun(from, to string) (*reports.Run, error) {
+	if _, err := statSaved(filepath.Join(from, scenarios.HistoryFile)); err != nil {
+		return nil, err
+	}
 	if from != to {
 		if err := copyRun(from, to); err != nil {
 			return nil, err
@@ -172,6 +175,9 @@ func copyRun(from, to string) error {
 }
 
 func copyFile(from, to, name string) error {
+	if _, err := statSaved(filepath.Join(from, name)); err != nil {
+		return err
+	}
 	in, err := os.Open(filepath.Join(from, name))
 	if err != nil {
 		return err

@@ -111,9 +111,30 @@ func TestReportRefusesWhatHoldsNoRuns(t *testing.T) {
 	dir := t.TempDir()
 	command(t, dir, "report", ".").exits(exitUsage).says("holds no runs")
 	command(t, dir, "report", "absent").exits(exitUsage).says("absent")
-	write(t, dir, "result.json", `{"counts": {`)
-	command(t, dir, "report", ".").exits(exitUsage).says("result.json")
 	assert.NoDirExists(t, filepath.Join(dir, "runs"))
+}
+
+func TestDamagedResultsAreRefused(t *testing.T) {
+	dir := t.TempDir()
+	for text, want := range map[string]string{
+		"":                                      "result.json: line 1: unexpected end",
+		"\ufeff{\r\n\"counts\": {\r\n":          "result.json: line 2: unexpected end",
+		"{\"counts\": {},\n\"seconds\": \"1\"}": "result.json: line 2: seconds cannot be a JSON string",
+		"\xff\xfe{\x00":                         "not UTF-8",
+		`{"counts": null}`:                      "does not match its counts",
+		`{"counts": {"failed": 1}, "scenarios": []}`:                     "does not match its counts",
+		`{"counts": {"passed": 1}, "scenarios": [{"status": "passed"}]}`: "but no report",
+		`{"plays": []}`:                         `"" is no status`,
+		`{"plays": [null], "status": "passed"}`: "is null",
+	} {
+		write(t, dir, "result.json", text)
+		_, err := findSaved([]string{dir})
+		assert.ErrorContains(t, err, want, text)
+	}
+	require.NoError(t, os.Truncate(filepath.Join(dir, "result.json"), maxResult+1))
+	command(t, dir, "report", ".").exits(exitUsage).says("over the limit of 64 MiB")
+	require.NoError(t, os.Symlink(os.DevNull, filepath.Join(dir, "history.jsonl")))
+	command(t, dir, "report", ".").exits(exitUsage).says("history.jsonl is not a regular file")
 }
 
 func TestReportAddsUpOnlyTheShardsOfOneHunt(t *testing.T) {

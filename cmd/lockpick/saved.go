@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,7 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/checker/survey"
 	"github.com/lockpick/lockpick/reports"
 	"github.com/lockpick/lockpick/scenarios"
@@ -100,16 +105,60 @@ func (s *saved) search(dir string, named bool) (found bool, err error) {
 	return found, err
 }
 
+const (
+	maxResult  = 64 << 20 // bytes in a result.json, where a scenario takes a few thousand
+	objectSize = 1 << 10  // in memory, for the largest of its objects in a list that is growing
+)
+
 func readResult(dir string, into any) error {
 	path := filepath.Join(dir, scenarios.ResultFile)
+	info, err := statSaved(path)
+	if err != nil {
+		return err
+	}
+	if info.Size() > maxResult {
+		return fmt.Errorf("%s is over the limit of %d MiB", path, maxResult>>20)
+	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(text, into); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	// A list grows in steps too large for a watch on the memory to stop.
+	if room(bytes.Count(text, []byte("{")))*objectSize > ownRoom() {
+		return fmt.Errorf("%s: %w", path, ownRoom().exceeded())
 	}
-	return nil
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	err = json.Unmarshal(text, into)
+	var offset int64
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset = syntax.Offset
+	} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		offset, err = wrong.Offset, fmt.Errorf("%s cannot be a JSON %.60s", cmp.Or(wrong.Field, "a result"), wrong.Value)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case !utf8.Valid(text):
+		return fmt.Errorf("%s: %w", path, history.ErrEncoding)
+	}
+	return fmt.Errorf("%s: line %d: %w", path, 1+bytes.Count(text[:max(offset-1, 0)], []byte("\n")), err)
+}
+
+// statSaved refuses a pipe or a device, whose reading may never end.
+func statSaved(path string) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, usage("%w", err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, usage("%s is not a regular file", path)
+	}
+	return info, nil
+}
+
+// damaged refuses a result that is JSON, but would pass for want of what is missing from it.
+func damaged(dir, format string, args ...any) error {
+	return fmt.Errorf("%s is damaged: %w", filepath.Join(dir, scenarios.ResultFile), fmt.Errorf(format, args...))
 }
 
 // folderOf returns the name of the folder that held a file. The rest of a saved
@@ -121,10 +170,20 @@ func (s *saved) addSuite(dir string) error {
 	if err := readResult(dir, &suite); err != nil || !s.first(dir) {
 		return err
 	}
+	counted := 0
+	for _, n := range suite.Counts {
+		counted += n
+	}
+	if counted != len(suite.Scenarios) || suite.Scenarios == nil {
+		return damaged(dir, "its list of scenarios does not match its counts")
+	}
 	s.seconds += suite.Seconds
 	s.shards = append(s.shards, strings.Split(suite.Shard, ", ")...)
 	for _, e := range suite.Scenarios {
 		if e.Path == "" {
+			if e.Status != expect.Skipped && e.Status != expect.Errored {
+				return damaged(dir, "%.60q has the status %.60q but no report", e.Name, e.Status)
+			}
 			s.runs = append(s.runs, savedRun{entry: e})
 			continue
 		}
@@ -147,7 +206,10 @@ func (s *saved) addHunt(dir string) error {
 		return err
 	}
 	if slices.Contains(hunt.Plays, nil) || slices.Contains(slices.Concat(hunt.Findings, hunt.Limits), nil) {
-		return fmt.Errorf("%s: a play or a finding is null", filepath.Join(dir, scenarios.ResultFile))
+		return damaged(dir, "a play or a finding is null")
+	}
+	if !slices.Contains(expect.Statuses, hunt.Status) {
+		return damaged(dir, "%.60q is no status", hunt.Status)
 	}
 	for folder, findings := range findingsByFolder(hunt) {
 		for _, f := range findings {
