@@ -1,16 +1,14 @@
 package scenarios
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -20,7 +18,7 @@ import (
 
 // Limits on a scenario file, far above any real one.
 const (
-	maxFileSize = 1 << 20
+	maxFileSize = 1 << 20 // as it is, and with every alias expanded
 	maxValues   = 100_000 // with every alias expanded
 	maxDepth    = 32
 )
@@ -68,23 +66,23 @@ func Parse(source string, data []byte) (*Scenario, error) {
 	if len(data) > maxFileSize {
 		return nil, d.errorAt(0, errors.New("the file is over the limit of 1 MiB"))
 	}
-	var root, extra yaml.Node
-	parser := yaml.NewDecoder(bytes.NewReader(data))
-	if err := parser.Decode(&root); err != nil {
-		return nil, d.syntaxError(err)
-	}
-	if err := parser.Decode(&extra); err == nil && extra.Content[0].Tag != "!!null" {
-		return nil, d.errorAt(extra.Line, errors.New("a second document starts here; keep one scenario in a file"))
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		return nil, d.syntaxError(err)
+	found, err := documents(data)
+	switch {
+	case err != nil:
+		return nil, d.errorAt(syntaxError(data, err))
+	case len(found) == 0:
+		return nil, d.errorAt(1, errors.New("the file is empty"))
+	case len(found) > 1:
+		return nil, d.errorAt(found[1].Line, errors.New("a second document starts here; keep one scenario in a file"))
 	}
 	s := &Scenario{source: source, lines: d.lines}
-	if err := d.decode(root.Content[0], reflect.ValueOf(s).Elem(), "", 0); err != nil {
+	if err := d.decode(found[0].Content[0], reflect.ValueOf(s).Elem(), "", 0); err != nil {
 		return nil, err
 	}
 	if s.Name == "" {
 		s.Name = strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))
 	}
+	s.Name = strings.Join(strings.Fields(s.Name), " ") // it is shown within lines of progress
 	return s, nil
 }
 
@@ -94,24 +92,14 @@ type decoder struct {
 	source string
 	lines  map[string]int
 	values int
+	bytes  int
 }
 
 func (d *decoder) errorAt(line int, err error) error { return &InputError{d.source, line, err} }
 
-var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-
-func (d *decoder) syntaxError(err error) error {
-	if errors.Is(err, io.EOF) {
-		return d.errorAt(1, errors.New("the file is empty"))
-	}
-	parts := yamlError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1]) // the library leaves out line 1
-	return d.errorAt(max(line, 1), errors.New("bad YAML: "+parts[2]))
-}
-
 func (d *decoder) decode(node *yaml.Node, into reflect.Value, path string, depth int) error {
-	if d.values++; d.values > maxValues || depth > maxDepth {
-		return d.errorAt(node.Line, fmt.Errorf("with its aliases expanded, the file is over the limit of %d values or %d levels", maxValues, maxDepth))
+	if d.values, d.bytes = d.values+1, d.bytes+len(node.Value); d.values > maxValues || d.bytes > maxFileSize || depth > maxDepth {
+		return d.errorAt(node.Line, fmt.Errorf("with its aliases expanded, the file is over the limit of 1 MiB, %d values or %d levels", maxValues, maxDepth))
 	}
 	switch {
 	case node.Kind == yaml.AliasNode:
@@ -179,7 +167,8 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path string, dept
 	}
 	seen := map[string]bool{}
 	for pair := range slices.Chunk(node.Content, 2) {
-		name, line := pair[0].Value, pair[0].Line
+		name, line := unaliased(pair[0]).Value, pair[0].Line
+		d.bytes += len(name)
 		var value reflect.Value
 		if into.Kind() == reflect.Map {
 			value = reflect.New(into.Type().Elem()).Elem()
@@ -215,14 +204,12 @@ func (d *decoder) step(node *yaml.Node, step *Step, depth int) error {
 	} else if node.Kind != yaml.ScalarNode {
 		return d.errorAt(node.Line, errors.New("a step is one verb with its arguments, such as `- run: {client: a, until: read}`"))
 	}
-	v, err := findVerb(name.Value)
+	v, err := findVerb(unaliased(name).Value)
 	if err != nil {
 		return d.errorAt(name.Line, err)
 	}
 	step.Verb, step.line = v.name, name.Line
-	if args.Kind == yaml.AliasNode {
-		args = args.Alias
-	}
+	args = unaliased(args)
 	into := reflect.ValueOf(&step.Args).Elem()
 	switch {
 	case args.Tag == "!!null":
@@ -232,6 +219,8 @@ func (d *decoder) step(node *yaml.Node, step *Step, depth int) error {
 	}
 	return d.mapping(args, into, v.name, depth, slices.Concat(v.needs, v.takes))
 }
+
+func unaliased(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }
 
 // fieldNames returns a struct's YAML names, by field index. Unexported fields come last.
 func fieldNames(t reflect.Type) []string {

@@ -47,6 +47,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"blank lines": "\n---\n" + strings.ReplaceAll(clean, "\n", "\n\n") + "---\n",
 		"upper case":  strings.ReplaceAll(strings.ToUpper(clean), "2S", "2s"),
 		"saved by us": want,
+		"block name":  "name: |\n  s\n" + clean,
 	} {
 		if got := spelled(t, text); got != want {
 			t.Errorf("%s:\n%s\nwant:\n%s", name, got, want)
@@ -61,7 +62,22 @@ func TestMistakesNameLineAndCause(t *testing.T) {
 		bomb += "- &s" + string(i) + " {repeat: {times: 1, steps: [" + strings.Repeat("*s"+string(i-1)+",", 9) + "]}}\n"
 	}
 	for text, want := range map[string]string{
-		"":                                        "s.yaml:1: the file is empty",
+		"":                                    "s.yaml:1: the file is empty",
+		"---\n# nothing\n":                    "s.yaml:1: the file is empty",
+		head + "- heal\n---\n---\nlock: none": "s.yaml:5: a second document",
+		head + "  - heal\n  - heal\n - heal\n  - heal\n": "s.yaml:5: bad YAML",
+		head + "  - heal\r\n  - heal\r  run: a\n":        "s.yaml:5: bad YAML",
+		head + "- heal\n- run: {client: a\n- heal\n":     "s.yaml:4: bad YAML",
+		head + "- heal\n- run: *x\n- heal\n":             "s.yaml:4: bad YAML: unknown anchor",
+		head + "- heal\n# caf\xe9\n- heal\n":             "s.yaml:4: this is not UTF-8",
+		head + "\t- heal":                                "not tabs",
+		"title: &x stoer\n*x : plain":                    `s.yaml:2: unknown field "stoer"`,
+		"title: &x " + strings.Repeat("x", 11_000) + "\ntags: [" + strings.Repeat("*x,", 100) + "]": "over the limit of 1 MiB",
+		"lock: redis\nparams:\n  work:":        "s.yaml:3: parameter work",
+		head + "- await: {grants: 1000000001}": "s.yaml:3: a count must be from 1 to 1000000000",
+		head + "- repeat: {times: 100000, steps: [\n  repeat: {times: 100000, steps: [heal]}]}": "s.yaml:4: with those around it",
+		head + "- sleep: a+a+a+a+a+a\nparams: {a: 1s+1s+1s+1s+1s}":                              "over the limit of 32 terms",
+		head + "- sleep: " + strings.Repeat("1s", 101):                                          "over the limit of 200 bytes",
 		"- a":                                     "s.yaml:1: a scenario must be a mapping",
 		"lock: redis\n\tsteps: []":                "s.yaml:2: bad YAML",
 		"lock: redis\nstoer: plain":               `s.yaml:2: unknown field "stoer"`,
@@ -106,9 +122,17 @@ func TestSpans(t *testing.T) {
 			t.Errorf("%s is %v, %v; want %v", span, got, err, want)
 		}
 	}
-	for _, span := range []Span{"5", "ttl/0", "ttl*", "1..2*ttl", "99999999*1h", "stock"} {
+	for _, span := range []Span{"5", "ttl/0", "ttl*", "1..2*ttl", "99999999*1h", "stock", "key", "ttl/2 ttl"} {
 		if got, err := s.span(span); err == nil {
 			t.Errorf("%s is %v, want an error", span, got)
+		}
+	}
+}
+
+func TestShardsOutOfRange(t *testing.T) {
+	for _, text := range []string{"0/2", "3/2", "1", "1/2/3", "1/10001", "1/99999999999999999999"} {
+		if new(Shard).Set(text) == nil {
+			t.Errorf("%s was accepted", text)
 		}
 	}
 }
@@ -154,6 +178,22 @@ func FuzzPlan(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := plan(text); err == nil {
 			spelled(t, spelled(t, text)) // what we accept, we can save and read again
+		}
+	})
+}
+
+func FuzzSpan(f *testing.F) {
+	f.Add("2*ttl + nap/3 - 1m30s", "1.5*bound")
+	f.Add("nap", "nap+.5µs")
+	f.Fuzz(func(t *testing.T, text, nap string) {
+		s, _ := settle(Params{"nap": nap}, 0)
+		d, err := s.span(Span(text))
+		if err != nil {
+			return
+		}
+		// A float64 is exact to 64 ns at ten years.
+		if again, err := s.span(Span(d.String())); d.Abs() > maxSpan || err != nil || (again-d).Abs() > 64 {
+			t.Errorf("%q is %v, which reads back as %v, %v", text, d, again, err)
 		}
 	})
 }

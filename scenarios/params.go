@@ -25,6 +25,7 @@ var defaults = Params{
 const (
 	maxClients = 500
 	maxItems   = 100_000
+	maxCount   = 1_000_000_000 // in a step; for nested repeats, their product
 	maxKey     = 512
 	maxTTL     = time.Hour
 )
@@ -59,7 +60,7 @@ func settle(params Params, realTTL time.Duration) (*settings, *paramError) {
 	}
 	length := func(name, text string, least, most time.Duration) time.Duration {
 		d, err := s.span(Span(text))
-		if err == nil && (d < least || d > most) {
+		if err == nil && (d < least || d > most || strings.TrimSpace(text) == "") {
 			err = fmt.Errorf("%q must be between %v and %v", text, least, most)
 		}
 		note(name, err)
@@ -68,7 +69,7 @@ func settle(params Params, realTTL time.Duration) (*settings, *paramError) {
 	number := func(name string, least, most int64) int64 {
 		n, err := strconv.ParseInt(s.params[name], 10, 64)
 		if err != nil || n < least || n > most {
-			note(name, fmt.Errorf("%q must be a whole number from %d to %d", s.params[name], least, most))
+			note(name, fmt.Errorf("%.60q must be a whole number from %d to %d", s.params[name], least, most))
 		}
 		return n
 	}
@@ -93,22 +94,22 @@ func checkKey(key string) error {
 	return nil
 }
 
-func (s *settings) span(span Span) (time.Duration, error) { return s.nested(span, nil) }
+func (s *settings) span(span Span) (time.Duration, error) { return s.nested(span, nil, new(int)) }
 
 // nested works out a span inside the definitions of the parameters in within.
-func (s *settings) nested(span Span, within []string) (time.Duration, error) {
-	return span.eval(func(name string) (time.Duration, bool) {
+func (s *settings) nested(span Span, within []string, terms *int) (time.Duration, error) {
+	return span.eval(terms, func(name string) (time.Duration, bool) {
 		if name == "ttl" && s.ttl > 0 {
 			return s.ttl, true
 		}
 		text, ok := s.params[name]
-		if !ok || len(text) > 100 || len(within) > 2 || slices.Contains(within, name) {
+		if !ok || text == "" || slices.Contains(within, name) {
 			return 0, false
 		}
 		if s.used != nil {
 			s.used[name] = true
 		}
-		d, err := s.nested(Span(text), append(within, name))
+		d, err := s.nested(Span(text), append(within, name), terms)
 		return d, err == nil
 	})
 }

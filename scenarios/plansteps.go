@@ -16,12 +16,13 @@ func (p *Plan) checkSteps() (err error) {
 	if len(p.Steps) == 0 {
 		return &InputError{p.source, max(1, p.lines["steps"]), errors.New("a scenario needs steps")}
 	}
-	p.Steps, err = p.checked(p.Steps)
+	p.Steps, err = p.checked(p.Steps, 1)
 	return err
 }
 
 // checked returns a copy of the steps, with every name in its known spelling.
-func (p *Plan) checked(steps []Step) ([]Step, error) {
+// times is how often the repeats around them run them.
+func (p *Plan) checked(steps []Step, times int64) ([]Step, error) {
 	steps = slices.Clone(steps)
 	for i := range steps {
 		step := &steps[i]
@@ -30,11 +31,15 @@ func (p *Plan) checked(steps []Step) ([]Step, error) {
 				return nil, &InputError{p.source, step.line, err}
 			}
 		}
+		within := times * int64(max(step.Times, 1))
+		if within > maxCount {
+			return nil, &InputError{p.source, step.line, fmt.Errorf("with those around it, the repeat is over the limit of %d times", maxCount)}
+		}
 		var err error
-		if step.Steps, err = p.checked(step.Steps); err != nil {
+		if step.Steps, err = p.checked(step.Steps, within); err != nil {
 			return nil, err
 		}
-		if step.Then, err = p.checked(step.Then); err != nil {
+		if step.Then, err = p.checked(step.Then, within); err != nil {
 			return nil, err
 		}
 		for _, inner := range step.Then {
@@ -140,8 +145,10 @@ func (p *Plan) checkAmounts(step *Step) error {
 			return fmt.Errorf("%q is negative", span)
 		}
 	}
-	if min(step.Operations, step.Grants, step.Refusals, step.Faults, step.Times) < 0 {
-		return errors.New("a count cannot be negative")
+	for _, count := range []int{step.Operations, step.Grants, step.Refusals, step.Faults, step.Times} {
+		if count < 0 || count > maxCount {
+			return fmt.Errorf("a count must be from 1 to %d, not %d", maxCount, count)
+		}
 	}
 	if step.Rate < 0 || step.Rate > 1e12 || math.IsNaN(step.Rate) {
 		return errors.New("a rate must be above 0 and at most 1e12")

@@ -90,13 +90,15 @@ func (s *Scenario) hasTag(tag string) bool {
 // Shard is the Ith of N shares of some work, as a flag. Its zero value is all of it.
 type Shard struct{ I, N int }
 
+const maxShards = 10_000
+
 // Set parses I/N.
 func (s *Shard) Set(text string) error {
 	i, n, _ := strings.Cut(text, "/")
 	s.I, _ = strconv.Atoi(i)
 	s.N, _ = strconv.Atoi(n)
-	if s.I < 1 || s.I > s.N {
-		return errors.New("write I/N with I from 1 to N, such as 2/4")
+	if s.I < 1 || s.I > s.N || s.N > maxShards {
+		return fmt.Errorf("write I/N with I from 1 to N, such as 2/4, and N up to %d", maxShards)
 	}
 	return nil
 }

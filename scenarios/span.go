@@ -12,31 +12,38 @@ import (
 // as `200ms`, `ttl`, `1.5*ttl` and `ttl/3`.
 type Span string
 
-// maxSpan keeps sums far from overflow.
-const maxSpan = 10 * 365 * 24 * time.Hour
+// Limits on a span, far above any real one.
+const (
+	maxSpan     = 10 * 365 * 24 * time.Hour // keeps sums far from overflow
+	maxSpanText = 200
+	maxTerms    = 32 // with those of the parameters that it names
+)
 
 var spanTerm = regexp.MustCompile(`^([+-]?)(?:([\d.]+)\*)?([\pL\d._]+)(?:/([\d.]+))?`)
 
-// eval works the span out. named returns the value of a parameter.
-func (s Span) eval(named func(string) (time.Duration, bool)) (time.Duration, error) {
-	bad := fmt.Errorf("%.60q is no length of time; write one like 500ms, 2s, ttl/2 or 2*ttl+1s", string(s))
+// eval works the span out, and counts its terms. named returns the value of a parameter.
+func (s Span) eval(terms *int, named func(string) (time.Duration, bool)) (time.Duration, error) {
+	if len(s) > maxSpanText {
+		return 0, fmt.Errorf("%.60q is over the limit of %d bytes for a length of time", string(s), maxSpanText)
+	}
 	var sum float64
-	for rest := strings.ToLower(strings.ReplaceAll(string(s), " ", "")); rest != ""; {
+	whole := strings.ToLower(strings.ReplaceAll(string(s), " ", ""))
+	for rest := whole; rest != ""; {
 		m := spanTerm.FindStringSubmatch(rest)
-		if m == nil {
-			return 0, bad
+		if *terms++; m == nil || m[1] == "" && rest != whole || *terms > maxTerms {
+			return 0, s.refusal(*terms)
 		}
 		rest = rest[len(m[0]):]
 		unit, err := time.ParseDuration(m[3])
 		if err != nil {
 			var ok bool
 			if unit, ok = named(m[3]); !ok {
-				return 0, bad
+				return 0, s.refusal(*terms)
 			}
 		}
 		times, over := factor(m[2]), factor(m[4])
 		if times < 0 || over <= 0 {
-			return 0, bad
+			return 0, s.refusal(*terms)
 		}
 		if m[1] == "-" {
 			times = -times
@@ -46,6 +53,13 @@ func (s Span) eval(named func(string) (time.Duration, bool)) (time.Duration, err
 		}
 	}
 	return time.Duration(sum), nil
+}
+
+func (s Span) refusal(terms int) error {
+	if terms > maxTerms {
+		return fmt.Errorf("%.60q is over the limit of %d terms, with those of its parameters", string(s), maxTerms)
+	}
+	return fmt.Errorf("%.60q is no length of time; write one like 500ms, 2s, ttl/2 or 2*ttl+1s", string(s))
 }
 
 // factor returns 1 for no number and -1 for a bad one.
