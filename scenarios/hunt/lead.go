@@ -49,8 +49,14 @@ func causeOf(t *trial) (why cause) {
 			}
 		}
 	}
-	why.story = strings.Join(stories, ", and ")
+	why.story = strings.Join(slices.Compact(stories), ", and ")
 	return why
+}
+
+// like reports whether two causes may be one: either needs no fault, or they strike the
+// same call, or they are of one kind and either comes between calls.
+func (c cause) like(other cause) bool {
+	return c.kind == "" || other.kind == "" || c.call == other.call || c.kind == other.kind && (c.call == "" || other.call == "")
 }
 
 func (c cause) String() string {
@@ -120,9 +126,8 @@ func surestFirst(a, b *lead) int {
 	return cmp.Or(b.trust()-a.trust(), len(a.trial.scenario.Steps)-len(b.trial.scenario.Steps))
 }
 
-// merged joins the leads that turned out, once shrunk, to have one cause: they
-// refute the same property, and one needs no fault, or both need the same kind
-// or strike the same call. The most reliable, and then the shortest, speaks for them.
+// merged joins the leads that turned out, once shrunk, to refute one property for one
+// cause. The most reliable, and then the shortest, speaks for them.
 func merged(leads []*lead) (kept []*lead) {
 	for _, next := range slices.SortedStableFunc(slices.Values(leads), surestFirst) {
 		i := slices.IndexFunc(kept, func(k *lead) bool { return k.covers(next) })
@@ -141,8 +146,7 @@ func (l *lead) covers(other *lead) bool {
 		return false
 	}
 	// A race that shows by chance may have nothing to do with its trial's fault.
-	return !other.reliable() && other.measured ||
-		l.why.kind == "" || other.why.kind == "" || l.why.kind == other.why.kind || l.why.call == other.why.call
+	return !other.reliable() || l.why.like(other.why)
 }
 
 // reliable leaves out races, which may go otherwise on a quiet machine.

@@ -46,6 +46,8 @@ const briefly scenarios.Span = "ttl/4"
 
 func brief(string) scenarios.Args { return scenarios.Args{For: briefly} }
 
+func aLease(string) scenarios.Args { return scenarios.Args{For: "ttl"} }
+
 // rivalStays ends once the rival has the lock, which it then keeps for a while.
 func rivalStays(target string) scenarios.Args {
 	return scenarios.Args{For: "3*ttl", Then: []scenarios.Step{
@@ -103,9 +105,9 @@ func onLink(verb string, lasts span) maker {
 }
 
 // split cuts the client off from the first so many nodes, or with a negative count the last.
-func split(count func(nodes int) int) maker {
+func split(count func(nodes int) int, lasts span) maker {
 	return func(client, _ string, c *cluster.Cluster) scenarios.Step {
-		step := scenarios.Step{Verb: "refuse", Args: scenarios.Args{Target: []string{client}, For: "ttl"}}
+		step := on("refuse", lasts, client)
 		if names, n := cluster.NodeNames(c.Nodes), count(c.Nodes); n > 0 {
 			step.From = names[:n]
 		} else {
@@ -114,6 +116,10 @@ func split(count func(nodes int) int) maker {
 		return step
 	}
 }
+
+func majority(nodes int) int { return nodes/2 + 1 }
+
+func lastMinority(nodes int) int { return -max(1, (nodes-1)/2) }
 
 func jump(onTarget func(string, span) maker, by scenarios.Span) maker {
 	return onTarget("clock-jump", func(string) scenarios.Args { return scenarios.Args{By: by} })
@@ -137,12 +143,13 @@ var moves = []*move{
 	{name: "hold for a cancel", class: nemesis.Network, where: atAsking, needs: locks.CapCancel, fault: onMessage("hold", givesUp)},
 	{name: "cut off a working holder", class: nemesis.Network, where: atHolder, worksOn: true, fault: onClient("partition", rivalStays)},
 	{name: "refuse a working holder", class: nemesis.Network, where: atHolder, worksOn: true, fault: onClient("refuse", rivalStays)},
+	{name: "leave a working holder a minority", class: nemesis.Network, where: atHolder, worksOn: true, fits: independent, fault: split(majority, rivalStays)},
 	{name: "partition briefly", class: nemesis.Network, where: atMessage, fits: independent, fault: onClient("partition", brief)},
 	{name: "partition", class: nemesis.Network, where: atMessage | atRest, fault: onClient("partition", rivalStays)},
 	{name: "refuse past the lease", class: nemesis.Network, where: atMessage, fault: onClient("refuse", rivalPasses)},
 	{name: "reset", class: nemesis.Network, where: atRest, fault: onClient("reset", instant)},
-	{name: "reach a minority", class: nemesis.Network, where: atStart, fits: independent, fault: split(func(n int) int { return n/2 + 1 })},
-	{name: "reach a bare majority", class: nemesis.Network, where: atStart, fits: independent, fault: split(func(n int) int { return -max(1, (n-1)/2) })},
+	{name: "reach a minority", class: nemesis.Network, where: atStart, fits: independent, fault: split(majority, aLease)},
+	{name: "reach a bare majority", class: nemesis.Network, where: atStart, fits: independent, fault: split(lastMinority, aLease)},
 	{name: "isolate the leader", class: nemesis.Network, where: atMessage, alone: true, fits: replicated, fault: isolate},
 
 	{name: "pause briefly", class: nemesis.Pause, where: atMessage, fault: onClient("pause", brief)},

@@ -144,7 +144,7 @@ type trait struct {
 func (p placement) traits() []trait {
 	s, busy := p.play.Steps[p.step], p.play.busy(p.step)
 	call := fmt.Sprint(s.Verb == "run" || s.Verb == "acquire", s.Verb == "release", s.Wait == "0s", s.Client == p.spot.client, p.spot.at != nil)
-	message := fmt.Sprint(call, s.Verb == "extend", len(busy) == 0)
+	message := fmt.Sprint(call, s.Verb == "extend", len(busy) == 0, p.play.depths(p.step)[p.spot.client] > 1)
 	if at := p.spot.at; at != nil {
 		message += fmt.Sprint(at.Request, at.Reply)
 	}
@@ -152,6 +152,7 @@ func (p placement) traits() []trait {
 		{p.move.name, 1},
 		{p.move.name + call, 2},
 		{p.move.name + message, 4},
+		{fmt.Sprint(p.move.name, message, p.step == 0), 2}, // a key with a past takes other paths
 		{fmt.Sprint(p.move.name, message, s.Verb, s.Stale, len(busy), slices.Index(busy, p.spot.client)), 1},
 		{p.move.name + p.play.Name, 1},
 		{p.play.Name, 1},

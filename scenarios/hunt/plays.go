@@ -66,6 +66,12 @@ func (p *play) suits(caps []locks.Cap) bool {
 
 // busy returns the clients that hold the lock, or are asking for it, before a step.
 func (p *play) busy(step int) []string {
+	open := p.depths(step)
+	return slices.DeleteFunc(slices.Clone(p.Clients), func(client string) bool { return open[client] <= 0 })
+}
+
+// depths counts each client's acquires that have had no release before a step.
+func (p *play) depths(step int) map[string]int {
 	open := map[string]int{}
 	for i, s := range p.Steps[:step] {
 		awaited := s.Verb == "acquire" && p.queued(s.Client, i)
@@ -78,7 +84,7 @@ func (p *play) busy(step int) []string {
 			open[s.Client]--
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(p.Clients), func(client string) bool { return open[client] <= 0 })
+	return open
 }
 
 // asks reports whether a step begins an acquire by the client.

@@ -2,6 +2,7 @@ package hunt
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -25,11 +26,20 @@ func (h *hunter) investigate(ctx context.Context, l *lead) {
 	if l.spare && !h.measure(ctx, l, whole, screening) {
 		return
 	}
-	if h.measure(ctx, l, whole, reruns) && !l.limit {
-		for round := 0; round < rounds && h.shorten(ctx, l); round++ {
-		}
+	if l.limit {
+		h.measure(ctx, l, whole, reruns)
+		return
 	}
-	if !l.reliable() && !l.limit {
+	// A trial may wait for seconds, so the first cuts are tried beside the reruns.
+	var cuts []cut
+	var cutting sync.WaitGroup
+	cutting.Go(func() { cuts = h.sparable(ctx, l, whole) })
+	sure := h.measure(ctx, l, whole, reruns)
+	cutting.Wait()
+	for round := 1; sure && h.shorten(ctx, l, cuts) && round < rounds; round++ {
+		cuts = h.sparable(ctx, l, l.trial.scenario)
+	}
+	if !l.reliable() {
 		h.insist(ctx, l, whole)
 	}
 }
@@ -84,8 +94,15 @@ func discard(trials []*trial) {
 	}
 }
 
+// hastyBound outlasts a lease and its late expiry.
+const hastyBound = "1.25*ttl+500ms"
+
+// shows tries one cut. It only picks candidates, so it need not wait out the whole bound.
 func (h *hunter) shows(ctx context.Context, l *lead, s *scenarios.Scenario) bool {
-	shown, _ := h.rerun(ctx, l, s, 1)
+	hasty := *s
+	hasty.Params = scenarios.Params{"bound": hastyBound}
+	maps.Copy(hasty.Params, s.Params)
+	shown, _ := h.rerun(ctx, l, &hasty, 1)
 	discard(shown)
 	return len(shown) > 0
 }
@@ -100,9 +117,8 @@ func (h *hunter) sparable(ctx context.Context, l *lead, s *scenarios.Scenario) (
 }
 
 // shorten makes as many cuts together as it can, and reports whether it made any.
-func (h *hunter) shorten(ctx context.Context, l *lead) bool {
+func (h *hunter) shorten(ctx context.Context, l *lead, cuts []cut) bool {
 	s := l.trial.scenario
-	cuts := h.sparable(ctx, l, s)
 	// Steps may stand in for each other, so it takes the longest run of cuts that still shows the bug.
 	lengths := passing(len(cuts), func(n int) bool { return h.shows(ctx, l, cutOut(s, cuts[:n+1])) })
 	for _, n := range slices.Backward(lengths[max(0, len(lengths)-fallbacks):]) {
