@@ -34,5 +34,5 @@ func (h *hunter) insist(ctx context.Context, l *lead, whole *scenarios.Scenario)
 func repeated(s *scenarios.Scenario, times int) *scenarios.Scenario {
 	end := len(s.Steps) - len(aftermath) + 1
 	again := scenarios.Step{Verb: "repeat", Args: scenarios.Args{Times: times, Steps: s.Steps[len(warmUp):end]}}
-	return withSteps(s, slices.Concat(warmUp, []scenarios.Step{again}, s.Steps[end:]), s.Clients)
+	return withSteps(s, slices.Concat(warmUp, []scenarios.Step{again}, s.Steps[end:]))
 }

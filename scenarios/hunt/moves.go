@@ -48,12 +48,15 @@ func brief(string) scenarios.Args { return scenarios.Args{For: briefly} }
 
 func aLease(string) scenarios.Args { return scenarios.Args{For: "ttl"} }
 
-// rivalStays ends once the rival has the lock, which it then keeps for a while.
+// rivalStays ends once the rival has the lock. Whatever the fault held back then
+// arrives, and the latecomer finds out whether that freed the rival's lock.
 func rivalStays(target string) scenarios.Args {
 	return scenarios.Args{For: "3*ttl", Then: []scenarios.Step{
 		{Verb: "acquire", Args: scenarios.Args{Client: rival, Wait: "2*ttl"}},
 		{Verb: "heal", Args: scenarios.Args{Target: []string{target}}},
-		{Verb: "keep", Args: scenarios.Args{Client: rival, For: "ttl/2"}},
+		{Verb: "acquire", Args: scenarios.Args{Client: latecomer, Wait: "ttl/3"}},
+		{Verb: "keep", Args: scenarios.Args{Client: rival, For: "ttl/6"}},
+		{Verb: "release", Args: scenarios.Args{Client: latecomer}},
 		{Verb: "release", Args: scenarios.Args{Client: rival}},
 	}}
 }

@@ -15,8 +15,14 @@ import (
 //go:embed plays.yaml
 var playsYAML string
 
-// rival is the client that acts while a fault holds another. No play uses it.
-const rival = "rival"
+// These clients act while a fault holds another, and as it ends. No play uses them.
+const (
+	rival     = "rival"
+	latecomer = "latecomer"
+)
+
+// clients are all the names that trials give to clients.
+var clients = []string{"a", "b", "c", rival, latecomer}
 
 // warmUp comes before every play. A client library's first calls differ from the
 // later ones, and from one server's life to the next (it loads its scripts, say),
@@ -132,15 +138,14 @@ func (h *hunter) scenario(p *play, faults ...placement) *scenarios.Scenario {
 		}
 		s.Steps = append(s.Steps, step)
 	}
-	return withSteps(&s, append(s.Steps, aftermath...), p.Clients)
+	return withSteps(&s, append(s.Steps, aftermath...))
 }
 
-// withSteps returns a copy of a scenario with these steps, and with those of the
-// clients, and the rival, that the steps use.
-func withSteps(from *scenarios.Scenario, steps []scenarios.Step, clients []string) *scenarios.Scenario {
+// withSteps returns a copy of a scenario with these steps, and the clients that they use.
+func withSteps(from *scenarios.Scenario, steps []scenarios.Step) *scenarios.Scenario {
 	s := *from
 	s.Steps, s.Clients = steps, nil
-	for _, client := range append(slices.DeleteFunc(slices.Clone(clients), func(c string) bool { return c == rival }), rival) {
+	for _, client := range clients {
 		if uses(steps, client) || slices.Contains(slices.Concat(s.Share...), client) {
 			s.Clients = append(s.Clients, client)
 		}

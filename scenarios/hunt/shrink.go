@@ -185,5 +185,5 @@ func cutOut(s *scenarios.Scenario, cuts []cut) *scenarios.Scenario {
 			steps = append(steps, step)
 		}
 	}
-	return withSteps(s, steps, s.Clients)
+	return withSteps(s, steps)
 }

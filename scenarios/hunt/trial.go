@@ -176,9 +176,6 @@ func needs(steps []scenarios.Step) (alone, marks bool) {
 	return alone, marks
 }
 
-// clients are all the names that plays give to clients.
-var clients = []string{"a", "b", "c", rival}
-
 func (l *lab) borrow(ctx context.Context) (*cluster.Cluster, error) {
 	select {
 	case <-ctx.Done():
