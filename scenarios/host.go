@@ -133,7 +133,11 @@ func (h *host) record(f history.Func, value history.Value) {
 }
 
 func (h *host) blame(l *client.Process, err error) error {
-	return fmt.Errorf("the driver of client %s failed: %w", h.clients[0], l.Explain(err))
+	err = fmt.Errorf("the driver of client %s failed: %w", h.clients[0], l.Explain(err))
+	if p := h.session.plan; p.Driver != "" {
+		return fmt.Errorf("%w\nits command, run in %s: %s", err, cmp.Or(p.DriverDir, "the working folder"), p.Driver)
+	}
+	return err
 }
 
 func (h *host) checkOverdue(before time.Time) {

@@ -71,7 +71,7 @@ func (s *session) run(ctx context.Context, out io.Writer) error {
 	}
 	stopWatching := s.watch(ctx)
 	err := s.perform(ctx)
-	err = cmp.Or(link.Exhausted(), context.Cause(ctx), err)
+	err = cmp.Or(s.shortage(), context.Cause(ctx), err)
 	s.fail(err)
 	s.nemesis.Disarm(nil)
 	s.followUps.Wait()

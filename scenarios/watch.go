@@ -1,8 +1,8 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -34,10 +34,7 @@ func (s *session) watch(ctx context.Context) (stop func()) {
 				}
 			}
 			last = now
-			if err := s.recorder.Flush(); err != nil {
-				s.fail(fmt.Errorf("write the history: %w", err))
-			}
-			if err := link.Exhausted(); err != nil {
+			if err := cmp.Or(s.recorder.Flush(), s.shortage()); err != nil {
 				s.fail(err)
 			}
 			if limit := now.Add(-client.Hang); n%25 == 0 && stalled.Before(limit) && s.nemesis.Calm().Before(limit) {
@@ -52,6 +49,9 @@ func (s *session) watch(ctx context.Context) (stop func()) {
 		done.Wait()
 	}
 }
+
+// shortage returns an error if the machine has run out of something, for which a lock must not be blamed.
+func (s *session) shortage() error { return cmp.Or(link.Exhausted(), s.cluster.DiskFull()) }
 
 func sleep(ctx context.Context, d time.Duration) error {
 	select {
