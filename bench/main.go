@@ -28,7 +28,8 @@ type bench struct {
 }
 
 var parts = map[string]func(*bench, context.Context) error{
-	"mutex": (*bench).mutex, "scaling": (*bench).scaling, "sections": (*bench).sections, "verdict": (*bench).verdict,
+	"mutex": (*bench).mutex, "scaling": (*bench).scaling, "sections": (*bench).sections,
+	"libraries": (*bench).libraries, "commands": (*bench).commands, "sizes": (*bench).sizes, "long": (*bench).long,
 }
 
 func main() {
@@ -41,7 +42,7 @@ func main() {
 	flag.Int64Var(&b.huge, "huge", 10_000_000, "events in the longest histories; 0 skips them")
 	flag.DurationVar(&b.loop, "loop", 3*time.Second, "how long to run critical sections")
 	flag.IntVar(&b.repeat, "repeat", 3, "runs of each short measurement, of which the median counts")
-	only := flag.String("parts", "mutex,scaling,sections,verdict", "which tables to make")
+	only := flag.String("parts", "mutex,scaling,sections,libraries,commands,sizes", "which tables to make; long is a ten-minute run")
 	flag.Parse()
 	if err := b.run(strings.Split(*only, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

@@ -58,21 +58,35 @@ type result struct {
 	Servers []history.Server `json:"servers"`
 }
 
-// lockpickMedian runs lockpick several times, and returns the run with the median time.
-func (b *bench) lockpickMedian(ctx context.Context, times int, codes []int, args ...string) (cost, result, error) {
+// sectionsPerSecond is zero for a result with no such figure.
+func (r result) sectionsPerSecond() float64 {
+	if i := slices.IndexFunc(r.Figures, func(f checker.Figure) bool { return f.Name == "sections-per-second" }); i >= 0 {
+		return r.Figures[i].Value
+	}
+	return 0
+}
+
+// median runs lockpick several times, and returns the run with the median time.
+func (b *bench) median(ctx context.Context, times int, codes []int, args ...string) (cost, error) {
 	out := filepath.Join(b.dir, "out")
 	var costs []cost
 	for range times {
 		c, err := measure(ctx, codes, b.lockpick, append(args, "--json", "--out", out)...)
 		if err = errors.Join(err, os.RemoveAll(out)); err != nil {
-			return cost{}, result{}, err
+			return cost{}, err
 		}
 		costs = append(costs, c)
 	}
 	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
-	var r result
-	err := json.Unmarshal(costs[times/2].stdout, &r)
-	return costs[times/2], r, err
+	return costs[times/2], nil
+}
+
+// lockpickMedian is median for a command that gives verdicts.
+func (b *bench) lockpickMedian(ctx context.Context, times int, codes []int, args ...string) (c cost, r result, err error) {
+	if c, err = b.median(ctx, times, codes, args...); err == nil {
+		err = json.Unmarshal(c.stdout, &r)
+	}
+	return c, r, err
 }
 
 // generate writes a file in the bench's folder, and returns its path.
