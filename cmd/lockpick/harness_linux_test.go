@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 )
 
@@ -50,4 +53,34 @@ func TestAServerThatWillNotStart(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(dir, "out", "history.jsonl")); err == nil {
 		t.Error("a run that never began has claimed its folder")
 	}
+}
+
+// held starts a run, and returns once one of its clients is paused for minutes.
+func held(t *testing.T, dir, scenario string) *invocation {
+	in := command(t, dir, "run", scenario, "--set", "ttl=5m", "--out", "out", "--json")
+	if err := in.Start(); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the history shows a stopped client", func() bool {
+		history, _ := os.ReadFile(filepath.Join(dir, "out", "history.jsonl"))
+		return bytes.Contains(history, []byte("seen stopped"))
+	})
+	return in
+}
+
+func TestAServerThatDiesUnasked(t *testing.T) {
+	dir := t.TempDir()
+	in := held(t, dir, "redis-gc-pause")
+	processes, _ := traces(strconv.Itoa(in.Process.Pid), dir)
+	// Of our own descendants, only the server works in a folder of its own.
+	server := processes[slices.IndexFunc(processes, func(cwd string) bool {
+		folder, _ := os.Readlink(cwd)
+		return filepath.Base(folder) == "n1"
+	})]
+	pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(server)))
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	in.exits(exitOpen).says("n1 died unasked").givesNoVerdict()
+	command(t, dir, "check", "out/history.jsonl").exits(exitOpen)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,14 +47,7 @@ func TestASignalLeavesOnlyTheHistory(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
 			dir := t.TempDir()
-			in := command(t, dir, "run", "redlock-gc-pause", "--set", "ttl=5m", "--out", "out")
-			if err := in.Start(); err != nil {
-				t.Fatal(err)
-			}
-			eventually(t, "the history shows a stopped client", func() bool {
-				history, _ := os.ReadFile(filepath.Join(dir, "out", "history.jsonl"))
-				return bytes.Contains(history, []byte("seen stopped"))
-			})
+			in := held(t, dir, "redlock-gc-pause")
 			processes, folders := traces(strconv.Itoa(in.Process.Pid), dir)
 			if len(processes) < 9 || len(folders) < 5 {
 				t.Fatalf("found %v in %v; want the harness, its supervisor, five servers and two clients", processes, folders)
