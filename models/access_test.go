@@ -163,3 +163,17 @@ func TestRegisterOverBudgetDecidesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestRegisterTellsManyUnansweredAccessesApart(t *testing.T) {
+	const n = 1000
+	var history []Access
+	for i := range int32(n) {
+		history = append(history, Access{int64(i) + 1, Never, i + 2, 1})
+	}
+	history = append(history, Access{n + 1, n + 2, 1, 1})
+	for initial, want := range map[int32]int{n: -1, 0: n} { // none of them starts from 0
+		if misfit, err := CheckRegister(initial, history, DefaultBudget()); misfit != want || err != nil {
+			t.Errorf("from %d: misfit %d and %v, want %d", initial, misfit, err, want)
+		}
+	}
+}

@@ -7,6 +7,7 @@ package models
 
 import (
 	"io"
+	"slices"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -54,6 +55,10 @@ func (w *Window) Visualize(out io.Writer) error {
 		ops[i].ClientId = rows[op.Client]
 	}
 	_, info := porcupine.CheckOperationsVerbose(model, ops, DefaultBudget().Time)
+	// Porcupine lists them in map order, and one history must always give one page.
+	for _, orders := range info.PartialLinearizations() {
+		slices.SortFunc(orders, slices.Compare)
+	}
 	return porcupine.Visualize(model, info, out)
 }
 

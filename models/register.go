@@ -22,8 +22,9 @@ type register struct {
 	budget  *Budget
 	stride  int
 
-	returns []int              // the answered accesses, by Return
-	crashed map[int32][]*alike // the others, by To
+	returns []int               // the answered accesses, by Return
+	crashed map[int32][]*alike  // the others, by To
+	groups  map[[2]int32]*alike // the same, by From and To
 
 	horizon  int   // how many of returns the window reaches
 	called   int   // how many of ops were called by then
@@ -64,7 +65,7 @@ func checkRegister(initial int32, ops []Access, budget *Budget, stride int) (mis
 	if misfit = unwritten(initial, ops); misfit >= 0 {
 		return misfit, nil
 	}
-	r := &register{ops: ops, initial: initial, budget: budget, stride: stride, crashed: map[int32][]*alike{}}
+	r := &register{ops: ops, initial: initial, budget: budget, stride: stride, crashed: map[int32][]*alike{}, groups: map[[2]int32]*alike{}}
 	for i, op := range ops {
 		if op.Return != Never {
 			r.returns = append(r.returns, i)
@@ -100,13 +101,12 @@ func (r *register) advance() {
 }
 
 func (r *register) groupOf(op Access) *alike {
-	for _, group := range r.crashed[op.To] {
-		if group.from == op.From {
-			return group
-		}
+	key := [2]int32{op.From, op.To}
+	group := r.groups[key]
+	if group == nil {
+		group = &alike{from: op.From}
+		r.groups[key], r.crashed[op.To] = group, append(r.crashed[op.To], group)
 	}
-	group := &alike{from: op.From}
-	r.crashed[op.To] = append(r.crashed[op.To], group)
 	return group
 }
 
