@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -21,11 +22,17 @@ const (
 
 var notInNames = regexp.MustCompile(`[^\pL\pN_.-]+`)
 
-// Slug makes a name fit to be that of a file.
+// ownFiles lie beside the runs' folders in a suite's, or would make it look like a run's.
+var ownFiles = []string{ResultFile, HistoryFile, "report.html", "summary.md"}
+
+// Slug makes a name fit to be that of a run's folder.
 func Slug(name string) string {
 	slug := strings.Trim(notInNames.ReplaceAllString(name, "-"), ".-")
 	if slug == "" {
 		return "scenario"
+	}
+	if slices.Contains(ownFiles, strings.ToLower(slug)) {
+		return strings.ReplaceAll(slug, ".", "-")
 	}
 	return strings.ToValidUTF8(slug[:min(len(slug), 100)], "")
 }
