@@ -9,11 +9,16 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// listed is how many known names an error spells out.
-const listed = 24
+const (
+	listed  = 24  // how many known names an error spells out
+	longest = 200 // how many characters of the unknown one
+)
 
 // Unknown returns an error such as `unknown lock "redlok"; did you mean "redlock"?`.
 func Unknown(what, name string, known []string) error {
+	if runes := []rune(name); len(runes) > longest {
+		name = string(runes[:longest]) + "…"
+	}
 	msg := fmt.Sprintf("unknown %s %q", what, name)
 	if len(known) == 0 {
 		return fmt.Errorf("%s (there are none)", msg)
@@ -47,7 +52,7 @@ func Word[S ~string](what string, name S, known []S) (S, error) {
 }
 
 func distance(name, candidate string) int {
-	name = strings.ToLower(name[:min(len(name), 200)])
+	name = strings.ToLower(name)
 	d := levenshtein.ComputeDistance(name, candidate)
 	if len(name) >= 4 && strings.Contains(candidate, name) {
 		return min(d, 1+d/8) // a part of a long name is a near miss
