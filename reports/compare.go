@@ -131,6 +131,6 @@ func (c *Comparison) Print(w io.Writer, color bool) {
 	t.bullets("Notes", c.Notes)
 	t.out.WriteByte('\n')
 	t.row(s.Pace, plain)
-	t.path("Report and advice  ", c.Path)
+	t.verbatim("Report and advice  ", c.Path)
 	t.writeTo(w)
 }

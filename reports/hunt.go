@@ -45,7 +45,7 @@ func (h *Hunt) Print(w io.Writer, color bool) {
 	for i, f := range h.Findings {
 		t.section(fmt.Sprintf("Bug %d: %s", i+1, refutedText(f)), 1)
 		printFinding(t, f)
-		t.row("lockpick run "+f.Scenario, plain, cell{"  Rerun   ", faint})
+		t.verbatim("  Rerun   ", CommandLine("run", f.Scenario))
 	}
 	for _, f := range h.Limits {
 		t.section("Limit: a write that comes late", 1)
@@ -61,7 +61,7 @@ func (h *Hunt) Print(w io.Writer, color bool) {
 	t.bullets("Notes", h.Notes)
 	t.out.WriteByte('\n')
 	t.row(h.Conclusion+" "+h.pace(), plain, statusCell(h.Status))
-	t.path("Report  ", h.Path)
+	t.verbatim("Report  ", h.Path)
 	t.writeTo(w)
 }
 
@@ -100,5 +100,5 @@ func printFinding(t *terminal, f *survey.Finding) {
 	t.row(sentence(f.Summary), plain, cell{"  What    ", faint})
 	t.row(f.Cause, plain, cell{"  When    ", faint})
 	t.row(rateOf(f), plain, cell{"  Rate    ", faint})
-	t.path("  Report  ", f.Report)
+	t.verbatim("  Report  ", f.Report)
 }

@@ -1,8 +1,10 @@
 package reports
 
 import (
+	"html"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,11 +18,11 @@ import (
 func savedIndex(t *testing.T, dir string, result interface{ Save(string) error }) (page, summary string) {
 	t.Helper()
 	require.NoError(t, result.Save(dir))
-	html, err := os.ReadFile(filepath.Join(dir, "report.html"))
+	markup, err := os.ReadFile(filepath.Join(dir, "report.html"))
 	require.NoError(t, err)
 	markdown, err := os.ReadFile(filepath.Join(dir, "summary.md"))
 	require.NoError(t, err)
-	return string(html), string(markdown)
+	return string(markup), string(markdown)
 }
 
 func TestUsersTextStaysTextInAnIndex(t *testing.T) {
@@ -58,4 +60,20 @@ func TestWhatDidNotRunNeverLooksPassed(t *testing.T) {
 		assert.Regexp(t, `(?s)Did not pass.*>open<.*the cause.*Passed on.*>fine<`, page)
 		assert.Regexp(t, `(?s)\| `+string(status)+` \| open .*the cause.*<details>.*fine`, summary)
 	}
+}
+
+func TestBareAddressesStayTextInASummary(t *testing.T) {
+	_, summary := savedIndex(t, t.TempDir(), NewSuite([]Entry{{Name: "https://a.example or WWW.b.example", Outcome: expect.Outcome{Status: expect.Passed}}}, 0))
+	assert.Contains(t, summary, `https\://a.example or WWW\.b.example`)
+}
+
+func TestCommandsCanBePasted(t *testing.T) {
+	dir, name := t.TempDir(), "it's  "+strings.Repeat("long ", 30)
+	quoted := `it'\''s  ` + strings.Repeat("long ", 30) + "'"
+	hunt := &Hunt{Survey: &survey.Survey{Findings: []*survey.Finding{{Scenario: filepath.Join(dir, name)}}}}
+	page, _ := savedIndex(t, dir, hunt)
+	assert.Contains(t, html.UnescapeString(page), "lockpick run '"+quoted)
+	var out strings.Builder
+	hunt.Print(&out, false)
+	assert.Contains(t, out.String(), "lockpick run '"+dir+"/"+quoted+"\n")
 }

@@ -33,10 +33,10 @@ func statusCell(status expect.Status) cell {
 	return cell{strings.ToUpper(string(status)) + "  ", bold + ";" + look}
 }
 
-// path writes a path, if there is one. It is never wrapped, so that it can be clicked or copied.
-func (t *terminal) path(label, path string) {
-	if path != "" {
-		t.out.WriteString(t.paint(label, faint) + clean(path) + "\n")
+// verbatim writes a path or a command, if there is one. It is never wrapped, so that it can be clicked or copied.
+func (t *terminal) verbatim(label, text string) {
+	if text != "" {
+		t.out.WriteString(t.paint(label, faint) + clean(text) + "\n")
 	}
 }
 

@@ -59,6 +59,6 @@ func (r *Repeat) Print(w io.Writer, color bool) {
 		}
 	}
 	t.row(fmt.Sprintf("%d of %d passed", r.Statuses[expect.Passed], r.Runs), plain, statusCell(r.Status))
-	t.path("Report  ", r.Index)
+	t.verbatim("Report  ", r.Index)
 	t.writeTo(w)
 }

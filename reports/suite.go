@@ -148,7 +148,7 @@ func (s *Suite) Print(w io.Writer, color bool) {
 			for _, reason := range e.Reasons {
 				t.row(reason, plain, cell{"  ", plain})
 			}
-			t.path("  ", e.Path)
+			t.verbatim("  ", e.Path)
 		}
 	}
 	t.out.WriteByte('\n')
@@ -156,7 +156,7 @@ func (s *Suite) Print(w io.Writer, color bool) {
 		t.row(warning, yellow)
 	}
 	t.row(fmt.Sprintf("%s in %.1f s. %s", s.totals(), s.Seconds, passRule), plain, statusCell(s.Status))
-	t.path("Report  ", s.Path)
+	t.verbatim("Report  ", s.Path)
 	t.writeTo(w)
 }
 

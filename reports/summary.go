@@ -13,13 +13,14 @@ import (
 // summary is a Markdown page for a CI job. It has no links, since it is shown away from its folder.
 type summary struct{ strings.Builder }
 
-var summaryMarkup = regexp.MustCompile("[\\\\`*_\\[\\]<>#|~&$@!]|:\\b|^[-+=]")
+// summaryMarkup finds what to escape, including the ":/" and the dot of "www." that make a bare address a link.
+var summaryMarkup = regexp.MustCompile("(?i)(www)(\\.)|([\\\\`*_\\[\\]<>#|~&$@!]|:\\b|:/|^[-+=])")
 
 // line writes a format whose arguments stay text, whatever they hold.
 func (s *summary) line(format string, texts ...string) {
 	args := make([]any, len(texts))
 	for i, text := range texts {
-		args[i] = summaryMarkup.ReplaceAllString(strings.TrimSpace(clean(text)), `\$0`)
+		args[i] = summaryMarkup.ReplaceAllString(strings.TrimSpace(clean(text)), `$1\$2$3`)
 	}
 	fmt.Fprintf(&s.Builder, format+"\n", args...)
 }

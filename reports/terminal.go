@@ -105,9 +105,9 @@ func (r *Run) printStatus(t *terminal) {
 	t.row(r.Conclusion, bold)
 	t.row(r.explainStatus(), plain, cell{strings.ToUpper(r.badge()) + "  ", bold + ";" + statusStyles[r.Status]})
 	if r.Twin != "" {
-		t.row("lockpick run "+r.Twin, plain, cell{"Remedy  ", faint})
+		t.verbatim("Remedy  ", CommandLine("run", r.Twin))
 	}
-	t.path("Report  ", r.Path)
+	t.verbatim("Report  ", r.Path)
 }
 
 // terminal lays out text. All of it passes through clean on its way.

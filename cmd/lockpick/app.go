@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -118,18 +117,4 @@ func (a *app) complain(err error) {
 	if a.json && !a.printed {
 		_ = a.printJSON(failure(err)) // stderr has the cause already
 	}
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// commandLine spells a command so that a shell would read it back unchanged.
-func commandLine(args ...string) string {
-	words := []string{"lockpick"}
-	for _, arg := range args {
-		if !plainWord.MatchString(arg) {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		words = append(words, arg)
-	}
-	return strings.Join(words, " ")
 }

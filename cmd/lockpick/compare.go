@@ -82,7 +82,7 @@ func (a *app) compare(ctx context.Context, kinds []locks.Kind, jobs int) error {
 	if err != nil {
 		return err
 	}
-	compared.Command = commandLine(a.args...)
+	compared.Command = reports.CommandLine(a.args...)
 	result := reports.NewComparison(compared)
 	if err := result.Save(dir); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/cluster/docker"
 	"github.com/lockpick/lockpick/internal/suggest"
+	"github.com/lockpick/lockpick/reports"
 )
 
 // diagnoses annotates a command that reports a missing engine or image, where
@@ -86,7 +87,7 @@ func (a *app) rerunFile(path string) string {
 	for _, image := range a.images {
 		args = append(args, "--image", image)
 	}
-	return commandLine(args...)
+	return reports.CommandLine(args...)
 }
 
 func examineDocker(ctx context.Context) finding {

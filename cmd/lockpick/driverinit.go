@@ -59,7 +59,7 @@ func writeStarter(lang, dir string) (*writtenStarter, error) {
 	if err != nil {
 		return nil, err
 	}
-	enter := "cd" + strings.TrimPrefix(commandLine(dir), commandLine())
+	enter := reports.ShellLine("cd", dir)
 	return &writtenStarter{Dir: dir, Files: files, Edit: language.LockFile, Commands: append([]string{enter}, starter.Commands...)}, nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/lockpick/lockpick/internal/testenv"
 	"github.com/lockpick/lockpick/locks/driver"
 	"github.com/lockpick/lockpick/locks/driver/starter"
+	"github.com/lockpick/lockpick/reports"
 )
 
 // toolchains holds a command that succeeds where each starter can run.
@@ -38,7 +39,7 @@ func runScript(t *testing.T, lang, dir string) string {
 	if lang == "java" {
 		words = append([]string{"env", "XDG_CACHE_HOME=" + t.TempDir()}, words...)
 	}
-	return strings.TrimPrefix(commandLine(words...), commandLine())
+	return reports.ShellLine(words...)
 }
 
 func TestStartersWorkAsGenerated(t *testing.T) {

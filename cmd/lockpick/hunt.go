@@ -73,7 +73,7 @@ func (a *app) hunt(ctx context.Context, plan *scenarios.Plan, opt hunt.Options) 
 	if err != nil {
 		return err
 	}
-	found.Command = commandLine(a.args...)
+	found.Command = reports.CommandLine(a.args...)
 	for _, f := range slices.Concat(found.Findings, found.Limits) {
 		run, err := report(filepath.Dir(f.Scenario))
 		if err != nil {

@@ -141,7 +141,7 @@ func (a *app) repeat(ctx context.Context, plan *scenarios.Plan, again []string, 
 
 // runOnce runs a plan, and leaves its report in the run's folder.
 func (a *app) runOnce(ctx context.Context, plan *scenarios.Plan, again []string, opt scenarios.Options) (*reports.Run, error) {
-	opt.Command = commandLine(again...) + " --seed=" + strconv.FormatInt(plan.Seed, 10)
+	opt.Command = reports.CommandLine(again...) + " --seed=" + strconv.FormatInt(plan.Seed, 10)
 	if err := a.runner.Run(ctx, plan, opt); err != nil {
 		return nil, err
 	}
