@@ -198,3 +198,8 @@ func Each(nodes []*Node, f func(*Node) error) error {
 	}
 	return group.Wait()
 }
+
+// Up returns those of the nodes that are up.
+func Up(nodes []*Node) []*Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return !n.Up() })
+}

@@ -1,15 +1,15 @@
 package etcd
 
 import (
+	"context"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
 	"runtime"
-	"sync"
 
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/relay"
 )
 
 // peerURL is where the others reach a member. They must all use the same URL, so
@@ -25,25 +25,17 @@ func (m *members) connectPeers() error {
 				continue
 			}
 			addr := m.peerPorts[to].Addr()
-			socket, err := listenIn(from.Dir, addr)
-			if err != nil {
-				return fmt.Errorf("make %s's socket to %s: %w", from.Name, to.Name, err)
-			}
-			// Clean-up runs last first, so the link closes before we wait for its connections.
-			var relays sync.WaitGroup
-			m.cluster.OnClose(func() {
-				_ = socket.Close()
-				relays.Wait()
-			})
 			l, err := m.cluster.Peer(from, to, addr)
 			if err != nil {
 				return err
 			}
-			relays.Go(func() {
-				for conn, err := socket.Accept(); err == nil; conn, err = socket.Accept() {
-					relays.Go(func() { relay(conn, l.Addr()) })
-				}
-			})
+			socket, err := listenIn(from.Dir, addr)
+			if err != nil {
+				return fmt.Errorf("make %s's socket to %s: %w", from.Name, to.Name, err)
+			}
+			m.cluster.OnClose(relay.Serve(socket, func(ctx context.Context, _ net.Conn) (net.Conn, error) {
+				return relay.Dial(ctx, l.Addr())
+			}))
 		}
 	}
 	return nil
@@ -66,21 +58,4 @@ func listenIn(dir, name string) (net.Listener, error) {
 	}
 	socket.SetUnlinkOnClose(false)
 	return socket, nil
-}
-
-// relay joins a connection to an address, until either side closes.
-func relay(near net.Conn, addr string) {
-	far, err := net.Dial("tcp", addr)
-	if err != nil {
-		_ = near.Close() // the link is refusing, and the member will dial again
-		return
-	}
-	pour := func(to, from net.Conn) {
-		_, _ = io.Copy(to, from)
-		_ = to.Close()
-	}
-	var back sync.WaitGroup
-	back.Go(func() { pour(near, far) })
-	pour(far, near)
-	back.Wait()
 }

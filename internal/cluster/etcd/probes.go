@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -56,7 +55,7 @@ func (m *members) getJSON(ctx context.Context, n *cluster.Node, path string, int
 
 // Serving has every member that is up answer a read through a quorum.
 func (m *members) Serving(ctx context.Context) error {
-	up := m.up()
+	up := cluster.Up(m.cluster.Servers)
 	if len(up) <= m.cluster.Nodes/2 {
 		return fmt.Errorf("only %d of %d members are up", len(up), m.cluster.Nodes)
 	}
@@ -69,7 +68,7 @@ func (m *members) Leader(ctx context.Context) (*cluster.Node, error) {
 	ctx, found := context.WithTimeout(ctx, election)
 	defer found()
 	var leader atomic.Pointer[cluster.Node]
-	err := cluster.Each(m.up(), func(n *cluster.Node) error {
+	err := cluster.Each(cluster.Up(m.cluster.Servers), func(n *cluster.Node) error {
 		err := ask(ctx, n, leads, read, leads)
 		if err == nil {
 			leader.Store(n)
@@ -81,10 +80,6 @@ func (m *members) Leader(ctx context.Context) (*cluster.Node, error) {
 		return n, nil
 	}
 	return nil, errors.Join(errors.New("no member leads a quorum"), err)
-}
-
-func (m *members) up() []*cluster.Node {
-	return slices.DeleteFunc(slices.Clone(m.cluster.Servers), func(n *cluster.Node) bool { return !n.Up() })
 }
 
 // ask puts questions to one member in turn. It uses a new connection each time,

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strconv"
 	"time"
 
@@ -46,12 +45,12 @@ func (*replicated) Time(ctx context.Context, n *cluster.Node) (time.Time, error)
 // Leader is the running primary that most sentinels name.
 func (r *replicated) Leader(ctx context.Context) (*cluster.Node, error) {
 	votes := map[string]int{}
-	for _, s := range running(r.sentinels) {
+	for _, s := range cluster.Up(r.sentinels) {
 		if addr, err := namedPrimary(ctx, s); err == nil {
 			votes[addr]++
 		}
 	}
-	for _, n := range running(r.nodes) {
+	for _, n := range cluster.Up(r.nodes) {
 		if votes[r.fronts[n].addr()] < quorum {
 			continue
 		}
@@ -71,10 +70,10 @@ func (r *replicated) Serving(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := replicates(ctx, primary, len(running(r.nodes))-1); err != nil {
+	if err := replicates(ctx, primary, len(cluster.Up(r.nodes))-1); err != nil {
 		return err
 	}
-	return cluster.Each(running(r.sentinels), func(s *cluster.Node) error { return r.settled(ctx, s, primary) })
+	return cluster.Each(cluster.Up(r.sentinels), func(s *cluster.Node) error { return r.settled(ctx, s, primary) })
 }
 
 // replicates writes a canary, since a replica is listed as online before writes reach it.
@@ -104,7 +103,7 @@ func (r *replicated) settled(ctx context.Context, s, primary *cluster.Node) erro
 	if err != nil {
 		return err
 	}
-	for _, n := range running(r.cluster.Servers) {
+	for _, n := range cluster.Up(r.cluster.Servers) {
 		want := "slave"
 		switch {
 		case n == s:
@@ -146,8 +145,4 @@ func namedPrimary(ctx context.Context, s *cluster.Node) (string, error) {
 		return "", err
 	}
 	return net.JoinHostPort(addr[0], addr[1]), nil
-}
-
-func running(nodes []*cluster.Node) []*cluster.Node {
-	return slices.DeleteFunc(slices.Clone(nodes), func(n *cluster.Node) bool { return !n.Up() })
 }

@@ -7,11 +7,11 @@ import (
 	"io"
 	"net"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/port"
+	"github.com/lockpick/lockpick/internal/cluster/relay"
 )
 
 // addresses are the ports by which one member knows another, or itself.
@@ -29,11 +29,11 @@ func wire(c *cluster.Cluster) ([][]addresses, error) {
 	}
 	for to, n := range c.Servers {
 		own := views[to]
-		quorum, err := openRelay(c, dialLeader)
+		quorum, err := openEntrance(c, dialLeader)
 		if err != nil {
 			return nil, err
 		}
-		election, err := openRelay(c, func(ctx context.Context, peer net.Conn, addr string) (net.Conn, error) {
+		election, err := openEntrance(c, func(ctx context.Context, peer net.Conn, addr string) (net.Conn, error) {
 			return dialVoter(ctx, peer, addr, own)
 		})
 		if err != nil {
@@ -44,11 +44,11 @@ func wire(c *cluster.Cluster) ([][]addresses, error) {
 			if from == to {
 				continue
 			}
-			q, err := c.Peer(peer, n, quorum.Addr().String())
+			q, err := c.Peer(peer, n, quorum.addr)
 			if err != nil {
 				return nil, err
 			}
-			e, err := c.Peer(peer, n, election.Addr().String())
+			e, err := c.Peer(peer, n, election.addr)
 			if err != nil {
 				return nil, err
 			}
@@ -65,7 +65,7 @@ func dialLeader(ctx context.Context, _ net.Conn, addr string) (net.Conn, error) 
 	ctx, cancel := context.WithTimeout(ctx, 5*tick)
 	defer cancel()
 	for {
-		conn, err := dial(ctx, addr)
+		conn, err := relay.Dial(ctx, addr)
 		if err == nil || ctx.Err() != nil {
 			return conn, err
 		}
@@ -95,28 +95,23 @@ func dialVoter(ctx context.Context, peer net.Conn, addr string, view []addresses
 	if err != nil {
 		return nil, err
 	}
-	conn, err := dial(ctx, addr)
+	conn, err := relay.Dial(ctx, addr)
 	if err == nil {
 		_, _ = conn.Write(append(message, back...)) // a broken connection ends the copying
 	}
 	return conn, err
 }
 
-func dial(ctx context.Context, addr string) (net.Conn, error) {
-	return new(net.Dialer).DialContext(ctx, "tcp", addr)
-}
-
-// relay passes connections on to one port of a member.
-type relay struct {
-	net.Listener
-	member  *port.Port
-	connect connector
+// entrance is a relay in front of one port of a member.
+type entrance struct {
+	addr   string
+	member *port.Port
 }
 
 // connector opens the member's side of a peer's connection.
 type connector func(ctx context.Context, peer net.Conn, addr string) (net.Conn, error)
 
-func openRelay(c *cluster.Cluster, connect connector) (*relay, error) {
+func openEntrance(c *cluster.Cluster, connect connector) (*entrance, error) {
 	member, err := c.Port()
 	if err != nil {
 		return nil, err
@@ -125,42 +120,8 @@ func openRelay(c *cluster.Cluster, connect connector) (*relay, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &relay{Listener: listener, member: member, connect: connect}
-	ctx, stop := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() {
-		for {
-			peer, err := r.Accept()
-			if err != nil {
-				return
-			}
-			running.Go(func() { r.carry(ctx, peer) })
-		}
-	})
-	c.OnClose(func() {
-		stop()
-		_ = r.Close()
-		running.Wait()
-	})
-	return r, nil
-}
-
-// carry ends when either side closes. ZooKeeper logs that, and connects again.
-func (r *relay) carry(ctx context.Context, peer net.Conn) {
-	ctx, hangUp := context.WithCancel(ctx)
-	defer hangUp()
-	context.AfterFunc(ctx, func() { _ = peer.Close() })
-	member, err := r.connect(ctx, peer, r.member.Addr())
-	if err != nil {
-		return
-	}
-	context.AfterFunc(ctx, func() { _ = member.Close() })
-	var copying sync.WaitGroup
-	for to, from := range map[net.Conn]net.Conn{member: peer, peer: member} {
-		copying.Go(func() {
-			_, _ = io.Copy(to, from)
-			hangUp()
-		})
-	}
-	copying.Wait()
+	c.OnClose(relay.Serve(listener, func(ctx context.Context, peer net.Conn) (net.Conn, error) {
+		return connect(ctx, peer, member.Addr())
+	}))
+	return &entrance{addr: listener.Addr().String(), member: member}, nil
 }

@@ -9,10 +9,10 @@ import (
 	"io"
 	"net"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/relay"
 )
 
 func (*ensemble) Answers(ctx context.Context, n *cluster.Node) error {
@@ -25,7 +25,7 @@ func (*ensemble) Answers(ctx context.Context, n *cluster.Node) error {
 
 // Serving wants a write through every running member, since a client may be on any.
 func (e *ensemble) Serving(ctx context.Context) error {
-	up := e.up()
+	up := cluster.Up(e.cluster.Servers)
 	if len(up) == 0 {
 		return cluster.ErrDown
 	}
@@ -39,7 +39,7 @@ func (e *ensemble) Leader(ctx context.Context) (*cluster.Node, error) {
 		leader *cluster.Node
 		newest uint64
 	)
-	for _, n := range e.up() {
+	for _, n := range cluster.Up(e.cluster.Servers) {
 		if s, err := readStatus(ctx, n); err == nil && s.leads && s.zxid >= newest {
 			leader, newest = n, s.zxid
 		}
@@ -51,10 +51,6 @@ func (e *ensemble) Leader(ctx context.Context) (*cluster.Node, error) {
 		return nil, err
 	}
 	return leader, nil
-}
-
-func (e *ensemble) up() []*cluster.Node {
-	return slices.DeleteFunc(slices.Clone(e.cluster.Servers), func(n *cluster.Node) bool { return !n.Up() })
 }
 
 type status struct {
@@ -138,7 +134,7 @@ func exchange(conn net.Conn, request any) error {
 }
 
 func talk(ctx context.Context, n *cluster.Node, conversation func(net.Conn) error) error {
-	conn, err := dial(ctx, n.Port.Addr())
+	conn, err := relay.Dial(ctx, n.Port.Addr())
 	if err != nil {
 		return err
 	}
