@@ -60,6 +60,12 @@ func TestConvertedLogs(t *testing.T) {
 	}{
 		{Exclusion, row{"no overlap", Upheld, "a acquire ok; b acquire fail; a release ok; b acquire ok; b release ok"}},
 		{Exclusion, row{"overlap without checks", Inconclusive, "a acquire ok; b acquire ok; b release ok; a release ok"}},
+		{Exclusion, row{"overlap with an outer grant", Inconclusive, "a acquire g1 ok; a acquire g2 ok; a release g2 ok; b acquire g3 ok; b release g3 ok; a release g1 ok"}},
+		{Exclusion, row{"overlap after a lost grant", Inconclusive, "a acquire ok; b acquire ok; b release fail; c acquire ok; c release ok; a release ok"}},
+		{Exclusion, row{"overlap around a lost grant", Inconclusive, "a acquire ok; b acquire ok; c acquire ok; b release fail; c release ok; a release ok"}},
+		{Exclusion, row{"a grant that came dead", Upheld, "a acquire ok; b acquire ok; b release fail; a release ok"}},
+		{Exclusion, row{"a known crash", Upheld, "a acquire ok; b acquire ok; a exit; b release ok"}},
+		{Exclusion, row{"overlap after many crashes", Inconclusive, strings.Repeat("a acquire ok; b acquire ok; a exit; b release ok;", maxOvertaken) + "a acquire ok; b acquire ok"}},
 		{Exclusion, row{"a known expiry", Upheld, "a acquire ok; b acquire ok; b release ok; a release fail"}},
 		{Exclusion, row{"overlap with checks", Refuted, "a acquire ok; b acquire ok; b check ok; a extend ok"}},
 		{Exclusion, row{"a check is about the latest grant", Upheld, "a acquire ok; b acquire ok; b check ok; a check fail; b release ok; a acquire ok; a check ok"}},
@@ -119,5 +125,15 @@ func TestFigures(t *testing.T) {
 	}
 	if len(want) > 0 {
 		t.Errorf("missing: %v", want)
+	}
+}
+
+func TestDeadlocksAreCountedInEachServersWords(t *testing.T) {
+	report := checkRun(t, "", `a acquire g1 info error=Deadlock_found_when_trying_to_get_lock
+		a acquire g2 ok; a write g2 fail error=ERROR:_deadlock_detected; a commit g2 info error=timeout
+		b purchase g3 ...; b acquire g3 info error=deadlock; b ...purchase g3 fail error=deadlock`)
+	i := slices.IndexFunc(report.Figures, func(f Figure) bool { return f.Name == "deadlocks" })
+	if i < 0 || report.Figures[i].Value != 3 {
+		t.Errorf("want 3 deadlocks, with the purchase's counted once: %+v", report.Figures)
 	}
 }

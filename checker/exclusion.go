@@ -2,17 +2,12 @@ package checker
 
 import "time"
 
-// maxOvertaken is far more than it takes to withhold a verdict.
-const maxOvertaken = 4096
-
 // exclusion looks for certain holds of two owners that overlap.
 type exclusion struct {
-	w       *world
-	keys    perKey[exclusionKey]
-	longest overlap
-	// In a converted log: grants that were followed by a rival's before their
-	// release, and have not been found lost. They are neither proof nor harmless.
-	overtaken map[*grant]*grant
+	w          *world
+	keys       perKey[exclusionKey]
+	longest    overlap
+	overtaking overtaking
 }
 
 type exclusionKey struct {
@@ -39,17 +34,13 @@ func (o *overlap) consider(rival hold) {
 }
 
 func newExclusion(w *world) judge {
-	return &exclusion{w: w, overtaken: map[*grant]*grant{}}
+	return &exclusion{w: w, overtaking: overtaking{rivals: map[*grant][]*grant{}}}
 }
 
 func (x *exclusion) observe(e *event) {
 	switch e.phase {
 	case askGranted:
 		x.keys.of(e.key).grants++
-		before := e.key.latest
-		if !x.w.scripted && before.standing() && before.owner != e.owner && len(x.overtaken) < maxOvertaken {
-			x.overtaken[before] = e.grant
-		}
 	case claimSent:
 		if e.grant.open() {
 			x.keys.of(e.key).requests.send(hold{e.grant, e.at})
@@ -57,9 +48,8 @@ func (x *exclusion) observe(e *event) {
 	case claimMade, claimDenied, claimUnknown:
 		x.answer(e)
 	}
-	// Lines with one time may be in any order, so such a release was not late.
-	if rival := x.overtaken[e.grant]; rival != nil && (e.toldLost() || e.phase == releaseSent && e.Time == rival.granted.Time) {
-		delete(x.overtaken, e.grant)
+	if !x.w.scripted {
+		x.overtaking.observe(e)
 	}
 }
 
@@ -80,8 +70,7 @@ func (x *exclusion) result() Result {
 	if x.longest.length > 0 {
 		return refuted(x.longest.witness())
 	}
-	if a := x.firstOvertaken(); a != nil {
-		b := x.overtaken[a]
+	if a, b := x.overtaking.first(); a != nil {
 		return inconclusive("%s was granted the lock (line %d) before %s had released it (granted on line %d), "+
 			"and no checks say whether both held it: log a check before each release", b.owner, b.granted.Line, a.owner, a.granted.Line)
 	}
@@ -100,16 +89,6 @@ func (x *exclusion) result() Result {
 		return unexercised("no holder ever confirmed that it held the lock")
 	}
 	return upheld("%s and %s on %s, with no overlap", count(grants, "grant"), count(claims, "claim"), count(keys, "contended key"))
-}
-
-func (x *exclusion) firstOvertaken() (first *grant) {
-	for g, rival := range x.overtaken {
-		crashed := g.owner.dead && !g.released.happened()
-		if !crashed && !rival.lost.happened() && (first == nil || g.granted.Line < first.granted.Line) {
-			first = g
-		}
-	}
-	return first
 }
 
 func (o overlap) witness() *Witness {

@@ -33,6 +33,7 @@ func TestTokenOrder(t *testing.T) {
 		{"answered out of order", Upheld, both + "b ...acquire g2 ok token=2; a ...acquire g1 ok token=1"},
 		{"shared with an early rival", Refuted, both + "b ...acquire g2 ok token=1; c acquire g3 ok token=2; c acquire g4 ok token=3; a ...acquire g1 ok token=1"},
 		{"nested", Upheld, "a acquire g1 ok token=1; a acquire g2 ok token=1; b acquire g3 ok token=2"},
+		{"nested, and asked for at once", Upheld, "a acquire g1 ...; a acquire g2 ...; a ...acquire g1 ok token=1; a ...acquire g2 ok token=1; b acquire g3 ok token=2"},
 		{"each key counts alone", Upheld, "a acquire g1 ok token=5; b acquire g2 ok token=6; c acquire g3 ok token=1 key=j"},
 		{"missing", Inconclusive, "a acquire g1 ok token=1; b acquire g2 ok"},
 		{"one grant", untested, "a acquire g1 ok token=1; b acquire g2 fail"},
@@ -47,6 +48,7 @@ func TestOwnerRelease(t *testing.T) {
 		{"the successor is told lost", Refuted, succeeded + "a extend g1 ok; b check g2 fail"},
 		{"released twice", Refuted, aHolds + "a release g1 ok; b acquire g2 ok; a release g1 ok; b release g2 fail"},
 		{"a third is refused", Upheld, succeeded + "a release g1 ok; c acquire g3 fail"},
+		{"a cancelled acquire is no probe", untested, succeeded + "a release g1 ok; c acquire g3 ... wait=1s; c cancel g3; c ...acquire g3 fail"},
 		{"a local check is no probe", untested, succeeded + "a release g1 fail; b check g2 ok"},
 		{"the lease ran out", untested, succeeded + "a release g1 ok; @2100; c acquire g3 ok"},
 		{"the successor was faulted", untested, succeeded + "fault n1; a release g1 ok; c acquire g3 ok"},
@@ -54,6 +56,9 @@ func TestOwnerRelease(t *testing.T) {
 		{"an ordinary handover", untested, aHolds + "@900; a release g1 ...; b acquire g2 ok; a ...release g1 ok; c acquire g3 fail"},
 		{"no exclusion to begin with", untested, aHolds + "b acquire g2 ok; a release g1 ok; c acquire g3 ok"},
 		{"stalled", stalled, succeeded + "a release g1 ok; runner stall duration=600ms; c acquire g3 ok"},
+	})
+	runTable(t, OwnerRelease, "reentrant", []row{
+		{"a re-entry begins no lease", untested, succeeded + "@1900; b acquire g3 ok; b check g3 ok; a release g1 fail; @2150; c acquire g4 ok"},
 	})
 }
 
@@ -115,6 +120,12 @@ func TestRetention(t *testing.T) {
 		{"the lease began during the wait", Upheld, waited + "b check g3 ok; @5300; b check g3 fail"},
 		{"an extend went unanswered", Upheld, held + "a extend g1 info; a check g1 fail"},
 		{"a released handle", Upheld, held + "a release g1 ok; a check g1 fail; a release g1 fail"},
+	})
+	runTable(t, Retention, "reentrant", []row{
+		{"a re-entry begins no lease", Upheld, held + "@600; a acquire g3 ok; a check g3 ok; @1050; a check g3 fail"},
+		{"a re-entry as the lease ends", Upheld, held + "@990; a acquire g3 ok; @1010; a check g3 fail"},
+		{"lost within the outer lease", Refuted, held + "@300; a acquire g3 ok; @600; a check g3 fail"},
+		{"a re-entry into an expired lease", Refuted, held + "@1100; a acquire g3 ok; a check g3 fail"},
 	})
 	runTable(t, Retention, "renews", []row{
 		{"renewal stops", Refuted, held + "@5000; a check g1 fail"},

@@ -44,7 +44,7 @@ func (o *ownerRelease) observe(e *event) {
 		if e.sent.Time > b.granted.Time || !o.w.touched(e.owner, e.sent.Time) {
 			o.suspect(s, e, "lost the lock to "+e.owner.name, "%s is granted the lock")
 		}
-	case e.phase == askBusy && e.owner != b.owner, e.phase == claimMade && e.grant == b && e.F == history.Extend:
+	case e.phase == askBusy && e.owner != b.owner && !e.grant.cancelled, e.phase == claimMade && e.grant == b && e.F == history.Extend:
 		// A check may be answered from a local deadline, but these reach the server.
 		if s.answered.happened() && e.Line > s.answered.Line && (e.sent.Line > s.answered.Line || e.outwaited(s.answered)) && !s.probed {
 			s.probed = true

@@ -11,6 +11,7 @@ func TestIsolation(t *testing.T) {
 	const bWrote = bothRead + "b write g2 ok version=1;"
 	runTable(t, Isolation, "", []row{
 		{"a stale write", Refuted, bWrote + "a write g1 ok version=2"},
+		{"after a second read that failed", Refuted, bWrote + "a read g1 info; a write g1 ok version=2"},
 		{"answered out of order", Refuted, bothRead + "b write g2 ...; a write g1 ok version=2; b ...write g2 ok version=1"},
 		{"committed after the release", Refuted, bWrote + "a write g1 ok version=2 pending=true; a release g1 ok; a commit g1 ok"},
 		{"read before the rival's commit", Refuted, `a acquire g1 ok; a read g1 ok; a write g1 ok version=1 pending=true; a release g1 ok

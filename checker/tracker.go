@@ -128,6 +128,7 @@ func (t *tracker) complete(h *history.Event, p phase, abandoned bool) {
 	e.abandoned = abandoned
 	if p == askGranted {
 		c.grant.granted, c.grant.leaseGiven, c.grant.token = e.at, e.Time, e.Token
+		c.grant.fold()
 	}
 	settleWrites(e)
 	t.show(e)
@@ -139,16 +140,12 @@ func (t *tracker) complete(h *history.Event, p phase, abandoned bool) {
 
 func (t *tracker) ask(h *history.Event, c call) *grant {
 	k := c.key
-	g := &grant{
-		name: h.Grant, owner: c.owner, key: k, asked: c.sent, leaseAsked: h.Time,
+	return &grant{
+		name: h.Grant, owner: c.owner, key: k, outer: c.owner.innermost(k), asked: c.sent, leaseAsked: h.Time,
 		try: h.Value.Wait == 0, callNumber: k.callsBegun + 1,
 		// A converted log may begin while somebody holds the lock.
 		foundFree: k.free() && !t.anyFault.active && (t.scripted || k.latest != nil),
 	}
-	if nest := c.owner.nests[k]; len(nest) > 0 {
-		g.outer = nest[len(nest)-1]
-	}
-	return g
 }
 
 func (t *tracker) apply(e *event) {

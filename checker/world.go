@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -89,6 +90,14 @@ type owner struct {
 
 func (o *owner) String() string { return o.name }
 
+// innermost returns a reentrant owner's latest open grant of a key, or nil.
+func (o *owner) innermost(k *key) *grant {
+	if nest := o.nests[k]; len(nest) > 0 {
+		return nest[len(nest)-1]
+	}
+	return nil
+}
+
 // key is one lock and the record that it protects.
 type key struct {
 	name  string
@@ -146,7 +155,17 @@ type grant struct {
 	try        bool
 	cancelled  bool
 	foundFree  bool
+	folded     bool // it entered a lease that may have been running, and need not have renewed it
 	forgotten  bool // a handle that was released already, or never granted
+}
+
+// fold makes a grant that has just been given a part of its owner's hold, if there is one.
+func (g *grant) fold() {
+	// Of two acquires that an owner had open at once, the one answered later is nested.
+	g.outer = cmp.Or(g.outer, g.owner.innermost(g.key))
+	if g.outer.standing() && g.asked.Time < g.outer.leaseGiven+g.owner.ttl {
+		g.folded, g.leaseAsked = true, g.outer.leaseAsked
+	}
 }
 
 // open reports whether the grant was given and its owner has yet to release it.
@@ -170,7 +189,7 @@ func (g *grant) surelyLeased() time.Duration {
 // that was seen to be held, its lease is taken to have begun within half a TTL
 // before the answer, which only a fault or a stall would belie.
 func (g *grant) leasedAt(t time.Duration) bool {
-	return t < g.surelyLeased() || g.claimed.happened() && t < g.leaseGiven+g.owner.ttl/2
+	return t < g.surelyLeased() || !g.folded && g.claimed.happened() && t < g.leaseGiven+g.owner.ttl/2
 }
 
 // phase sorts events by what they mean to the judges.

@@ -12,6 +12,7 @@ type txn struct {
 	readN       int64
 	seen        int64 // the version of that read, or of its own later write
 	settledThen int64 // the key's settled writes when that read was sent, plus its own since
+	settledNext int64 // the same for a read that is not answered yet, and may fail
 	unknown     int64 // its own writes with an unknown outcome
 	pending     []write
 }
@@ -39,7 +40,7 @@ func beginStoreCall(e *event) {
 	case isWrite(e.F):
 		e.key.writing++
 	case e.F == history.Read:
-		entry(e.owner.txns, handleOf(e.Event)).settledThen = e.key.writesSettled
+		entry(e.owner.txns, handleOf(e.Event)).settledNext = e.key.writesSettled
 	}
 }
 
@@ -59,7 +60,7 @@ func settleWrites(e *event) {
 	case tx == nil:
 	case e.F == history.Read:
 		if e.Type == history.OK {
-			tx.read, tx.readN, tx.seen = e.at, e.Value.N, e.Value.Version
+			tx.read, tx.readN, tx.seen, tx.settledThen = e.at, e.Value.N, e.Value.Version, tx.settledNext
 		}
 	case e.F == history.Commit:
 		tx.end(e, e.Type)
@@ -111,6 +112,7 @@ func (tx *txn) settle(e *event, w write, fate history.Type) {
 	case history.OK:
 		e.key.writesSettled++
 		tx.settledThen++
+		tx.settledNext++
 	case history.Info:
 		e.key.writesUnknown++
 		tx.unknown++
