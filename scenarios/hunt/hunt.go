@@ -137,7 +137,11 @@ func (h *hunter) hunt(ctx context.Context, began time.Time) error {
 // to themselves have a queue of their own, so that they keep no others waiting.
 func (h *hunter) search(ctx context.Context, all []placement, byPlay [][]placement, rng *rand.Rand) {
 	var workers sync.WaitGroup
-	for i, count := range []int{trialsPerCore * runtime.GOMAXPROCS(0), cap(h.lab.spare)} {
+	sharing := trialsPerCore * runtime.GOMAXPROCS(0)
+	if h.lab.shared.RealTTL() > time.Second {
+		sharing *= 2 // they wait all the longer
+	}
+	for i, count := range []int{sharing, cap(h.lab.spare)} {
 		alone := i == 1
 		other := func(p placement) bool { return p.move.alone != alone }
 		queue := make(chan []placement)
@@ -239,6 +243,8 @@ func (h *hunter) learn(ctx, timed context.Context) ([]*play, error) {
 	var group errgroup.Group
 	for _, p := range plays {
 		h.log.survey.Plays = append(h.log.survey.Plays, p.tally)
+	}
+	for _, p := range plays {
 		group.Go(func() error { return h.learnPlay(ctx, timed, p) })
 	}
 	err = group.Wait()

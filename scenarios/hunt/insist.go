@@ -17,13 +17,13 @@ const (
 
 // insist repeats a lead's play within one scenario, so that a race has many chances
 // to go wrong. That is costly, so it first waits for the search to find a surer way.
-func (h *hunter) insist(ctx context.Context, l *lead, whole *scenarios.Scenario) {
+func (h *hunter) insist(ctx context.Context, l *lead, whole *scenarios.Scenario, took time.Duration) {
 	select {
 	case <-ctx.Done():
 		return
 	case <-time.After(time.Until(h.late)):
 	}
-	times := min(maxRepeats, int(longestRepeat/l.trial.took))
+	times := min(maxRepeats, int(longestRepeat/took))
 	// Once a lock is stuck, every step of every later round would wait out the bound.
 	if times > 1 && l.Property != checker.Recovery && h.log.bestHope(l) {
 		h.measure(ctx, l, repeated(whole, times), reruns)

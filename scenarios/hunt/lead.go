@@ -80,6 +80,7 @@ type lead struct {
 // apart, and beyond maxLeads there is probably no sure way to the bug.
 const (
 	maxSure  = 2
+	maxOpen  = 6 // being rerun at once
 	maxLeads = 16
 )
 
@@ -93,10 +94,12 @@ func (l *logbook) alike(refuted []checker.Property, limit bool) []*lead {
 // follow adds a trial to the lead that explains it, or returns a new one.
 func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit bool) *lead {
 	alike := l.alike(refuted, limit)
-	promising := 0
+	sure, open := 0, 0
 	for _, known := range alike {
-		if known.reliable() || !known.measured && !races(known.trial.scenario.Steps) {
-			promising++
+		if known.reliable() {
+			sure++
+		} else if !known.measured {
+			open++
 		}
 	}
 	for _, known := range alike {
@@ -104,7 +107,7 @@ func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit 
 		// call. But while it may prove a rare race, another way to the bug is worth having.
 		explains := known.why.kind == "" || why.kind != "" && known.why.call == why.call
 		same := known.why.kind == why.kind && known.trial.scenario.Name == t.scenario.Name
-		if limit || races(t.scenario.Steps) || promising >= maxSure || len(alike) >= maxLeads || explains && (known.reliable() || same) {
+		if limit || races(t.scenario.Steps) || sure >= maxSure || open >= maxOpen || len(alike) >= maxLeads || explains && (known.reliable() || same) {
 			known.Seen++
 			return nil
 		}
@@ -122,8 +125,17 @@ func (l *logbook) bestHope(one *lead) bool {
 	return one == slices.MinFunc(l.alike([]checker.Property{one.Property}, one.limit), surestFirst)
 }
 
+// speaksForItself reports whether no reliable lead would stand for this one in the findings.
+func (l *logbook) speaksForItself(one *lead) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return !slices.ContainsFunc(l.leads, func(other *lead) bool {
+		return other.reliable() && surestFirst(other, one) < 0 && other.concerns(one) && other.why.like(one.why)
+	})
+}
+
 func surestFirst(a, b *lead) int {
-	return cmp.Or(b.trust()-a.trust(), len(a.trial.scenario.Steps)-len(b.trial.scenario.Steps))
+	return cmp.Or(cmp.Compare(b.trust(), a.trust()), len(a.trial.scenario.Steps)-len(b.trial.scenario.Steps), cmp.Compare(a.After, b.After))
 }
 
 // merged joins the leads that turned out, once shrunk, to refute one property for one
@@ -141,22 +153,27 @@ func merged(leads []*lead) (kept []*lead) {
 	return kept
 }
 
+func (l *lead) concerns(other *lead) bool {
+	return l.limit == other.limit && (l.Property == other.Property || slices.Contains(l.Also, other.Property))
+}
+
+// covers takes in any race, which may have nothing to do with its trial's fault.
 func (l *lead) covers(other *lead) bool {
-	if l.limit != other.limit || l.Property != other.Property && !slices.Contains(l.Also, other.Property) {
-		return false
-	}
-	// A race that shows by chance may have nothing to do with its trial's fault.
-	return !other.reliable() || l.why.like(other.why)
+	return l.concerns(other) && (!other.reliable() || l.why.like(other.why))
 }
 
 // reliable leaves out races, which may go otherwise on a quiet machine.
 func (l *lead) reliable() bool { return l.Reproduced == reruns && !races(l.trial.scenario.Steps) }
 
-func (l *lead) trust() int {
-	if l.reliable() {
-		return reruns + 1
+// trust is the chance that the next run shows the bug, by Laplace's rule of succession.
+func (l *lead) trust() float64 {
+	switch {
+	case l.reliable():
+		return 1
+	case l.Runs == 1: // the one run was picked because it did
+		return 0
 	}
-	return l.Reproduced
+	return float64(l.Reproduced+1) / float64(l.Runs+2)
 }
 
 // regression returns the lead's scenario as a test: it fails until the lock is mended.

@@ -67,15 +67,21 @@ func (l *logbook) plan(play *survey.Play, placements int) {
 	play.Placements = placements
 }
 
-// enter counts a trial. If it shows a cause not seen before, the trial becomes a lead's.
-func (l *logbook) enter(t *trial, tally *survey.Tally, caps []locks.Cap) (bug bool, fresh *lead) {
+// refutations sorts what a trial refutes into the lock's own bugs and late writes, the nearest cause first.
+func (t *trial) refutations(caps []locks.Cap) (bugs, late []checker.Property) {
 	refuted := slices.DeleteFunc(slices.Clone(nearestCause), func(p checker.Property) bool { return !t.refutes(p) })
 	// With one holder at a time, a write can go wrong only by coming late after its
 	// check. No lease prevents that, unless the lock does the writing itself.
-	late := slices.DeleteFunc(slices.Clone(refuted), func(p checker.Property) bool {
+	late = slices.DeleteFunc(slices.Clone(refuted), func(p checker.Property) bool {
 		return !slices.Contains(ofTheStore, p) || t.refutes(checker.Exclusion) || slices.Contains(caps, locks.CapStore)
 	})
-	refuted = slices.DeleteFunc(refuted, func(p checker.Property) bool { return slices.Contains(late, p) })
+	bugs = slices.DeleteFunc(refuted, func(p checker.Property) bool { return slices.Contains(late, p) })
+	return bugs, late
+}
+
+// enter counts a trial. If it shows a cause not seen before, the trial becomes a lead's.
+func (l *logbook) enter(t *trial, tally *survey.Tally, caps []locks.Cap) (bug bool, fresh *lead) {
+	refuted, late := t.refutations(caps)
 	var why cause
 	if len(refuted)+len(late) > 0 {
 		why = causeOf(t)

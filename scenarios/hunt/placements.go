@@ -177,6 +177,8 @@ func (p placement) weight() float64 {
 	if p.move.worksOn || p.spot.where == atStart {
 		w *= 2 // the textbook cases: a holder that is cut off, and a first holder with few votes
 	}
+	// Of equals, the quieter spot comes first: what it finds repeats more surely, and shrinks sooner.
+	w /= 1 + float64(len(p.play.busy(p.step)))/20 + float64(len(p.play.Steps))/200
 	if s.Stale {
 		w /= 2 // the call may do nothing at all
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/survey"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
@@ -22,31 +23,32 @@ const (
 // investigate measures how often a lead's scenario shows its bug. As far as the time
 // allows, it then shrinks a sure one, and gives one that depends on luck more chances.
 func (h *hunter) investigate(ctx context.Context, l *lead) {
-	whole := l.trial.scenario
-	if l.spare && !h.measure(ctx, l, whole, screening) {
+	whole, took := l.trial.scenario, l.trial.took
+	if l.spare && (!h.measure(ctx, l, whole, screening) || !h.log.speaksForItself(l)) {
 		return
 	}
-	if l.limit {
-		h.measure(ctx, l, whole, reruns)
-		return
-	}
-	// A trial may wait for seconds, so the first cuts are tried beside the reruns.
-	var cuts []cut
+	// A trial may wait for seconds, so a first lead's cuts are tried beside its reruns.
 	var cutting sync.WaitGroup
-	cutting.Go(func() { cuts = h.sparable(ctx, l, whole) })
-	sure := h.measure(ctx, l, whole, reruns)
-	cutting.Wait()
-	for round := 1; sure && h.shorten(ctx, l, cuts) && round < rounds; round++ {
-		cuts = h.sparable(ctx, l, l.trial.scenario)
+	defer cutting.Wait()
+	firstCuts := sync.OnceValue(func() []cut { return h.sparable(ctx, l, whole) })
+	if !l.spare && !l.limit {
+		cutting.Go(func() { firstCuts() })
 	}
-	if !l.reliable() {
-		h.insist(ctx, l, whole)
+	sure := h.measure(ctx, l, whole, reruns)
+	switch {
+	case l.limit:
+	case !sure || slices.ContainsFunc(whole.Steps, func(s scenarios.Step) bool { return s.Verb == "load" }):
+		h.insist(ctx, l, whole, took)
+	case h.log.speaksForItself(l):
+		for round, cuts := 1, firstCuts(); h.shorten(ctx, l, cuts) && round < rounds; round++ {
+			cuts = h.sparable(ctx, l, l.trial.scenario)
+		}
 	}
 }
 
 // measure reruns a scenario, and reports whether it showed the bug every time. It
 // becomes the lead's if it is no less reliable than the last.
-func (h *hunter) measure(ctx context.Context, l *lead, s *scenarios.Scenario, times int) (always bool) {
+func (h *hunter) measure(ctx context.Context, l *lead, s *scenarios.Scenario, times int) bool {
 	shown, ran := h.rerun(ctx, l, s, times)
 	defer func() { discard(shown) }()
 	h.log.mu.Lock()
@@ -58,10 +60,10 @@ func (h *hunter) measure(ctx context.Context, l *lead, s *scenarios.Scenario, ti
 		l.Reproduced, l.Runs = len(shown), ran
 		l.trial, shown[0] = shown[0], l.trial
 		l.why = causeOf(l.trial)
+		l.Also = slices.DeleteFunc(l.Also, func(p checker.Property) bool { return !l.trial.refutes(p) })
 	}
-	always = len(shown) == times
-	l.measured = l.measured || times == reruns || !always
-	return always
+	l.measured = true
+	return len(shown) == times
 }
 
 // rerun runs a scenario several times at once. It returns the trials that show
@@ -77,9 +79,13 @@ func (h *hunter) rerun(ctx context.Context, l *lead, s *scenarios.Scenario, time
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			if ran++; t.refutes(l.Property) {
+			ran++
+			switch bugs, _ := t.refutations(*h.lab.caps.Load()); {
+			case l.limit && len(bugs) > 0:
+				h.judge(ctx, t, new(survey.Tally))
+			case t.refutes(l.Property):
 				shown = append(shown, t)
-			} else {
+			default:
 				t.discard()
 			}
 		})
