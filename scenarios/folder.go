@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
 )
 
 // The files in a run's folder.
@@ -97,4 +99,18 @@ func (p *Plan) save(dir string) error {
 		path = filepath.Join(dir, "resolved-"+ScenarioFile)
 	}
 	return os.WriteFile(path, text, 0o644)
+}
+
+// ReadHistory hands read the history in a run's folder.
+func ReadHistory[T any](dir string, read func(*history.Reader) (T, error)) (none T, err error) {
+	file, err := os.Open(filepath.Join(dir, HistoryFile))
+	if err != nil {
+		return none, err
+	}
+	defer file.Close() //nolint:errcheck // It is only read.
+	reader, err := history.NewReader(file)
+	if err != nil {
+		return none, err
+	}
+	return read(reader)
 }

@@ -184,15 +184,4 @@ func Describe(c *cluster.Cluster) []history.Server {
 
 // Check reads back the history in a run's folder, so that its verdicts are
 // exactly those that the saved file gives.
-func Check(dir string) (*checker.Report, error) {
-	file, err := os.Open(filepath.Join(dir, HistoryFile))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close() //nolint:errcheck // It is only read.
-	reader, err := history.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
-	return checker.Check(reader)
-}
+func Check(dir string) (*checker.Report, error) { return ReadHistory(dir, checker.Check) }

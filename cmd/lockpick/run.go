@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -159,20 +158,13 @@ func reportAgainst(dir string, expected func(history.Header) map[string]string) 
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.Open(filepath.Join(dir, scenarios.HistoryFile))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close() //nolint:errcheck // It is only read.
-	reader, err := history.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
-	want := expected(reader.Header())
-	run, err := reports.NewRun(reader, verdicts, expect.Judge(verdicts, want))
-	if err != nil {
-		return nil, err
-	}
-	run.Expect = want
-	return run, run.Save(dir)
+	return scenarios.ReadHistory(dir, func(reader *history.Reader) (*reports.Run, error) {
+		want := expected(reader.Header())
+		run, err := reports.NewRun(reader, verdicts, expect.Judge(verdicts, want))
+		if err != nil {
+			return nil, err
+		}
+		run.Expect = want
+		return run, run.Save(dir)
+	})
 }

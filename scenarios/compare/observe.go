@@ -1,8 +1,6 @@
 package compare
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -24,17 +22,10 @@ type observer struct {
 }
 
 func observe(dir string) (*observer, error) {
-	file, err := os.Open(filepath.Join(dir, scenarios.HistoryFile))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close() //nolint:errcheck // It is only read.
-	reader, err := history.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
-	o := &observer{}
-	return o, reader.Each(o.see)
+	return scenarios.ReadHistory(dir, func(reader *history.Reader) (*observer, error) {
+		o := &observer{}
+		return o, reader.Each(o.see)
+	})
 }
 
 func (o *observer) see(e *history.Event) {

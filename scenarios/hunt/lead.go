@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lockpick/lockpick/checker"
@@ -14,57 +13,6 @@ import (
 	"github.com/lockpick/lockpick/checker/survey"
 	"github.com/lockpick/lockpick/scenarios"
 )
-
-// cause is how the first fault of a trial met the lock. Its zero value is no fault.
-type cause struct {
-	kind  string       // of the fault
-	call  history.Func // on the lock, that the struck client was in; empty between calls
-	story string       // of all the faults
-}
-
-// causeOf reads the cause from a trial's history, which the checker has just read whole.
-func causeOf(t *trial) (why cause) {
-	file, err := os.Open(filepath.Join(t.dir, scenarios.HistoryFile))
-	if err != nil {
-		return why
-	}
-	defer file.Close() //nolint:errcheck // It is only read.
-	calls := map[string]history.Func{}
-	var stories []string
-	reader, err := history.NewReader(file)
-	for e := new(history.Event); err == nil; err = reader.Next(e) {
-		switch {
-		case e.F == history.Acquire, e.F == history.Extend, e.F == history.Release:
-			if delete(calls, e.Process); e.Type == history.Invoke {
-				calls[e.Process] = e.F
-			}
-		case e.F == history.Fault && e.Type == history.Invoke:
-			story, call := e.Value.Text, history.Func("")
-			if i := slices.IndexFunc(e.Value.Clients, func(c string) bool { return calls[c] != "" }); i >= 0 {
-				call = calls[e.Value.Clients[i]]
-				story += fmt.Sprintf(", during %s's %s", e.Value.Clients[i], call)
-			}
-			if stories = append(stories, story); why.kind == "" {
-				why.kind, why.call = e.Value.Kind, call
-			}
-		}
-	}
-	why.story = strings.Join(slices.Compact(stories), ", and ")
-	return why
-}
-
-// like reports whether two causes may be one: either needs no fault, or they strike the
-// same call, or they are of one kind and either comes between calls.
-func (c cause) like(other cause) bool {
-	return c.kind == "" || other.kind == "" || c.call == other.call || c.kind == other.kind && (c.call == "" || other.call == "")
-}
-
-func (c cause) String() string {
-	if c.kind == "" {
-		return "with no fault"
-	}
-	return "after " + c.story
-}
 
 // lead is one cause, and the best trial so far that shows it.
 type lead struct {
@@ -196,7 +144,7 @@ func (l *lead) save(opt Options, folder string, number int) error {
 	if err := os.CopyFS(dir, os.DirFS(l.trial.dir)); err != nil {
 		return err
 	}
-	test := l.regression(l.trial.scenario)
+	test := l.regression(withSteps(l.trial.scenario, l.trial.scenario.Steps[:l.why.steps]))
 	l.Summary, l.Cause = l.trial.report.Properties[l.Property].Witness.Summary, l.why.String()
 	l.Scenario = filepath.Join(dir, scenarios.ScenarioFile)
 	for _, step := range test.Steps {
