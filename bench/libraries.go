@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"log"
 	"slices"
 	"time"
 
@@ -25,6 +27,7 @@ var pairs = [][2]locks.Kind{
 type gauge func(context.Context, locks.Kind, locks.Config, time.Duration) (float64, error)
 
 func (b *bench) libraries(ctx context.Context) error {
+	log.SetOutput(io.Discard) // go-zookeeper logs every connection
 	table("Each reference lock beside its library",
 		"Ours / the library's", "Sections a second, alone", fmt.Sprintf("Sections a second, %d clients", crowd), "Hand-over in ms")
 	for _, pair := range pairs {
