@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/lockpick/lockpick/checker"
 )
 
 // commands times those whose work does not depend on an input's size.
@@ -37,11 +39,11 @@ type size struct {
 }
 
 func (s size) scenario(out io.Writer) error {
-	steps := fmt.Sprintf("[{load: {for: %s}}]", s.length)
+	work, steps := "0s", fmt.Sprintf("[{load: {for: %s}}]", s.length)
 	if s.chaos {
-		steps = fmt.Sprintf("[load, {chaos: {for: %s}}]", s.length)
+		work, steps = "10ms", fmt.Sprintf("[load, {chaos: {for: %s}}]", s.length)
 	}
-	_, err := fmt.Fprintf(out, "lock: redis\nstore: fenced\nparams: {items: %d, work: 0s}\nclients: %d\nsteps: %s\n", s.keys, s.clients, steps)
+	_, err := fmt.Fprintf(out, "lock: redis\nstore: fenced\nparams: {items: %d, work: %s}\nclients: %d\nsteps: %s\n", s.keys, work, s.clients, steps)
 	return err
 }
 
@@ -52,28 +54,28 @@ func (b *bench) sizes(ctx context.Context) error {
 }
 
 func (b *bench) long(ctx context.Context) error {
-	return b.sizeTable(ctx, "A long run under chaos", size{8, 1000, time.Minute, true}, size{8, 1000, 10 * time.Minute, true})
+	return b.sizeTable(ctx, "A long run under chaos", size{4, 1000, time.Minute, true}, size{4, 1000, 10 * time.Minute, true})
 }
 
 // sizeTable times each run, and then the commands that read it back.
 func (b *bench) sizeTable(ctx context.Context, title string, sizes ...size) error {
-	table(title, "Clients", "Keys", "Load for", "Events", "Sections a second", "`run`", "Its peak memory", "`check`", "`report`")
+	table(title, "Clients", "Keys", "Load for", "Events", "`data`", "Sections a second", "`run`", "Its peak memory", "`check`", "`report`")
 	saved := filepath.Join(b.dir, "saved")
 	for _, s := range sizes {
 		path, err := b.generate("sized.yaml", s.scenario)
 		if err != nil {
 			return err
 		}
-		run, err := measure(ctx, passed, b.lockpick, "run", path, "--json", "--out", saved)
+		run, err := measure(ctx, notRefuted, b.lockpick, "run", path, "--json", "--out", saved)
 		if err != nil {
 			return err
 		}
-		check, r, checkErr := b.lockpickMedian(ctx, 1, passed, "check", filepath.Join(saved, "history.jsonl"))
-		report, reportErr := measure(ctx, passed, b.lockpick, "report", saved)
+		check, r, checkErr := b.lockpickMedian(ctx, 1, notRefuted, "check", filepath.Join(saved, "history.jsonl"))
+		report, reportErr := measure(ctx, notRefuted, b.lockpick, "report", saved)
 		if err := errors.Join(checkErr, reportErr, os.RemoveAll(saved)); err != nil {
 			return err
 		}
-		row(fmt.Sprint(s.clients), humanize.Comma(int64(s.keys)), fmt.Sprintf("%.0f s", s.length.Seconds()), humanize.Comma(r.Events),
+		row(fmt.Sprint(s.clients), humanize.Comma(int64(s.keys)), fmt.Sprintf("%.0f s", s.length.Seconds()), humanize.Comma(r.Events), string(r.Properties[checker.Data].Verdict),
 			humanize.Comma(int64(r.sectionsPerSecond())), seconds(run.wall), mebibytes(run.peak), seconds(check.wall), seconds(report.wall))
 	}
 	return nil

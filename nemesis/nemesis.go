@@ -24,7 +24,7 @@ type Nemesis struct {
 	background sync.WaitGroup
 
 	mu        sync.Mutex
-	all       []*Injection
+	all       []*Injection // but for those long over, or a long run would grow
 	active    []*Injection
 	announced int
 	lastHeal  time.Time
@@ -86,7 +86,7 @@ func (n *Nemesis) Inject(ctx context.Context, fault Fault) (*Injection, error) {
 		}
 	}
 	n.mu.Lock()
-	n.all = append(n.all, in)
+	n.all = append(slices.DeleteFunc(n.all, (*Injection).over), in)
 	n.mu.Unlock()
 	if fault.At != nil {
 		return in, nil
@@ -194,6 +194,18 @@ func (n *Nemesis) Finish() {
 		value.Fault = in.number
 		in.once.Do(func() { n.record(history.Fail, history.Fault, value) })
 	}
+}
+
+// over reports whether a fault has bitten and been healed, so that nothing is left to do or say of it.
+func (in *Injection) over() bool {
+	for _, stage := range []chan struct{}{in.bit, in.healed} {
+		select {
+		case <-stage:
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 // Bitten is closed once the fault is seen to bite.

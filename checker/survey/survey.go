@@ -108,7 +108,7 @@ func (s *Survey) Conclude(property checker.Property, upheld int) {
 	default:
 		s.Conclusion = fmt.Sprintf("No bug found: %s upheld at %d of %d single-fault placements in %d plays", property, upheld, placements, plays)
 		if open := sweep.Tried() - upheld; open > 0 {
-			s.Conclusion += fmt.Sprintf("; %d were inconclusive", open)
+			s.Conclusion += fmt.Sprintf("; %d inconclusive", open)
 		}
 	}
 	if untried := placements - sweep.Tried(); untried > 0 {
