@@ -34,6 +34,8 @@ func readCause(reader *history.Reader) (why cause, err error) {
 			if delete(calls, e.Process); e.Type == history.Invoke {
 				calls[e.Process] = e.F
 			}
+		case e.F == history.Cancel && why.kind != "":
+			stories = append(stories, e.Process+" cancelled its acquire")
 		case e.F == history.Fault && e.Type == history.Invoke:
 			story, call := e.Value.Text, history.Func("")
 			if i := slices.IndexFunc(e.Value.Clients, func(c string) bool { return calls[c] != "" }); i >= 0 {
