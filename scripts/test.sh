@@ -4,12 +4,15 @@ set -eu
 cd "$(dirname "$0")/.."
 
 # The race detector needs a C compiler, which a machine with only Go may lack.
+race=-race=false
 if command -v "$(go env CC)" >/dev/null; then
 	export CGO_ENABLED=1
-	set -- -race "$@"
+	race=-race
 else
 	echo "No C compiler, so no race detector."
 fi
 
-# Packages take turns: their tests start real servers and share the cores with them.
-exec go run gotest.tools/gotestsum@v1.13.0 --format pkgname-and-test-fails -- -p 1 -timeout 30m "$@" ./...
+# Packages take turns, since their tests share the cores with real servers. They would
+# be compiled in turn too, so that comes first. `make lint` does the vetting.
+go list "$race" -export -test -deps ./... >/dev/null
+exec go run gotest.tools/gotestsum@v1.13.0 --format pkgname-and-test-fails -- "$race" -vet=off -p 1 -timeout 30m "$@" ./...
