@@ -54,15 +54,20 @@ var reset = &Kind{
 	Tell: func(s *Strike) string {
 		return fmt.Sprintf("the connections between %s and %s were reset", s.who(), s.farSide())
 	},
-	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
-		closed := 0
-		for _, e := range s.edges() {
-			closed += e.Reset()
+	// A random schedule gives it time, since the last fault may have left nothing connected.
+	Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
+		for began := time.Now(); ; time.Sleep(2 * time.Millisecond) {
+			closed := 0
+			for _, e := range s.edges() {
+				closed += e.Reset()
+			}
+			if closed > 0 {
+				s.Bit(fmt.Sprintf("open connections closed: %d", closed))
+			}
+			if closed > 0 || time.Since(began) >= s.For || ctx.Err() != nil {
+				return nil, nil
+			}
 		}
-		if closed > 0 {
-			s.Bit(fmt.Sprintf("open connections closed: %d", closed))
-		}
-		return nil, nil
 	},
 }
 
