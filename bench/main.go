@@ -14,8 +14,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/lockpick/lockpick/internal/reexec"
 )
 
 type bench struct {
@@ -33,7 +31,6 @@ var parts = map[string]func(*bench, context.Context) error{
 }
 
 func main() {
-	reexec.Dispatch()
 	var b bench
 	flag.StringVar(&b.lockpick, "lockpick", "bin/lockpick", "the program to measure")
 	flag.StringVar(&b.porcupine, "porcupine", "bin/plain-porcupine", "bench/plain, built")

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/cmd/lockpick/serve"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/docker"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
@@ -56,7 +57,7 @@ func (a *app) prepare(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	a.runner = scenarios.Runner{Locks: builtin.All(), Serve: serveCommand, Runtime: runtime}
+	a.runner = scenarios.Runner{Locks: builtin.All(), Serve: serve.Command, Runtime: runtime}
 	images, err := a.chooseImages()
 	if err != nil {
 		return err

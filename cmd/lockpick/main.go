@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockpick/lockpick/checker/expect"
-	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
@@ -31,7 +30,6 @@ var exitCodes = map[expect.Status]int{
 }
 
 func main() {
-	reexec.Dispatch()
 	os.Exit(execute(os.Args[1:]))
 }
 

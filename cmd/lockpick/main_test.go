@@ -11,7 +11,6 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/internal/cluster/docker"
-	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/reports"
 )
 
@@ -19,7 +18,6 @@ import (
 const asProduct = "LOCKPICK_TEST_AS_PRODUCT"
 
 func TestMain(m *testing.M) {
-	reexec.Dispatch()
 	if os.Getenv(asProduct) != "" {
 		os.Exit(execute(os.Args[1:]))
 	}

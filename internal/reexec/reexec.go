@@ -11,40 +11,23 @@ import (
 // prefix sets roles apart from commands, as in "lockpick __supervisor".
 const prefix = "__"
 
-var (
-	roles      = map[string]func(args []string) int{}
-	executable = sync.OnceValues(os.Executable)
-)
+var executable = sync.OnceValues(os.Executable)
 
-// Register declares a role, whose main returns the exit code. Call it from init.
-func Register(name string, main func(args []string) int) {
-	if roles[prefix+name] != nil {
-		panic(fmt.Sprintf("reexec: role %q is registered twice", name))
+// Play runs main and exits with its code, if this copy was started in that role.
+// Call it last in init. The copy then never initialises the packages that come
+// later, such as etcd's server, which would be most of the time it takes to start.
+func Play(role string, main func(args []string) int) {
+	if len(os.Args) > 1 && os.Args[1] == prefix+role {
+		os.Exit(main(os.Args[2:]))
 	}
-	roles[prefix+name] = main
 }
 
-// Command returns the argv that runs this binary in a registered role. The
-// path is absolute, so it works from any folder and with an empty PATH.
-func Command(name string, args ...string) []string {
-	if roles[prefix+name] == nil {
-		panic(fmt.Sprintf("reexec: role %q is not registered", name))
-	}
+// Command returns the argv that runs this binary in a role. The path is
+// absolute, so it works from any folder and with an empty PATH.
+func Command(role string, args ...string) []string {
 	path, err := executable()
 	if err != nil {
 		panic(fmt.Sprintf("reexec: cannot find the running binary: %v", err))
 	}
-	return append([]string{path, prefix + name}, args...)
-}
-
-// Dispatch runs the role named on the command line and exits, or returns when
-// there is none. Call it first in main and in TestMain.
-func Dispatch() {
-	if len(os.Args) < 2 {
-		return
-	}
-	// An unknown name is not ours to reject: shell completion uses __complete.
-	if main := roles[os.Args[1]]; main != nil {
-		os.Exit(main(os.Args[2:]))
-	}
+	return append([]string{path, prefix + role}, args...)
 }

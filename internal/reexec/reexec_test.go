@@ -9,13 +9,11 @@ import (
 	"github.com/lockpick/lockpick/internal/reexec"
 )
 
-func TestMain(m *testing.M) {
-	reexec.Register("echo", func(args []string) int {
+func init() {
+	reexec.Play("echo", func(args []string) int {
 		fmt.Printf("%s %q", os.Args[1], args)
 		return 7
 	})
-	reexec.Dispatch()
-	os.Exit(m.Run())
 }
 
 func TestRoleRunsFromAnyFolderWithNoPath(t *testing.T) {
@@ -25,21 +23,5 @@ func TestRoleRunsFromAnyFolderWithNoPath(t *testing.T) {
 	out, err := cmd.Output()
 	if want := `__echo ["a b" "-c"]`; string(out) != want || cmd.ProcessState.ExitCode() != 7 {
 		t.Fatalf("got %q, %v; want %q, exit status 7", out, err, want)
-	}
-}
-
-func TestMistakesPanic(t *testing.T) {
-	for name, mistake := range map[string]func(){
-		"unknown role":   func() { reexec.Command("missing") },
-		"duplicate role": func() { reexec.Register("echo", func([]string) int { return 0 }) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			defer func() {
-				if recover() == nil {
-					t.Error("no panic")
-				}
-			}()
-			mistake()
-		})
 	}
 }

@@ -3,7 +3,6 @@ package etcd
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -20,15 +19,9 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
 	server "github.com/lockpick/lockpick/internal/cluster/etcd"
 	"github.com/lockpick/lockpick/internal/cluster/link"
-	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
 )
-
-func TestMain(m *testing.M) {
-	reexec.Dispatch()
-	os.Exit(m.Run())
-}
 
 // long is a TTL or a wait that no test outlasts, so that expiry never does a lock's work.
 const long = 10 * time.Minute

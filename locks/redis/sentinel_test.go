@@ -1,7 +1,6 @@
 package redis_test
 
 import (
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -10,17 +9,11 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
 	"github.com/lockpick/lockpick/internal/cluster/link"
 	servers "github.com/lockpick/lockpick/internal/cluster/redis"
-	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
 	"github.com/lockpick/lockpick/locks/redis"
 	"github.com/lockpick/lockpick/locks/redis/redistest"
 )
-
-func TestMain(m *testing.M) {
-	reexec.Dispatch()
-	os.Exit(m.Run())
-}
 
 func openThroughSentinel(t *testing.T, c *cluster.Cluster, wait string) locks.Lock {
 	access, err := c.Connect("a")

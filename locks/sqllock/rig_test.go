@@ -2,7 +2,6 @@ package sqllock
 
 import (
 	"maps"
-	"os"
 	"testing"
 	"time"
 
@@ -10,15 +9,9 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
 	"github.com/lockpick/lockpick/internal/cluster/link"
-	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
 )
-
-func TestMain(m *testing.M) {
-	reexec.Dispatch()
-	os.Exit(m.Run())
-}
 
 const patience = 20 * time.Second
 

@@ -3,7 +3,6 @@ package zookeeper
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -13,16 +12,10 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
 	"github.com/lockpick/lockpick/internal/cluster/link"
 	servers "github.com/lockpick/lockpick/internal/cluster/zookeeper"
-	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
 	"github.com/lockpick/lockpick/locks/reentry"
 )
-
-func TestMain(m *testing.M) {
-	reexec.Dispatch()
-	os.Exit(m.Run())
-}
 
 // forever outlasts every test, so that no expiry or heartbeat can help or hinder.
 const forever = 30 * time.Minute

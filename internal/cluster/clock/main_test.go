@@ -14,8 +14,7 @@ import (
 var supervisor *proc.Supervisor
 
 func TestMain(m *testing.M) {
-	reexec.Register("teller", teller)
-	reexec.Dispatch()
+	reexec.Play("teller", teller)
 	// Under the race detector, each child would otherwise linger for a second.
 	must(os.Setenv("GORACE", "atexit_sleep_ms=0"))
 	var err error

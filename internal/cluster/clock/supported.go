@@ -14,7 +14,7 @@ import (
 const probeRole = "clock-probe"
 
 func init() {
-	reexec.Register(probeRole, func([]string) int {
+	reexec.Play(probeRole, func([]string) int {
 		_, _ = io.Copy(io.Discard, os.Stdin) // its end is the cue
 		fmt.Println(time.Now().Unix())
 		return 0
@@ -22,7 +22,7 @@ func init() {
 }
 
 // Supported reports whether Attach works on this machine, by moving the clock
-// of a short-lived child. The binary must call reexec.Dispatch.
+// of a short-lived child.
 func Supported() (err error) {
 	c, err := New(os.TempDir())
 	if err != nil {

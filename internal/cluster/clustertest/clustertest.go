@@ -12,7 +12,7 @@ import (
 )
 
 // Start starts a cluster for the length of a test, which it skips if the server
-// is not installed. The package's TestMain must call reexec.Dispatch.
+// is not installed.
 func Start(t testing.TB, backend cluster.Backend, nodes int, ttl time.Duration) *cluster.Cluster {
 	t.Helper()
 	service, err := backend.Locate(cluster.Auto, nil)

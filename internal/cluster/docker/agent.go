@@ -12,24 +12,21 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clock"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
-	"github.com/lockpick/lockpick/internal/reexec"
 )
 
 const agentRole = "container"
 
-func init() {
-	reexec.Register(agentRole, func(args []string) int {
-		// The engine's log goes with the container.
-		log, err := cluster.OpenLog(filepath.Join(args[0], logFile))
-		if err != nil {
-			return 1
-		}
-		if err := serveHarness(filepath.Join(args[0], socketFile), log); err != nil {
-			_, _ = fmt.Fprintln(log, err)
-			return 1
-		}
-		return 0
-	})
+func runAgent(args []string) int {
+	// The engine's log goes with the container.
+	log, err := cluster.OpenLog(filepath.Join(args[0], logFile))
+	if err != nil {
+		return 1
+	}
+	if err := serveHarness(filepath.Join(args[0], socketFile), log); err != nil {
+		_, _ = fmt.Fprintln(log, err)
+		return 1
+	}
+	return 0
 }
 
 // question asks an agent for a lookup or, with Clock set, for an attach.

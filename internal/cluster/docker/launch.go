@@ -34,7 +34,8 @@ const Label = "lockpick.harness"
 func init() {
 	quickinit.Restore()
 	log.SetDefault(log.NewNoopLogger())
-	reexec.Register(launcherRole, func(args []string) int {
+	reexec.Play(agentRole, runAgent)
+	reexec.Play(launcherRole, func(args []string) int {
 		signal.Ignore(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 		var o order
 		err := json.Unmarshal([]byte(args[0]), &o)

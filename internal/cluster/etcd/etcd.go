@@ -46,7 +46,7 @@ const (
 
 const role = "etcd"
 
-func init() { reexec.Register(role, serve) }
+func init() { reexec.Play(role, serve) }
 
 // serve is the main function of the official binary.
 func serve(flags []string) int {

@@ -16,14 +16,8 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
 	"github.com/lockpick/lockpick/internal/cluster/link"
-	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/internal/testenv"
 )
-
-func TestMain(m *testing.M) {
-	reexec.Dispatch()
-	os.Exit(m.Run())
-}
 
 func must(t *testing.T, errs ...error) {
 	t.Helper()

@@ -13,10 +13,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	reexec.Register("harness", harness)
-	reexec.Register("daemonize", daemonize)
-	reexec.Register("spawner", spawner)
-	reexec.Dispatch()
+	reexec.Play("harness", harness)
+	reexec.Play("daemonize", daemonize)
+	reexec.Play("spawner", spawner)
 	// Under the race detector, each child would otherwise linger for a second.
 	must(os.Setenv("GORACE", "atexit_sleep_ms=0"))
 	os.Exit(m.Run())

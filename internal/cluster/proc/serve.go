@@ -21,7 +21,7 @@ const role = "supervisor"
 const tempParent = "/tmp"
 
 func init() {
-	reexec.Register(role, func([]string) int {
+	reexec.Play(role, func([]string) int {
 		if err := supervise(); err != nil {
 			fmt.Fprintln(os.Stderr, "lockpick supervisor:", err)
 			return 1

@@ -45,7 +45,7 @@ type Supervisor struct {
 	processes map[uint32]*Process // started and not yet killed
 }
 
-// NewSupervisor starts a supervisor. The binary must call reexec.Dispatch.
+// NewSupervisor starts a supervisor.
 func NewSupervisor() (*Supervisor, error) {
 	s := unconnected()
 	if err := s.launch(); err != nil {

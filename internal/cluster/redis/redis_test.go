@@ -2,7 +2,6 @@ package redis
 
 import (
 	"context"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -10,13 +9,7 @@ import (
 	goredis "github.com/redis/go-redis/v9"
 
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
-	"github.com/lockpick/lockpick/internal/reexec"
 )
-
-func TestMain(m *testing.M) {
-	reexec.Dispatch()
-	os.Exit(m.Run())
-}
 
 func TestACrashKeepsEveryAnsweredWriteAndAWipeNone(t *testing.T) {
 	ctx, n := t.Context(), clustertest.Start(t, Backend, 1, time.Second).Servers[0]

@@ -17,7 +17,7 @@ import (
 
 const standInRole = "miniredis"
 
-func init() { reexec.Register(standInRole, serveStandIn) }
+func init() { reexec.Play(standInRole, serveStandIn) }
 
 // standIn is miniredis in child processes, for a machine with no Redis.
 type standIn struct{ masters }

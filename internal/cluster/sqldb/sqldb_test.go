@@ -17,14 +17,8 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/clock"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
 	"github.com/lockpick/lockpick/internal/cluster/link"
-	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/internal/testenv"
 )
-
-func TestMain(m *testing.M) {
-	reexec.Dispatch()
-	os.Exit(m.Run())
-}
 
 // rig reaches a cluster as a client does.
 type rig struct {

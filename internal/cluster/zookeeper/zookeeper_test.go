@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -18,14 +17,8 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
 	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/cluster/port"
-	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/internal/testenv"
 )
-
-func TestMain(m *testing.M) {
-	reexec.Dispatch()
-	os.Exit(m.Run())
-}
 
 func must(t *testing.T, err error) {
 	t.Helper()

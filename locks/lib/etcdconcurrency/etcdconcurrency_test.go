@@ -2,21 +2,14 @@ package etcdconcurrency
 
 import (
 	"errors"
-	"os"
 	"testing"
 	"time"
 
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
 	"github.com/lockpick/lockpick/internal/cluster/etcd"
-	"github.com/lockpick/lockpick/internal/reexec"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
 )
-
-func TestMain(m *testing.M) {
-	reexec.Dispatch()
-	os.Exit(m.Run())
-}
 
 func TestTheAdapterTellsWhatTheLibraryDoes(t *testing.T) {
 	ctx, c := t.Context(), clustertest.Start(t, etcd.Backend, 1, time.Minute)

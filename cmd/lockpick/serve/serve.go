@@ -1,4 +1,6 @@
-package main
+// Package serve runs this binary as the driver of a built-in lock. It stands
+// apart from the command so that a client initialises the locks and no more.
+package serve
 
 import (
 	"context"
@@ -7,20 +9,21 @@ import (
 	"syscall"
 
 	"github.com/lockpick/lockpick/internal/reexec"
+	"github.com/lockpick/lockpick/internal/suggest"
+	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/locks/builtin"
 	"github.com/lockpick/lockpick/locks/driver"
-	"github.com/lockpick/lockpick/scenarios"
 )
 
-// A built-in lock runs as this binary in the role of a driver.
-const driverRole = "driver"
+const role = "driver"
 
-func init() { reexec.Register(driverRole, serve) }
+func init() { reexec.Play(role, serve) }
 
-func serveCommand(lock string) []string { return reexec.Command(driverRole, lock) }
+// Command returns the argv of a lock's driver.
+func Command(lock string) []string { return reexec.Command(role, lock) }
 
 func serve(args []string) int {
-	kind, err := (&scenarios.Runner{Locks: builtin.All()}).FindLock(args[0])
+	kind, err := suggest.Find("lock", args[0], builtin.All(), func(k locks.Kind) string { return k.Name })
 	if err == nil {
 		// A blocking read would keep the only thread from the server's replies.
 		err = syscall.SetNonblock(syscall.Stdin, true)
