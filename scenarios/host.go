@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,30 +21,27 @@ import (
 type host struct {
 	session *session
 	clients []string
-	access  cluster.Access
-	log     *client.Log
+	seat    *client.Seat // mu guards its process
 
 	starting sync.Mutex
 	settings *settings // for the TTL that its first init reported
 
 	mu       sync.Mutex
-	life     *client.Process // nil while down
 	lives    int
 	driver   *workloads.Driver
 	clock    *clock.Clock // nil until a fault needs it
 	clockDir string
 }
 
-func (s *session) newHost(clients []string) (*host, error) {
-	log, err := client.OpenLog(filepath.Join(s.logs, clients[0]+".log"))
-	if err != nil {
-		return nil, err
+func (s *session) newHost(clients []string) (_ *host, err error) {
+	h, log := &host{session: s, clients: clients}, filepath.Join(s.logs, clients[0]+".log")
+	if s.opt.Loan.Covers(clients) {
+		h.seat, err = s.opt.Loan.Take(clients[0], log)
 	}
-	h := &host{session: s, clients: clients, log: log}
-	if h.access, err = s.cluster.Connect(clients[0]); err != nil {
-		return nil, errors.Join(err, log.Close())
+	if h.seat == nil && err == nil {
+		h.seat, err = client.NewSeat(clients[0], s.cluster, log)
 	}
-	return h, nil
+	return h, err
 }
 
 func (h *host) Clients() []string { return h.clients }
@@ -53,7 +49,7 @@ func (h *host) Clients() []string { return h.clients }
 func (h *host) current() (*client.Process, *workloads.Driver) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.life, h.driver
+	return h.seat.Process, h.driver
 }
 
 // live returns the running driver, and starts one if the last was killed.
@@ -83,11 +79,14 @@ func (h *host) live(ctx context.Context) (*workloads.Driver, error) {
 
 func (h *host) start(ctx context.Context) error {
 	s := h.session
-	l, err := s.runner.StartDriver(s.plan, h.log)
+	if kept, _ := h.current(); kept != nil {
+		return h.adopt(kept, h.seat.Greeting)
+	}
+	l, err := s.runner.StartDriver(s.plan, h.seat.Log)
 	if err != nil {
 		return fmt.Errorf("start client %s: %w", h.clients[0], err)
 	}
-	reply, err := l.Init(ctx, s.cluster, h.access, s.plan.LockParams())
+	reply, err := l.Init(ctx, s.cluster, h.seat.Access, s.plan.LockParams())
 	if err != nil {
 		err = h.blame(l, err)
 	} else if err = s.plan.offers(reply.Caps); err == nil {
@@ -119,10 +118,10 @@ func (h *host) adopt(l *client.Process, reply driver.Reply) error {
 		}
 	}
 	h.record(history.Init, history.Value{Caps: texts(reply.Caps), TTL: h.settings.ttl, Bound: h.settings.bound, Host: h.clients[0]})
-	h.life = l
+	h.seat.Process, h.seat.Greeting = l, reply
 	h.lives++
 	h.driver = workloads.NewDriver(l.Conn, reply.Caps, h.lives, func(err error) { s.fail(h.blame(l, err)) })
-	l.OnBreak(func(err error) { s.fail(h.blame(l, err)) })
+	l.OnBreak(s.lasting, func(err error) { s.fail(h.blame(l, err)) })
 	return nil
 }
 
@@ -159,21 +158,21 @@ func (h *host) Pause() error {
 func (h *host) Resume() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.life == nil {
+	if h.seat.Process == nil {
 		return nil
 	}
-	return h.life.Tree.Resume()
+	return h.seat.Process.Tree.Resume()
 }
 
 func (h *host) Kill() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.life == nil {
+	if h.seat.Process == nil {
 		return cluster.ErrDown
 	}
 	h.driver.Killed()
-	h.life.End()
-	h.life, h.driver = nil, nil
+	h.seat.Process.End()
+	h.seat.Process, h.driver = nil, nil
 	h.record(history.Exit, history.Value{})
 	return nil
 }
@@ -181,7 +180,7 @@ func (h *host) Kill() error {
 func (h *host) Clock() (_ *clock.Clock, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.life == nil {
+	if h.seat.Process == nil {
 		return nil, cluster.ErrDown
 	}
 	if h.clock == nil {
@@ -192,7 +191,7 @@ func (h *host) Clock() (_ *clock.Clock, err error) {
 			return nil, err
 		}
 	}
-	return h.clock, cluster.Attach(h.clock, h.life.Tree)
+	return h.clock, cluster.Attach(h.clock, h.seat.Process.Tree)
 }
 
 func (h *host) Time(ctx context.Context) (time.Time, error) {
@@ -205,15 +204,13 @@ func (h *host) Time(ctx context.Context) (time.Time, error) {
 
 // close runs once nothing uses the host. What it fails to remove, the supervisor does.
 func (h *host) close() {
-	if h.life != nil {
-		h.life.End()
-	}
-	for _, l := range h.access.Links {
-		l.Close()
+	if loan := h.session.opt.Loan; loan.Covers(h.clients) {
+		loan.Leave(h.seat)
+	} else {
+		h.seat.Close()
 	}
 	if h.clock != nil {
 		_ = h.clock.Close()
 		_ = os.RemoveAll(h.clockDir)
 	}
-	_ = h.log.Close()
 }

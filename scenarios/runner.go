@@ -37,6 +37,8 @@ type Options struct {
 	// Cluster, if set, is used and left running. KeyPrefix then keeps runs apart.
 	Cluster   *cluster.Cluster
 	KeyPrefix string
+	// Loan, if set, gives the run clients that are already running on that cluster, and gets them back.
+	Loan *client.Loan
 	// GiveUp skips the remaining steps once a client has waited out the recovery bound in vain.
 	GiveUp bool
 	// Ready, if set, is told the lock's caps once the clients have started.

@@ -27,6 +27,7 @@ type session struct {
 	opt    Options
 	logs   string
 
+	lasting  context.Context         // until the run ends
 	fail     context.CancelCauseFunc // ends the run with a harness error
 	closers  []func()
 	cluster  *cluster.Cluster
@@ -51,6 +52,7 @@ type session struct {
 
 func (s *session) run(ctx context.Context, out io.Writer) error {
 	ctx, s.fail = context.WithCancelCause(ctx)
+	s.lasting = ctx
 	defer func() {
 		s.fail(nil)
 		for _, closer := range slices.Backward(s.closers) {
@@ -116,6 +118,9 @@ func (s *session) wire(ctx context.Context) error {
 		return err
 	}
 	s.arena = &workloads.Arena{Recorder: s.recorder, Store: shared, Mode: p.mode, Unguarded: p.Guard == guardNone, Fail: s.fail}
+	if s.arena.Grants = new(atomic.Int64); s.opt.Loan != nil {
+		s.arena.Grants = &s.opt.Loan.Grants
+	}
 	if p.workload.Stocked {
 		s.arena.Initial = p.settings.stock
 	}
@@ -132,7 +137,7 @@ func (s *session) wire(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		world.Links = slices.Concat(world.Links, h.access.Links, links)
+		world.Links = slices.Concat(world.Links, h.seat.Access.Links, links)
 		for _, name := range names {
 			world.Hosts[name] = h
 			s.actors[name] = &actor{client: s.arena.NewClient(name, h.live, storer)}
@@ -208,7 +213,7 @@ func (s *session) tap() {
 		return
 	}
 	for _, h := range s.hosts {
-		for _, l := range h.access.Links {
+		for _, l := range h.seat.Access.Links {
 			for _, dir := range []link.Direction{link.Request, link.Reply} {
 				l.Impair(dir, link.Impairment{Touched: func(data []byte) {
 					s.opt.Tap(Traffic{Step: int(s.current.Load()), Client: l.From, Node: l.To, Reply: dir == link.Reply, Size: len(data)})

@@ -22,11 +22,11 @@ type Arena struct {
 	Initial   int64 // each key's number at first
 	Unguarded bool  // never check before a store operation
 	Fail      func(error)
+	Grants    *atomic.Int64 // the number of the last grant
 
 	// Granted and Refused count how acquires ended.
 	Granted, Refused atomic.Int64
 
-	grants atomic.Int64
 	probes sync.WaitGroup
 
 	keysMu sync.Mutex
@@ -56,7 +56,7 @@ func (c *Client) newGrant(ctx context.Context, key string) (*Grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Grant{client: c, driver: d, key: key, id: "g" + strconv.FormatInt(c.arena.grants.Add(1), 10)}, nil
+	return &Grant{client: c, driver: d, key: key, id: "g" + strconv.FormatInt(c.arena.Grants.Add(1), 10)}, nil
 }
 
 func (a *Arena) setup(ctx context.Context, key string) error {

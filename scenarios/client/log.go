@@ -23,6 +23,18 @@ func OpenLog(path string) (*Log, error) {
 	return &Log{file: file}, err
 }
 
+// moveTo sends all later output to another file.
+func (l *Log) moveTo(path string) error {
+	file, err := cluster.OpenLog(path)
+	if err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.file, file, l.size = file, l.file, 0
+	return file.Close()
+}
+
 // Close closes the file.
 func (l *Log) Close() error { return l.file.Close() }
 

@@ -92,12 +92,15 @@ func (p *Process) Init(ctx context.Context, c *cluster.Cluster, access cluster.A
 	return reply, err
 }
 
-// OnBreak calls f if the driver exits or breaks the protocol before End.
-func (p *Process) OnBreak(f func(error)) {
+// OnBreak calls f if the driver exits or breaks the protocol before End, or the end of ctx.
+func (p *Process) OnBreak(ctx context.Context, f func(error)) {
 	p.watchers.Go(func() {
-		<-p.Conn.Done()
-		if !p.ending.Load() {
-			f(p.Conn.Err())
+		select {
+		case <-ctx.Done():
+		case <-p.Conn.Done():
+			if !p.ending.Load() {
+				f(p.Conn.Err())
+			}
 		}
 	})
 }

@@ -35,7 +35,7 @@ type Options struct {
 
 const (
 	// trialsPerCore is how many trials may be under way; they mostly wait.
-	trialsPerCore = 12
+	trialsPerCore = 24
 	// windDown is kept from the budget for stopping the servers and writing the reports.
 	windDown = 1500 * time.Millisecond
 	// leastSearch is in TTLs: time for some trials to end, however small the budget.
@@ -84,9 +84,9 @@ func Run(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan, op
 		return nil, err
 	}
 	defer shared.Close()
-	spares := 2 * runtime.GOMAXPROCS(0)
+	spares := 4 * runtime.GOMAXPROCS(0)
 	if time.Since(began) > slowBoot || replicated(shared) {
-		spares = max(1, spares/4)
+		spares = max(1, spares/8)
 	}
 	h := &hunter{Options: opt, base: plan.Scenario, log: newLogbook(plan, shared, opt, began), late: began.Add(opt.Budget / 2)}
 	if h.lab, err = newLab(runner, plan, shared, spares); err != nil {
@@ -277,15 +277,22 @@ func (h *hunter) learnPlay(ctx, timed context.Context, p *play) error {
 }
 
 func (h *hunter) showProgress(began time.Time) (stop func()) {
+	return repeat(func() time.Duration {
+		h.Progress(fmt.Sprintf("%3.0f s  %d trials; %s", time.Since(began).Seconds(), h.lab.finished.Load(), h.log.status()))
+		return max(2*time.Second, time.Since(began)/10)
+	})
+}
+
+// repeat calls f, and again after each pause that f returns, until stopped.
+func repeat(f func() (pause time.Duration)) (stop func()) {
 	done := make(chan struct{})
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
 		for {
-			h.Progress(fmt.Sprintf("%3.0f s  %d trials; %s", time.Since(began).Seconds(), h.lab.finished.Load(), h.log.status()))
 			select {
 			case <-done:
 				return
-			case <-time.After(max(2*time.Second, time.Since(began)/10)):
+			case <-time.After(f()):
 			}
 		}
 	})

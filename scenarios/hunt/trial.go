@@ -19,6 +19,7 @@ import (
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
+	"github.com/lockpick/lockpick/scenarios/client"
 )
 
 // lab runs trials, many at once, on servers that it keeps between them.
@@ -28,7 +29,11 @@ type lab struct {
 	dir    string          // for the trials' folders
 	shared *cluster.Cluster
 
-	// starting paces the trials. Starting its clients is nearly all of a trial's
+	// pool keeps the shared cluster's bystanders running from trial to trial.
+	pool      *client.Pool
+	stopPulse func()
+
+	// starting paces the trials. Starting clients is most of a trial's
 	// work, so this keeps the cores busy without starving the trials under way.
 	starting, queueing *semaphore.Weighted
 	// spare holds the clusters for trials that need servers to themselves; nil is one yet to be started.
@@ -43,9 +48,13 @@ func newLab(runner *scenarios.Runner, plan *scenarios.Plan, shared *cluster.Clus
 	dir, err := runner.Supervisor.TempDir()
 	l := &lab{
 		runner: runner, plan: plan, dir: dir, shared: shared,
-		starting: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))), queueing: semaphore.NewWeighted(1),
+		starting: semaphore.NewWeighted(int64(max(allNew, runtime.GOMAXPROCS(0)))), queueing: semaphore.NewWeighted(1),
 		spare: make(chan *cluster.Cluster, spares),
 	}
+	// A shorter stall than this costs no session or renewed lease.
+	longStall := shared.RealTTL() / 4
+	l.pool = client.NewPool(longStall)
+	l.stopPulse = repeat(func() time.Duration { l.pool.Pulse(); return longStall / 10 })
 	for range spares {
 		l.spare <- nil
 	}
@@ -54,6 +63,8 @@ func newLab(runner *scenarios.Runner, plan *scenarios.Plan, shared *cluster.Clus
 
 // close must follow the last trial.
 func (l *lab) close() {
+	l.stopPulse()
+	l.pool.Close()
 	for range cap(l.spare) {
 		if c := <-l.spare; c != nil {
 			c.Close()
@@ -80,6 +91,11 @@ func (t *trial) stalled() bool {
 	return slices.ContainsFunc(nearestCause, func(p checker.Property) bool { return t.report.Properties[p].Stalled })
 }
 
+// uneventful reports whether the trial gives no cause to think that a client is the worse for it.
+func (t *trial) uneventful() bool {
+	return !t.stalled() && !slices.ContainsFunc(nearestCause, t.refutes)
+}
+
 // errPromoted is the end of a trial during which its shared servers failed over by themselves.
 var errPromoted = errors.New("a replica was promoted, which no fault of this trial asked for")
 
@@ -95,6 +111,10 @@ func (l *lab) run(ctx context.Context, s *scenarios.Scenario, opt scenarios.Opti
 		}
 		defer func() { l.giveBack(opt.Cluster, marks || err != nil) }()
 	}
+	// What is learnt or found must hold for the new processes that `lockpick run` starts.
+	if !alone && turn == ordinary {
+		opt.Loan = l.pool.Lend(bystanders(s.Steps))
+	}
 	number := strconv.FormatInt(l.numbers.Add(1), 10)
 	t := &trial{scenario: s, dir: filepath.Join(l.dir, number)}
 	opt.Dir, opt.KeyPrefix, opt.GiveUp = t.dir, "t"+number+"-", true
@@ -105,6 +125,7 @@ func (l *lab) run(ctx context.Context, s *scenarios.Scenario, opt scenarios.Opti
 	if err == nil && !alone && l.primary(ctx) != leader {
 		err = errPromoted
 	}
+	opt.Loan.Settle(err == nil && t.uneventful())
 	if err != nil {
 		t.discard()
 		return nil, err
@@ -122,12 +143,19 @@ func (l *lab) primary(ctx context.Context) *cluster.Node {
 	return leader
 }
 
+// allNew is how many cores a trial takes while it starts every one of its clients.
+const allNew = 2
+
 func (l *lab) paced(ctx context.Context, plan *scenarios.Plan, opt scenarios.Options, turn priority) (took time.Duration, err error) {
-	if err := l.awaitTurn(ctx, turn); err != nil {
+	var starts int64 = allNew
+	if opt.Loan != nil {
+		starts = 1
+	}
+	if err := l.awaitTurn(ctx, turn, starts); err != nil {
 		return 0, err
 	}
 	var ready time.Time
-	started := sync.OnceFunc(func() { l.starting.Release(1) })
+	started := sync.OnceFunc(func() { l.starting.Release(starts) })
 	defer started()
 	opt.Ready = func(caps []locks.Cap) {
 		l.caps.Store(&caps)
@@ -147,14 +175,14 @@ const (
 )
 
 // awaitTurn lets only one ordinary trial at a time queue to start, so that urgent ones pass the rest.
-func (l *lab) awaitTurn(ctx context.Context, turn priority) error {
+func (l *lab) awaitTurn(ctx context.Context, turn priority, starts int64) error {
 	if turn == ordinary {
 		if err := l.queueing.Acquire(ctx, 1); err != nil {
 			return err
 		}
 		defer l.queueing.Release(1)
 	}
-	return l.starting.Acquire(ctx, 1)
+	return l.starting.Acquire(ctx, starts)
 }
 
 // needs reports whether steps strike a server or a clock, and whether they leave a mark on the servers.
@@ -174,6 +202,15 @@ func needs(steps []scenarios.Step) (alone, marks bool) {
 		marks = marks || onServer && (class == nemesis.Clock || class == nemesis.Amnesia || step.For == "")
 	}
 	return alone, marks
+}
+
+// bystanders returns the clients that no fault among the steps touches.
+func bystanders(steps []scenarios.Step) []string {
+	return slices.DeleteFunc(slices.Clone(clients), func(client string) bool {
+		return slices.ContainsFunc(steps, func(s scenarios.Step) bool {
+			return slices.Contains(s.Target, client) || s.At != nil && s.At.Client == client
+		})
+	})
 }
 
 func (l *lab) borrow(ctx context.Context) (*cluster.Cluster, error) {

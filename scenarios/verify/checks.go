@@ -49,8 +49,8 @@ func answersInit(b *bench) error {
 	var replies [2]driver.Reply
 	for i, p := range b.pair {
 		group.Go(func() (err error) {
-			if replies[i], err = p.Init(b.ctx, b.cluster, p.access, b.params); err != nil {
-				return p.Explain(err)
+			if replies[i], err = p.Process.Init(b.ctx, b.cluster, p.Access, b.params); err != nil {
+				return p.Process.Explain(err)
 			}
 			return nil
 		})
@@ -108,7 +108,7 @@ func (b *bench) prepareRows() error {
 	if err != nil {
 		return fmt.Errorf("%w; drop the store cap", err)
 	}
-	db, err := dialect.Open(b.cluster.Servers[0].Port.Addr(), b.a.access.Params)
+	db, err := dialect.Open(b.cluster.Servers[0].Port.Addr(), b.a.Access.Params)
 	if err != nil {
 		return err
 	}
@@ -187,7 +187,7 @@ func boundedWait(b *bench) error {
 func usesEndpoints(b *bench) error {
 	const advice = "connect to the `endpoints` of init, and to no address of your own or from the server, or faults cannot reach the lock"
 	var bytes atomic.Int64
-	for _, l := range b.a.access.Links {
+	for _, l := range b.a.Access.Links {
 		defer l.Impair(link.Request, link.Impairment{Touched: func(data []byte) { bytes.Add(int64(len(data))) }})()
 	}
 	if err := b.holding(func(held) error { return nil }); err != nil || b.can(locks.CapLockless) {
@@ -197,7 +197,7 @@ func usesEndpoints(b *bench) error {
 		return errors.New("an acquire and a release sent nothing to the endpoints: " + advice)
 	}
 	var heals []func()
-	for _, l := range b.a.access.Links {
+	for _, l := range b.a.Access.Links {
 		heals = append(heals, l.Impair(link.Request, link.Impairment{Hold: true}))
 	}
 	answer := b.a.async(b.a.acquire(0))
@@ -232,9 +232,9 @@ func (p *peer) async(req driver.Request) <-chan answered {
 }
 
 func exits(b *bench) error {
-	b.b.Conn.Close()
+	b.b.Process.Conn.Close()
 	select {
-	case <-b.b.Tree.Done():
+	case <-b.b.Process.Tree.Done():
 	case <-b.ctx.Done():
 	case <-time.After(client.Hang):
 		return fmt.Errorf("it was still running %v after its stdin closed; exit when the input ends", client.Hang)

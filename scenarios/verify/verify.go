@@ -46,7 +46,7 @@ func Driver(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan,
 		if b.pair[i], err = b.start(runner, plan, name); err != nil {
 			return err
 		}
-		defer b.pair[i].close()
+		defer b.pair[i].Close()
 	}
 	b.a, b.b, b.params = b.pair[0], b.pair[1], plan.LockParams()
 	for i := range checks {
@@ -94,36 +94,20 @@ func (b *bench) can(c locks.Cap) bool { return slices.Contains(b.caps, c) }
 
 // peer is one driver process.
 type peer struct {
-	*client.Process
-	bench  *bench
-	name   string
-	access cluster.Access
-	log    *client.Log
+	*client.Seat
+	bench *bench
 }
 
-func (b *bench) start(runner *scenarios.Runner, plan *scenarios.Plan, name string) (p *peer, err error) {
-	p = &peer{bench: b, name: name}
-	if p.log, err = client.OpenLog(filepath.Join(b.cluster.Logs, name+".log")); err != nil {
-		return nil, err
-	}
-	if p.access, err = b.cluster.Connect(name); err == nil {
-		p.Process, err = runner.StartDriver(plan, p.log)
-	}
+func (b *bench) start(runner *scenarios.Runner, plan *scenarios.Plan, name string) (*peer, error) {
+	seat, err := client.NewSeat(name, b.cluster, filepath.Join(b.cluster.Logs, name+".log"))
 	if err != nil {
-		p.close()
 		return nil, err
 	}
-	return p, nil
-}
-
-func (p *peer) close() {
-	if p.Process != nil {
-		p.End()
+	if seat.Process, err = runner.StartDriver(plan, seat.Log); err != nil {
+		seat.Close()
+		return nil, err
 	}
-	for _, l := range p.access.Links {
-		l.Close()
-	}
-	_ = p.log.Close() // its writes are not buffered
+	return &peer{seat, b}, nil
 }
 
 // unanswered is a mistake after which the process is of no more use.
@@ -136,12 +120,12 @@ func (p *peer) call(req driver.Request, queued func()) (driver.Reply, error) {
 	}
 	ctx, cancel := context.WithTimeout(p.bench.ctx, limit)
 	defer cancel()
-	reply, err := p.Conn.Call(ctx, req, queued)
+	reply, err := p.Process.Conn.Call(ctx, req, queued)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no reply to %s within %v; answer every request with its id, flush stdout, and stop waiting for a lock after wait_ms", req.Op, limit)
 	}
 	if err != nil {
-		return reply, unanswered{p.Explain(err)}
+		return reply, unanswered{p.Process.Explain(err)}
 	}
 	return reply, nil
 }
@@ -163,8 +147,8 @@ func (p *peer) expect(req driver.Request, advice string, want ...driver.Result) 
 func (p *peer) acquire(wait time.Duration) driver.Request {
 	millis := wait.Milliseconds()
 	return driver.Request{
-		ID: p.Conn.NextID(), Op: driver.Acquire, Grant: "g" + strconv.FormatInt(p.bench.grants.Add(1), 10),
-		Owner: p.name, Key: p.bench.key, WaitMillis: &millis,
+		ID: p.Process.Conn.NextID(), Op: driver.Acquire, Grant: "g" + strconv.FormatInt(p.bench.grants.Add(1), 10),
+		Owner: p.Name, Key: p.bench.key, WaitMillis: &millis,
 	}
 }
 

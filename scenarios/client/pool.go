@@ -1,0 +1,125 @@
+package client
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// maxRuns bounds what a driver that forgets nothing can pile up.
+const maxRuns = 100
+
+// Pool keeps running clients between the runs on one cluster, since starting
+// them is most of a short run's work.
+//
+// A run's verdicts come from its own history, so a kept client must have met
+// nothing that could excuse its lock: no fault, and no long stall of the machine.
+type Pool struct {
+	// Grants numbers the grants of all those runs, so that no process gets a name twice.
+	Grants atomic.Int64
+
+	longStall time.Duration
+
+	mu      sync.Mutex
+	idle    map[string][]*Seat
+	pulse   time.Time
+	stalled time.Time // the end of the last long stall
+}
+
+// NewPool returns a pool, whose owner must call Pulse much more often than longStall.
+func NewPool(longStall time.Duration) *Pool {
+	return &Pool{longStall: longStall, idle: map[string][]*Seat{}, pulse: time.Now()}
+}
+
+// Pulse notes that the machine is running.
+func (p *Pool) Pulse() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	if now.Sub(p.pulse) > p.longStall {
+		p.stalled = now
+	}
+	p.pulse = now
+}
+
+// take returns a sound seat of that name, or nil.
+func (p *Pool) take(name string) *Seat {
+	p.Pulse() // a stall may have ended this instant
+	for {
+		seat, stalled := p.pop(name)
+		if seat == nil || seat.made.After(stalled) && seat.Process.Conn.Err() == nil {
+			return seat
+		}
+		seat.Close()
+	}
+}
+
+func (p *Pool) pop(name string) (_ *Seat, stalled time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	seats := p.idle[name]
+	if len(seats) == 0 {
+		return nil, p.stalled
+	}
+	p.idle[name] = seats[1:]
+	return seats[0], p.stalled
+}
+
+// Close ends the idle clients. It must follow the last Settle.
+func (p *Pool) Close() {
+	var closing sync.WaitGroup
+	for _, seats := range p.idle {
+		for _, seat := range seats {
+			closing.Go(seat.Close)
+		}
+	}
+	closing.Wait()
+}
+
+// Loan is one run's use of a pool. A nil Loan lends nothing.
+type Loan struct {
+	*Pool
+	bystanders []string
+	used       []*Seat
+}
+
+// Lend offers a run kept processes for the clients that none of its faults touches.
+func (p *Pool) Lend(bystanders []string) *Loan { return &Loan{Pool: p, bystanders: bystanders} }
+
+// Covers reports whether the process of these clients may come from the pool, and go back to it.
+func (l *Loan) Covers(clients []string) bool {
+	return l != nil && !slices.ContainsFunc(clients, func(name string) bool { return !slices.Contains(l.bystanders, name) })
+}
+
+// Take returns a seat with a running process, which from now on logs to the path, or nil.
+func (l *Loan) Take(name, logPath string) (*Seat, error) {
+	seat := l.take(name)
+	if seat == nil {
+		return nil, nil
+	}
+	if err := seat.Log.moveTo(logPath); err != nil {
+		seat.Close()
+		return nil, err
+	}
+	return seat, nil
+}
+
+// Leave hands over a seat that the run is done with.
+func (l *Loan) Leave(seat *Seat) { l.used = append(l.used, seat) }
+
+// Settle keeps the run's seats if nothing went wrong in it, and else ends them.
+func (l *Loan) Settle(keep bool) {
+	if l == nil {
+		return
+	}
+	for _, seat := range l.used {
+		if seat.runs++; !keep || seat.Process == nil || seat.runs >= maxRuns {
+			seat.Close()
+			continue
+		}
+		l.mu.Lock()
+		l.idle[seat.Name] = append(l.idle[seat.Name], seat)
+		l.mu.Unlock()
+	}
+}
