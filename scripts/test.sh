@@ -12,7 +12,7 @@ else
 	echo "No C compiler, so no race detector."
 fi
 
-# Packages take turns, since their tests share the cores with real servers. They would
-# be compiled in turn too, so that comes first. `make lint` does the vetting.
+# Two packages at a time: their tests mostly wait, but share the cores with real servers.
+# The compiler would too, so it goes first. `make lint` does the vetting.
 go list "$race" -export -test -deps ./... >/dev/null
-exec go run gotest.tools/gotestsum@v1.13.0 --format pkgname-and-test-fails -- "$race" -vet=off -p 1 -timeout 30m "$@" ./...
+exec go run gotest.tools/gotestsum@v1.13.0 --format pkgname-and-test-fails -- "$race" -vet=off -p 2 -timeout 30m "$@" ./...

@@ -7,13 +7,9 @@ import (
 	"testing"
 
 	"github.com/lockpick/lockpick/checker"
-	"github.com/lockpick/lockpick/cmd/lockpick/serve"
 	"github.com/lockpick/lockpick/locks/builtin"
 	"github.com/lockpick/lockpick/scenarios/verify"
 )
-
-// served returns a shell command that serves a built-in lock, as a user's driver would.
-func served(lock string) string { return "'" + strings.Join(serve.Command(lock), "' '") + "'" }
 
 // together runs a subtest for each case, all at once, since they mostly wait.
 func together[T any](t *testing.T, cases map[string]T, test func(*testing.T, T)) {

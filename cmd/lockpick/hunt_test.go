@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -22,7 +23,10 @@ func TestAHuntsFindingIsARegressionTest(t *testing.T) {
 }
 
 func TestACleanHuntSaysWhatItLeftUntried(t *testing.T) {
-	in := command(t, t.TempDir(), "hunt", "--lock", "redis", "--budget", "15s", "--json").exits(exitPassed).says("untried")
+	dir := t.TempDir()
+	watched := "tee requests.$$ | " + served("redis")
+	in := command(t, dir, "hunt", "--driver", watched, "--backend", "redis", "--budget", "15s", "--json").exits(exitPassed).says("untried")
+	grantsAreNamedOnce(t, dir)
 	found := decode[survey.Survey](in)
 	if placements, sweep := found.Sweep(); len(found.Findings) > 0 || placements <= sweep.Tried() || found.Trials < len(found.Plays) {
 		t.Errorf("it reports %+v", found)
@@ -31,6 +35,22 @@ func TestACleanHuntSaysWhatItLeftUntried(t *testing.T) {
 		if got := found.Properties[property]; got.Verdict != checker.Upheld {
 			t.Errorf("%s is %+v; a late write belongs under limits", property, got)
 		}
+	}
+}
+
+// grantsAreNamedOnce reads what each process was sent, in however many trials it served.
+func grantsAreNamedOnce(t *testing.T, dir string) {
+	files, _ := filepath.Glob(filepath.Join(dir, "requests.*"))
+	acquires := 0
+	for _, file := range files {
+		names := regexp.MustCompile(`"acquire","grant":"\w+"`).FindAllString(read(t, file), -1)
+		slices.Sort(names)
+		if acquires += len(names); len(slices.Compact(names)) != len(names) {
+			t.Errorf("a process was given a grant's name twice:\n%s", read(t, file))
+		}
+	}
+	if acquires == 0 {
+		t.Error("no acquire was seen")
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/cmd/lockpick/serve"
 	"github.com/lockpick/lockpick/internal/cluster/docker"
 	"github.com/lockpick/lockpick/reports"
 )
@@ -42,6 +43,9 @@ func command(t *testing.T, dir string, args ...string) *invocation {
 	in.Env = append(os.Environ(), asProduct+"=1", docker.NoPull+"=1", "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	return in
 }
+
+// served returns a shell command that serves a built-in lock, as a user's driver would.
+func served(lock string) string { return "'" + strings.Join(serve.Command(lock), "' '") + "'" }
 
 // exits runs the command, or waits for it, and checks its exit code.
 func (in *invocation) exits(want ...int) *invocation {

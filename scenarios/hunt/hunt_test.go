@@ -58,6 +58,16 @@ func TestPlacementsAreScenariosThatCanBeSaved(t *testing.T) {
 	}
 }
 
+func TestOnlyTheStruckClientIsNoBystander(t *testing.T) {
+	h, all := learnt(t)
+	for _, p := range all {
+		want := slices.DeleteFunc(slices.Clone(clients), func(client string) bool { return client == p.spot.client })
+		if got := bystanders(h.scenario(p.play, p).Steps); !p.move.alone && !slices.Equal(got, want) {
+			t.Fatalf("%s has the bystanders %v", p, got)
+		}
+	}
+}
+
 func TestShardsShareOutEveryPlacementOnce(t *testing.T) {
 	_, all := learnt(t)
 	sizes := make([]int, 3)
