@@ -36,8 +36,8 @@ func (r *Run) findings() (tested, untested []finding) {
 		}
 		want, pinned := r.Expect[string(p)]
 		if pinned {
-			f.Unmet = !expect.Met(want, result.Verdict)
-			f.Expected = expectation(want, f.Unmet)
+			f.Unmet = !expect.Met(want, result)
+			f.Expected = expectation(want, result)
 		}
 		if !pinned && (result.Unexercised || result.Verdict == checker.Unsupported) {
 			untested = append(untested, f)
@@ -52,12 +52,14 @@ func (r *Run) findings() (tested, untested []finding) {
 	return tested, untested
 }
 
-func expectation(want string, unmet bool) string {
+func expectation(want string, got checker.Result) string {
 	switch {
-	case unmet:
+	case !expect.Met(want, got):
 		return "expected " + shorten(want, maxName)
 	case want == expect.Either:
 		return "in a race"
+	case got.Unexercised:
+		return "but not refuted"
 	}
 	return "as expected"
 }

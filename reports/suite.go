@@ -61,7 +61,7 @@ func (e Entry) judged(verdict checker.Verdict) []string {
 
 // foreseen reports whether the scenario expected each refutation that it got.
 func (e Entry) foreseen() bool {
-	return !slices.ContainsFunc(e.judged(checker.Refuted), func(p string) bool { return !expect.Met(e.Expect[p], checker.Refuted) })
+	return !slices.ContainsFunc(e.judged(checker.Refuted), func(p string) bool { return !expect.Met(e.Expect[p], checker.Result{Verdict: checker.Refuted}) })
 }
 
 // String is the entry as a line of progress.

@@ -230,7 +230,7 @@ func (p *Plan) checkExpectations() error {
 	for _, name := range slices.Sorted(maps.Keys(written)) {
 		property, err := suggest.Word("property", checker.Property(name), checker.Properties())
 		if err == nil {
-			p.Expect[string(property)], err = suggest.Word("verdict", written[name], []string{string(checker.Refuted), string(checker.Upheld), expect.Either})
+			p.Expect[string(property)], err = suggest.Word("verdict", written[name], expect.All)
 		}
 		if err != nil {
 			return p.wrong("expect."+strings.ToLower(name), err)

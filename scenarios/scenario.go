@@ -44,7 +44,7 @@ type Names []string
 // Params holds parameters as they were written.
 type Params map[string]string
 
-// Expected maps a property to refuted, upheld or either.
+// Expected maps a property to one of expect.All.
 type Expected map[string]string
 
 // Step is one line of the story: a verb and its arguments.

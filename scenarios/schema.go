@@ -40,7 +40,7 @@ func (r *Runner) Schema() Schema {
 	fields["params"]["properties"] = params
 	verdicts := map[string]Schema{}
 	for _, property := range checker.Properties() {
-		verdicts[string(property)] = enum([]string{string(checker.Refuted), string(checker.Upheld), expect.Either})
+		verdicts[string(property)] = enum(expect.All)
 	}
 	fields["expect"] = object(verdicts)
 

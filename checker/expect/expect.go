@@ -9,8 +9,17 @@ import (
 	"github.com/lockpick/lockpick/checker"
 )
 
-// Either is the expectation for a true race: refuted and upheld both meet it.
-const Either = "either"
+// The expectations that are not verdicts.
+const (
+	// Either is for a true race: refuted and upheld both meet it.
+	Either = "either"
+	// NotRefuted is for a story that only a broken lock takes far enough to test
+	// the property: upheld meets it, and so does a property left unexercised.
+	NotRefuted = "not-refuted"
+)
+
+// All lists what a scenario can expect of a property.
+var All = []string{string(checker.Refuted), string(checker.Upheld), Either, NotRefuted}
 
 // Status is how a run came out.
 type Status string
@@ -38,9 +47,15 @@ type Outcome struct {
 	Reasons []string `json:"reasons,omitempty"`
 }
 
-// Met reports whether a verdict is the one expected.
-func Met(want string, got checker.Verdict) bool {
-	return want == string(got) || want == Either && decided(got)
+// Met reports whether a result is the one expected.
+func Met(want string, got checker.Result) bool {
+	switch want {
+	case Either:
+		return decided(got.Verdict)
+	case NotRefuted:
+		return got.Verdict == checker.Upheld || got.Unexercised
+	}
+	return want == string(got.Verdict)
 }
 
 func decided(v checker.Verdict) bool { return v == checker.Refuted || v == checker.Upheld }
@@ -54,11 +69,11 @@ func Judge(report *checker.Report, want map[string]string) Outcome {
 		got := report.Properties[name]
 		expected, pinned := want[string(name)]
 		switch {
-		case pinned && Met(expected, got.Verdict):
+		case pinned && Met(expected, got):
+		case got.Verdict == checker.Refuted && (len(want) == 0 || expected == NotRefuted):
+			failed = append(failed, fmt.Sprintf("%s was refuted", name))
 		case pinned && decided(got.Verdict):
 			failed = append(failed, fmt.Sprintf("%s was %s, but %s was expected", name, got.Verdict, expected))
-		case len(want) == 0 && got.Verdict == checker.Refuted:
-			failed = append(failed, fmt.Sprintf("%s was refuted", name))
 		case pinned, len(want) == 0 && got.Verdict == checker.Inconclusive && !got.Unexercised:
 			open = append(open, fmt.Sprintf("%s is %s: %s", name, got.Verdict, got.Reason))
 		}

@@ -39,7 +39,7 @@ type Scenario struct {
 	Workload    string            `json:"workload,omitempty"`
 	Store       string            `json:"store,omitempty"`
 	Twin        string            `json:"twin,omitempty"`    // the scenario that shows the remedy
-	Expect      map[string]string `json:"expect,omitempty"`  // property to refuted, upheld or either
+	Expect      map[string]string `json:"expect,omitempty"`  // property to verdict, either or not-refuted
 	Compare     map[string]string `json:"compare,omitempty"` // a figure's name to what others measured
 	Command     string            `json:"command,omitempty"` // reruns it
 }

@@ -43,7 +43,7 @@ func expectationsHold(t *testing.T, entry reports.Entry) {
 	for property, got := range entry.Properties {
 		stalled = stalled || got.Stalled
 		want, pinned := entry.Expect[string(property)]
-		if (pinned || got.Verdict == checker.Refuted) && !got.Stalled && !expect.Met(want, got.Verdict) {
+		if (pinned || got.Verdict == checker.Refuted) && !got.Stalled && !expect.Met(want, got) {
 			t.Errorf("%s is %s, want %q: %s%s %+v", property, got.Verdict, want, got.Reason, got.Coverage, got.Witness)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lockpick/lockpick/checker"
@@ -17,9 +18,11 @@ func TestAHuntsFindingIsARegressionTest(t *testing.T) {
 	if i < 0 || found.Properties[checker.OwnerRelease].Verdict != checker.Refuted {
 		t.Fatalf("it found %+v", found.Findings)
 	}
-	file := found.Findings[i].Scenario
-	command(t, dir, "run", file, "--set", "ttl=3s", "--json").exits(exitFailed).verdicts(want{checker.OwnerRelease: checker.Refuted})
-	command(t, dir, "run", file, "--set", "ttl=3s", "--lock", "redis", "--json").exits(exitPassed).verdicts(want{checker.OwnerRelease: checker.Upheld})
+	// The file is edited, since a flag would drop its expectation.
+	broken := strings.Replace(read(t, dir, found.Findings[i].Scenario), "600ms", "3s", 1)
+	command(t, dir, "run", write(t, dir, "broken.yaml", broken), "--json").exits(exitFailed).verdicts(want{checker.OwnerRelease: checker.Refuted})
+	mended := strings.Replace(broken, "redis-blind-del", "redis", 1)
+	command(t, dir, "run", write(t, dir, "mended.yaml", mended)).exits(exitPassed).says("Every expectation was met")
 }
 
 func TestACleanHuntSaysWhatItLeftUntried(t *testing.T) {

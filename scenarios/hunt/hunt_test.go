@@ -5,7 +5,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/locks/builtin"
@@ -119,7 +118,7 @@ func TestShrinkingKeepsTheWarmUpWhileAMessageIsCounted(t *testing.T) {
 	for _, where := range []where{atMessage, atRest} {
 		p := all[slices.IndexFunc(all, func(p placement) bool { return p.spot.where&where != 0 })]
 		s := h.scenario(p.play, p)
-		left := cutOut(s, possibleCuts(s.Steps, checker.Exclusion)).Steps
+		left := cutOut(s, possibleCuts(s.Steps)).Steps
 		if kept := left[0].Key == warmUpKey; kept != (where == atMessage) {
 			t.Errorf("all cuts of %s leave %v", p, left)
 		}

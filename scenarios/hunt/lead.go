@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/checker/survey"
 	"github.com/lockpick/lockpick/scenarios"
@@ -129,8 +130,9 @@ func (l *lead) regression(s *scenarios.Scenario) *scenarios.Scenario {
 	test := *s
 	test.Name = "hunted-" + string(l.Property)
 	test.Title = fmt.Sprintf("The lock must keep %s", l.Property)
-	test.Description = "Found by `lockpick hunt`. It expects the property upheld, so it fails until the lock is mended."
-	test.Expect = scenarios.Expected{string(l.Property): string(checker.Upheld)}
+	test.Description = "Found by `lockpick hunt`. It fails until the lock is mended."
+	// The shrunk story may give a mended lock no occasion to earn upheld.
+	test.Expect = scenarios.Expected{string(l.Property): expect.NotRefuted}
 	if l.limit {
 		test.Title, test.Expect = "A write that comes late after its check", nil
 		test.Description = "Found by `lockpick hunt`. No lease prevents this; rerun it with --store fenced or --store versioned."

@@ -115,7 +115,7 @@ func (h *hunter) shows(ctx context.Context, l *lead, s *scenarios.Scenario) bool
 
 // sparable returns the cuts that each leave the bug in place, the story's end first.
 func (h *hunter) sparable(ctx context.Context, l *lead, s *scenarios.Scenario) (spare []cut) {
-	cuts := possibleCuts(s.Steps, l.Property)
+	cuts := possibleCuts(s.Steps)
 	for _, i := range slices.Backward(passing(len(cuts), func(i int) bool { return h.shows(ctx, l, cutOut(s, cuts[i:i+1])) })) {
 		spare = append(spare, cuts[i])
 	}
@@ -157,7 +157,7 @@ type cut struct {
 	then     bool
 }
 
-func possibleCuts(steps []scenarios.Step, property checker.Property) (cuts []cut) {
+func possibleCuts(steps []scenarios.Step) (cuts []cut) {
 	start := 0
 	if steps[0].Key == warmUpKey {
 		// It goes whole or not at all. With a message to count, it stays: these
@@ -170,11 +170,9 @@ func possibleCuts(steps []scenarios.Step, property checker.Property) (cuts []cut
 		if len(steps[i].Then) > 0 {
 			cuts = append(cuts, cut{from: i, then: true})
 		}
-		// Without its await, the end of a fault would race with what follows. And without
-		// a rival's try, a mended lock could not earn upheld for owner-release.
+		// Without its await, the end of a fault would race with what follows.
 		awaits := steps[i].Event != "" && slices.ContainsFunc(steps[:i], scenarios.Step.IsFault) && i < len(steps)-1
-		probes := property == checker.OwnerRelease && steps[i].Wait == "0s" && steps[i].Client == "c"
-		if !awaits && !probes {
+		if !awaits {
 			cuts = append(cuts, cut{from: i, to: i + 1})
 		}
 	}
