@@ -14,7 +14,6 @@ type cause struct {
 	kind  string       // of the fault
 	call  history.Func // on the lock, that the struck client was in; empty between calls
 	story string       // of all the faults
-	steps int          // how many were performed: a trial gives up on a lock that is stuck
 }
 
 // causeOf reads the cause from a trial's history.
@@ -28,8 +27,6 @@ func readCause(reader *history.Reader) (why cause, err error) {
 	var stories []string
 	err = reader.Each(func(e *history.Event) {
 		switch {
-		case e.F == history.Step:
-			why.steps = max(why.steps, e.Value.Step)
 		case e.F == history.Acquire, e.F == history.Extend, e.F == history.Release:
 			if delete(calls, e.Process); e.Type == history.Invoke {
 				calls[e.Process] = e.F

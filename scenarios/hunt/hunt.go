@@ -120,7 +120,7 @@ func (h *hunter) hunt(ctx context.Context, began time.Time) error {
 	var all []placement
 	var byPlay [][]placement
 	for _, p := range plays {
-		if placements := p.placements(h.lab.shared, moves, *h.lab.caps.Load()); len(placements) > 0 {
+		if placements := p.placements(h.lab.shared, moves, h.lab.caps()); len(placements) > 0 {
 			byPlay = append(byPlay, placements)
 			own := slices.DeleteFunc(slices.Clone(placements), func(p placement) bool { return !p.in(h.Shard) })
 			h.log.plan(p.tally, len(own))
@@ -216,7 +216,7 @@ func (h *hunter) conclusive(ctx context.Context, s *scenarios.Scenario) (*trial,
 
 // judge enters a trial in the logbook, and looks into it if it shows something new.
 func (h *hunter) judge(ctx context.Context, t *trial, tally *survey.Tally) (bug bool) {
-	bug, lead := h.log.enter(t, tally, *h.lab.caps.Load())
+	bug, lead := h.log.enter(t, tally, h.lab.caps())
 	if lead == nil {
 		t.discard()
 		return bug
@@ -238,7 +238,7 @@ func (h *hunter) learn(ctx, timed context.Context) ([]*play, error) {
 		return nil, err
 	}
 	first.discard()
-	plays = slices.DeleteFunc(plays, func(p *play) bool { return !p.suits(*h.lab.caps.Load()) })
+	plays = slices.DeleteFunc(plays, func(p *play) bool { return !p.suits(h.lab.caps()) })
 	h.Progress(fmt.Sprintf("learning the messages of %d plays", len(plays)))
 	var group errgroup.Group
 	for _, p := range plays {

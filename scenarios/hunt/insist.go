@@ -32,7 +32,7 @@ func (h *hunter) insist(ctx context.Context, l *lead, whole *scenarios.Scenario,
 
 // repeated returns a whole trial's scenario with its play, and the end of its faults, so many times over.
 func repeated(s *scenarios.Scenario, times int) *scenarios.Scenario {
-	end := len(s.Steps) - len(aftermath) + 1
+	end := slices.IndexFunc(s.Steps, func(step scenarios.Step) bool { return step.Event == calm.Event }) + 1
 	again := scenarios.Step{Verb: "repeat", Args: scenarios.Args{Times: times, Steps: s.Steps[len(warmUp):end]}}
 	return withSteps(s, slices.Concat(warmUp, []scenarios.Step{again}, s.Steps[end:]))
 }

@@ -146,7 +146,7 @@ func (l *lead) save(opt Options, folder string, number int) error {
 	if err := os.CopyFS(dir, os.DirFS(l.trial.dir)); err != nil {
 		return err
 	}
-	test := l.regression(withSteps(l.trial.scenario, l.trial.scenario.Steps[:l.why.steps]))
+	test := l.regression(l.trial.scenario)
 	l.Summary, l.Cause = l.trial.report.Properties[l.Property].Witness.Summary, l.why.String()
 	l.Scenario = filepath.Join(dir, scenarios.ScenarioFile)
 	for _, step := range test.Steps {

@@ -53,7 +53,7 @@ func TestARepeatedPlayKeepsItsFaultAndItsServers(t *testing.T) {
 	again := s.Steps[len(warmUp)]
 	assert.Equal(t, 7, again.Times)
 	assert.Contains(t, again.Steps, p.fault)
-	assert.Equal(t, aftermath[0], again.Steps[len(again.Steps)-1], "each round waits for its fault to end")
+	assert.Equal(t, calm, again.Steps[len(again.Steps)-1], "each round waits for its fault to end")
 	alone, _ := needs(s.Steps)
 	assert.True(t, alone)
 }

@@ -36,16 +36,6 @@ var warmUp = []scenarios.Step{
 
 const warmUpKey = "warm-up"
 
-// aftermath comes after every play. With the fault over and every client still
-// alive, the lock must answer truthfully and come free.
-var aftermath = []scenarios.Step{
-	{Verb: "await", Args: scenarios.Args{Event: "calm"}},
-	{Verb: "acquire", Args: scenarios.Args{Client: "b", Wait: "0s"}},
-	{Verb: "release", Args: scenarios.Args{Client: "b"}},
-	{Verb: "run", Args: scenarios.Args{Client: "b"}},
-	{Verb: "run", Args: scenarios.Args{Client: "a"}},
-}
-
 // play is a short story with no fault in it.
 type play struct {
 	*scenarios.Scenario
@@ -138,7 +128,7 @@ func (h *hunter) scenario(p *play, faults ...placement) *scenarios.Scenario {
 		}
 		s.Steps = append(s.Steps, step)
 	}
-	return withSteps(&s, append(s.Steps, aftermath...))
+	return withSteps(&s, append(s.Steps, aftermath(faults, h.lab.caps())...))
 }
 
 // withSteps returns a copy of a scenario with these steps, and the clients that they use.

@@ -24,20 +24,24 @@ const (
 // allows, it then shrinks a sure one, and gives one that depends on luck more chances.
 func (h *hunter) investigate(ctx context.Context, l *lead) {
 	whole, took := l.trial.scenario, l.trial.took
-	if l.spare && (!h.measure(ctx, l, whole, screening) || !h.log.speaksForItself(l)) {
+	story := withSteps(whole, whole.Steps[:l.trial.stepsUntil(l.Property)])
+	h.log.mu.Lock()
+	l.trial.scenario = story
+	h.log.mu.Unlock()
+	if l.spare && (!h.measure(ctx, l, story, screening) || !h.log.speaksForItself(l)) {
 		return
 	}
 	// A trial may wait for seconds, so a first lead's cuts are tried beside its reruns.
 	var cutting sync.WaitGroup
 	defer cutting.Wait()
-	firstCuts := sync.OnceValue(func() []cut { return h.sparable(ctx, l, whole) })
+	firstCuts := sync.OnceValue(func() []cut { return h.sparable(ctx, l, story) })
 	if !l.spare && !l.limit {
 		cutting.Go(func() { firstCuts() })
 	}
-	sure := h.measure(ctx, l, whole, reruns)
+	sure := h.measure(ctx, l, story, reruns)
 	switch {
 	case l.limit:
-	case !sure || slices.ContainsFunc(whole.Steps, func(s scenarios.Step) bool { return s.Verb == "load" }):
+	case !sure || slices.ContainsFunc(story.Steps, func(s scenarios.Step) bool { return s.Verb == "load" }):
 		h.insist(ctx, l, whole, took)
 	case h.log.speaksForItself(l):
 		for round, cuts := 1, firstCuts(); h.shorten(ctx, l, cuts) && round < rounds; round++ {
@@ -80,7 +84,7 @@ func (h *hunter) rerun(ctx context.Context, l *lead, s *scenarios.Scenario, time
 			mu.Lock()
 			defer mu.Unlock()
 			ran++
-			switch bugs, _ := t.refutations(*h.lab.caps.Load()); {
+			switch bugs, _ := t.refutations(h.lab.caps()); {
 			case l.limit && len(bugs) > 0:
 				h.judge(ctx, t, new(survey.Tally))
 			case t.refutes(l.Property):

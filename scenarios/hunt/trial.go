@@ -1,6 +1,7 @@
 package hunt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -41,7 +42,7 @@ type lab struct {
 
 	numbers  atomic.Int64
 	finished atomic.Int64
-	caps     atomic.Pointer[[]locks.Cap]
+	declared atomic.Pointer[[]locks.Cap]
 }
 
 func newLab(runner *scenarios.Runner, plan *scenarios.Plan, shared *cluster.Cluster, spares int) (*lab, error) {
@@ -60,6 +61,9 @@ func newLab(runner *scenarios.Runner, plan *scenarios.Plan, shared *cluster.Clus
 	}
 	return l, err
 }
+
+// caps returns what the lock has declared, which is nothing before its first trial.
+func (l *lab) caps() []locks.Cap { return *cmp.Or(l.declared.Load(), new([]locks.Cap)) }
 
 // close must follow the last trial.
 func (l *lab) close() {
@@ -158,7 +162,7 @@ func (l *lab) paced(ctx context.Context, plan *scenarios.Plan, opt scenarios.Opt
 	started := sync.OnceFunc(func() { l.starting.Release(starts) })
 	defer started()
 	opt.Ready = func(caps []locks.Cap) {
-		l.caps.Store(&caps)
+		l.declared.Store(&caps)
 		ready = time.Now()
 		started()
 	}
