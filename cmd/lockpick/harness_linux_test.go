@@ -10,13 +10,6 @@ import (
 	"testing"
 )
 
-// limited runs the command under a shell's ulimit.
-func (in *invocation) limited(limit string) *invocation {
-	in.Args = append([]string{"sh", "-c", "ulimit " + limit + `; exec "$@"`, "sh", in.Path}, in.Args[1:]...)
-	in.Path = "/bin/sh"
-	return in
-}
-
 func (in *invocation) givesNoVerdict() {
 	in.t.Helper()
 	if result := decode[map[string]any](in); result["properties"] != nil || result["status"] != "error" {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -21,6 +22,7 @@ func (a *app) huntCommand() *cobra.Command {
 	var classes []string
 	opt := hunt.Options{
 		Rerun:    a.rerunFile,
+		Memory:   uint64(cgroupLimit(os.DirFS("/"))),
 		Progress: func(line string) { progress("  %s", line) },
 	}
 	cmd := &cobra.Command{

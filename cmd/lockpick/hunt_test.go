@@ -28,7 +28,8 @@ func TestAHuntsFindingIsARegressionTest(t *testing.T) {
 func TestACleanHuntSaysWhatItLeftUntried(t *testing.T) {
 	dir := t.TempDir()
 	watched := "tee requests.$$ | " + served("redis")
-	in := command(t, dir, "hunt", "--driver", watched, "--backend", "redis", "--budget", "15s", "--json").exits(exitPassed).says("untried")
+	in := command(t, dir, "hunt", "--driver", watched, "--backend", "redis", "--budget", "15s", "--json")
+	in.limited("-n 256").exits(exitPassed).says("untried") // it must make do with few files
 	grantsAreNamedOnce(t, dir)
 	found := decode[survey.Survey](in)
 	if placements, sweep := found.Sweep(); len(found.Findings) > 0 || placements <= sweep.Tried() || found.Trials < len(found.Plays) {

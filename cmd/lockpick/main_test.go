@@ -47,6 +47,13 @@ func command(t *testing.T, dir string, args ...string) *invocation {
 // served returns a shell command that serves a built-in lock, as a user's driver would.
 func served(lock string) string { return "'" + strings.Join(serve.Command(lock), "' '") + "'" }
 
+// limited runs the command under a shell's ulimit.
+func (in *invocation) limited(limit string) *invocation {
+	in.Args = append([]string{"sh", "-c", "ulimit " + limit + `; exec "$@"`, "sh", in.Path}, in.Args[1:]...)
+	in.Path = "/bin/sh"
+	return in
+}
+
 // exits runs the command, or waits for it, and checks its exit code.
 func (in *invocation) exits(want ...int) *invocation {
 	in.t.Helper()

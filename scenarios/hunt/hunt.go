@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -28,20 +27,17 @@ type Options struct {
 	Classes []nemesis.Class
 	Budget  time.Duration
 	Shard   scenarios.Shard
+	Memory  uint64 // the limit, in bytes, on all its processes together
 	// Rerun returns the command that runs a scenario file.
 	Rerun    func(path string) string
 	Progress func(line string)
 }
 
 const (
-	// trialsPerCore is how many trials may be under way; they mostly wait.
-	trialsPerCore = 24
 	// windDown is kept from the budget for stopping the servers and writing the reports.
 	windDown = 1500 * time.Millisecond
 	// leastSearch is in TTLs: time for some trials to end, however small the budget.
 	leastSearch = 4
-	// slowBoot marks servers too costly to have several spare clusters of.
-	slowBoot = time.Second
 )
 
 type hunter struct {
@@ -84,12 +80,9 @@ func Run(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan, op
 		return nil, err
 	}
 	defer shared.Close()
-	spares := 4 * runtime.GOMAXPROCS(0)
-	if time.Since(began) > slowBoot || replicated(shared) {
-		spares = max(1, spares/8)
-	}
+	room := capacityFor(shared, time.Since(began), opt.Memory)
 	h := &hunter{Options: opt, base: plan.Scenario, log: newLogbook(plan, shared, opt, began), late: began.Add(opt.Budget / 2)}
-	if h.lab, err = newLab(runner, plan, shared, spares); err != nil {
+	if h.lab, err = newLab(runner, plan, shared, room); err != nil {
 		return nil, err
 	}
 	defer h.lab.close()
@@ -137,11 +130,7 @@ func (h *hunter) hunt(ctx context.Context, began time.Time) error {
 // to themselves have a queue of their own, so that they keep no others waiting.
 func (h *hunter) search(ctx context.Context, all []placement, byPlay [][]placement, rng *rand.Rand) {
 	var workers sync.WaitGroup
-	sharing := trialsPerCore * runtime.GOMAXPROCS(0)
-	if h.lab.shared.RealTTL() > time.Second {
-		sharing *= 2 // they wait all the longer
-	}
-	for i, count := range []int{sharing, cap(h.lab.spare)} {
+	for i, count := range []int{h.lab.room.sharing, h.lab.room.spares} {
 		alone := i == 1
 		other := func(p placement) bool { return p.move.alone != alone }
 		queue := make(chan []placement)

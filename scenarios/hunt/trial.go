@@ -29,6 +29,7 @@ type lab struct {
 	plan   *scenarios.Plan // says which servers
 	dir    string          // for the trials' folders
 	shared *cluster.Cluster
+	room   capacity
 
 	// pool keeps the shared cluster's bystanders running from trial to trial.
 	pool      *client.Pool
@@ -37,6 +38,7 @@ type lab struct {
 	// starting paces the trials. Starting clients is most of a trial's
 	// work, so this keeps the cores busy without starving the trials under way.
 	starting, queueing *semaphore.Weighted
+	underWay           *semaphore.Weighted
 	// spare holds the clusters for trials that need servers to themselves; nil is one yet to be started.
 	spare chan *cluster.Cluster
 
@@ -45,18 +47,18 @@ type lab struct {
 	declared atomic.Pointer[[]locks.Cap]
 }
 
-func newLab(runner *scenarios.Runner, plan *scenarios.Plan, shared *cluster.Cluster, spares int) (*lab, error) {
+func newLab(runner *scenarios.Runner, plan *scenarios.Plan, shared *cluster.Cluster, room capacity) (*lab, error) {
 	dir, err := runner.Supervisor.TempDir()
 	l := &lab{
-		runner: runner, plan: plan, dir: dir, shared: shared,
+		runner: runner, plan: plan, dir: dir, shared: shared, room: room, underWay: semaphore.NewWeighted(int64(room.trials)),
 		starting: semaphore.NewWeighted(int64(max(allNew, runtime.GOMAXPROCS(0)))), queueing: semaphore.NewWeighted(1),
-		spare: make(chan *cluster.Cluster, spares),
+		spare: make(chan *cluster.Cluster, room.spares),
 	}
 	// A shorter stall than this costs no session or renewed lease.
 	longStall := shared.RealTTL() / 4
 	l.pool = client.NewPool(longStall)
 	l.stopPulse = repeat(func() time.Duration { l.pool.Pulse(); return longStall / 10 })
-	for range spares {
+	for range room.spares {
 		l.spare <- nil
 	}
 	return l, err
@@ -158,6 +160,7 @@ func (l *lab) paced(ctx context.Context, plan *scenarios.Plan, opt scenarios.Opt
 	if err := l.awaitTurn(ctx, turn, starts); err != nil {
 		return 0, err
 	}
+	defer l.underWay.Release(1)
 	var ready time.Time
 	started := sync.OnceFunc(func() { l.starting.Release(starts) })
 	defer started()
@@ -186,7 +189,14 @@ func (l *lab) awaitTurn(ctx context.Context, turn priority, starts int64) error 
 		}
 		defer l.queueing.Release(1)
 	}
-	return l.starting.Acquire(ctx, starts)
+	if err := l.underWay.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	err := l.starting.Acquire(ctx, starts)
+	if err != nil {
+		l.underWay.Release(1)
+	}
+	return err
 }
 
 // needs reports whether steps strike a server or a clock, and whether they leave a mark on the servers.
