@@ -21,10 +21,10 @@ type Pool struct {
 
 	longStall time.Duration
 
-	mu      sync.Mutex
-	idle    map[string][]*Seat
-	pulse   time.Time
-	stalled time.Time // the end of the last long stall
+	mu    sync.Mutex
+	idle  map[string][]*Seat
+	pulse time.Time
+	upset time.Time // clients from before this are not used again
 }
 
 // NewPool returns a pool, whose owner must call Pulse much more often than longStall.
@@ -38,32 +38,39 @@ func (p *Pool) Pulse() {
 	defer p.mu.Unlock()
 	now := time.Now()
 	if now.Sub(p.pulse) > p.longStall {
-		p.stalled = now
+		p.upset = now
 	}
 	p.pulse = now
+}
+
+// Upset says that something has befallen every client that is now running.
+func (p *Pool) Upset() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.upset = time.Now()
 }
 
 // take returns a sound seat of that name, or nil.
 func (p *Pool) take(name string) *Seat {
 	p.Pulse() // a stall may have ended this instant
 	for {
-		seat, stalled := p.pop(name)
-		if seat == nil || seat.made.After(stalled) && seat.Process.Conn.Err() == nil {
+		seat, upset := p.pop(name)
+		if seat == nil || seat.made.After(upset) && seat.Process.Conn.Err() == nil {
 			return seat
 		}
 		seat.Close()
 	}
 }
 
-func (p *Pool) pop(name string) (_ *Seat, stalled time.Time) {
+func (p *Pool) pop(name string) (_ *Seat, upset time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	seats := p.idle[name]
 	if len(seats) == 0 {
-		return nil, p.stalled
+		return nil, p.upset
 	}
 	p.idle[name] = seats[1:]
-	return seats[0], p.stalled
+	return seats[0], p.upset
 }
 
 // Close ends the idle clients. It must follow the last Settle.

@@ -54,6 +54,7 @@ func TestAClientThatMayBeTheWorseForItIsEnded(t *testing.T) {
 	for name, happens := range map[string]func(*Loan, *Seat){
 		"its run went wrong": func(l *Loan, _ *Seat) { l.Settle(false) },
 		"it is worn out":     func(l *Loan, s *Seat) { s.runs = maxRuns; l.Settle(true) },
+		"all were upset":     func(l *Loan, _ *Seat) { l.Upset(); l.Settle(true) },
 		"it broke":           func(l *Loan, s *Seat) { l.Settle(true); s.Process.Conn.Close() },
 		"the machine stalled": func(l *Loan, _ *Seat) {
 			l.Settle(true)

@@ -18,7 +18,6 @@ import (
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/locks"
-	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
 	"github.com/lockpick/lockpick/scenarios/client"
 )
@@ -38,12 +37,14 @@ type lab struct {
 	// starting paces the trials. Starting clients is most of a trial's
 	// work, so this keeps the cores busy without starving the trials under way.
 	starting, queueing *semaphore.Weighted
-	underWay           *semaphore.Weighted
+	// underWay keeps them within the room.
+	underWay *semaphore.Weighted
 	// spare holds the clusters for trials that need servers to themselves; nil is one yet to be started.
 	spare chan *cluster.Cluster
 
 	numbers  atomic.Int64
 	finished atomic.Int64
+	leader   atomic.Pointer[cluster.Node] // as last seen
 	declared atomic.Pointer[[]locks.Cap]
 }
 
@@ -146,6 +147,9 @@ func (l *lab) primary(ctx context.Context) *cluster.Node {
 		return nil
 	}
 	leader, _ := l.shared.Leader(ctx) // with none, the trial is not counted either
+	if l.leader.Swap(leader) != leader {
+		l.pool.Upset() // they may still be with the old one
+	}
 	return leader
 }
 
@@ -197,34 +201,6 @@ func (l *lab) awaitTurn(ctx context.Context, turn priority, starts int64) error 
 		l.underWay.Release(1)
 	}
 	return err
-}
-
-// needs reports whether steps strike a server or a clock, and whether they leave a mark on the servers.
-func needs(steps []scenarios.Step) (alone, marks bool) {
-	for _, step := range steps {
-		if len(step.Steps) > 0 {
-			inner, marked := needs(step.Steps)
-			alone, marks = alone || inner, marks || marked
-		}
-		i := slices.IndexFunc(nemesis.Kinds, func(k *nemesis.Kind) bool { return k.Name == step.Verb })
-		if i < 0 {
-			continue
-		}
-		onServer := slices.ContainsFunc(step.Target, func(name string) bool { return !slices.Contains(clients, name) })
-		class := nemesis.Kinds[i].Class
-		alone = alone || onServer || class == nemesis.Clock
-		marks = marks || onServer && (class == nemesis.Clock || class == nemesis.Amnesia || step.For == "")
-	}
-	return alone, marks
-}
-
-// bystanders returns the clients that no fault among the steps touches.
-func bystanders(steps []scenarios.Step) []string {
-	return slices.DeleteFunc(slices.Clone(clients), func(client string) bool {
-		return slices.ContainsFunc(steps, func(s scenarios.Step) bool {
-			return slices.Contains(s.Target, client) || s.At != nil && s.At.Client == client
-		})
-	})
 }
 
 func (l *lab) borrow(ctx context.Context) (*cluster.Cluster, error) {
