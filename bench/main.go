@@ -39,7 +39,7 @@ func main() {
 	flag.Int64Var(&b.huge, "huge", 10_000_000, "events in the longest histories; 0 skips them")
 	flag.DurationVar(&b.loop, "loop", 3*time.Second, "how long to run critical sections")
 	flag.IntVar(&b.repeat, "repeat", 3, "runs of each short measurement, of which the median counts")
-	only := flag.String("parts", "mutex,scaling,sections,libraries,commands,sizes", "which tables to make; long is a ten-minute run")
+	only := flag.String("parts", "commands,sizes,mutex,scaling,sections,libraries", "which tables to make; long is a ten-minute run")
 	flag.Parse()
 	if err := b.run(strings.Split(*only, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

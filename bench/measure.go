@@ -45,6 +45,7 @@ func measure(ctx context.Context, codes []int, program string, args ...string) (
 	if !slices.Contains(codes, state.ExitCode()) {
 		return cost{}, fmt.Errorf("%s: %s, but should exit with one of %v\n%s%s", cmd, state, codes, &stderr, stdout)
 	}
+	// Linux counts our own size too, so the parts that make us grow come last.
 	peak := int64(state.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // It is narrower on 32-bit systems.
 	if runtime.GOOS != "darwin" {
 		peak <<= 10

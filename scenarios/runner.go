@@ -39,6 +39,8 @@ type Options struct {
 	KeyPrefix string
 	// Loan, if set, gives the run clients that are already running on that cluster, and gets them back.
 	Loan *client.Loan
+	// ServerStall, if set, returns how long that cluster has stalled so far. The run records its share.
+	ServerStall func() time.Duration
 	// GiveUp skips the remaining steps once a client has waited out the recovery bound in vain.
 	GiveUp bool
 	// Ready, if set, is told the lock's caps once the clients have started.
@@ -131,6 +133,9 @@ func (r *Runner) Run(ctx context.Context, p *Plan, opt Options) (err error) {
 	}
 	if opt.Progress == nil {
 		opt.Progress = func(string) {}
+	}
+	if opt.ServerStall == nil {
+		opt.ServerStall = func() time.Duration { return 0 }
 	}
 	file, err := claim(opt.Dir)
 	if err != nil {

@@ -24,9 +24,12 @@ func (s *session) watch(ctx context.Context) (stop func()) {
 	var done sync.WaitGroup
 	done.Go(func() {
 		var stalled time.Time // the end of the last long stall, which excuses a driver too
+		noted := s.opt.ServerStall()
 		for last, n := time.Now(), 0; sleep(ctx, tick) == nil; n++ {
 			now := time.Now()
-			if late := now.Sub(last) - tick; late > stall {
+			servers := s.opt.ServerStall()
+			if late := max(now.Sub(last)-tick, servers-noted); late > stall {
+				noted = servers
 				s.note(history.Stall, history.Value{Duration: late}, nil)
 				s.stalled.Add(int64(late))
 				if late > time.Second {

@@ -55,7 +55,7 @@ const (
 	Setup Func = "setup" // a key's record before any use: N
 	Final Func = "final" // a key's record after the run: N, Version, Effects
 	Step  Func = "step"  // a step fired: Step (from 1) and Text; with Error, it did not
-	Stall Func = "stall" // the machine stood still for Duration, ending at this event's time
+	Stall Func = "stall" // the machine, or servers that no fault struck, stood still for Duration, ending at this event's time
 	End   Func = "end"   // last event; with Error, the harness failed or was interrupted
 
 	// Fault is invoked just before a fault is applied, with Fault, Kind, Class,

@@ -266,27 +266,26 @@ func (h *hunter) learnPlay(ctx, timed context.Context, p *play) error {
 }
 
 func (h *hunter) showProgress(began time.Time) (stop func()) {
-	return repeat(func() time.Duration {
+	return repeat(func(context.Context) time.Duration {
 		h.Progress(fmt.Sprintf("%3.0f s  %d trials; %s", time.Since(began).Seconds(), h.lab.finished.Load(), h.log.status()))
 		return max(2*time.Second, time.Since(began)/10)
 	})
 }
 
 // repeat calls f, and again after each pause that f returns, until stopped.
-func repeat(f func() (pause time.Duration)) (stop func()) {
-	done := make(chan struct{})
+func repeat(f func(context.Context) (pause time.Duration)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
-		for {
+		for ctx.Err() == nil {
 			select {
-			case <-done:
-				return
-			case <-time.After(f()):
+			case <-ctx.Done():
+			case <-time.After(f(ctx)):
 			}
 		}
 	})
 	return func() {
-		close(done)
+		cancel()
 		ticking.Wait()
 	}
 }

@@ -31,8 +31,9 @@ type lab struct {
 	room   capacity
 
 	// pool keeps the shared cluster's bystanders running from trial to trial.
-	pool      *client.Pool
-	stopPulse func()
+	pool  *client.Pool
+	gauge *gauge
+	stops []func() // of what watches the machine and the servers
 
 	// starting paces the trials. Starting clients is most of a trial's
 	// work, so this keeps the cores busy without starving the trials under way.
@@ -58,7 +59,16 @@ func newLab(runner *scenarios.Runner, plan *scenarios.Plan, shared *cluster.Clus
 	// A shorter stall than this costs no session or renewed lease.
 	longStall := shared.RealTTL() / 4
 	l.pool = client.NewPool(longStall)
-	l.stopPulse = repeat(func() time.Duration { l.pool.Pulse(); return longStall / 10 })
+	l.gauge = &gauge{ttl: shared.RealTTL()}
+	l.stops = []func(){
+		repeat(func(context.Context) time.Duration { l.pool.Pulse(); return longStall / 10 }),
+		repeat(func(ctx context.Context) time.Duration {
+			if l.gauge.take(ctx, shared.AwaitServing) > longStall {
+				l.pool.Upset()
+			}
+			return longStall / 2
+		}),
+	}
 	for range room.spares {
 		l.spare <- nil
 	}
@@ -70,7 +80,9 @@ func (l *lab) caps() []locks.Cap { return *cmp.Or(l.declared.Load(), new([]locks
 
 // close must follow the last trial.
 func (l *lab) close() {
-	l.stopPulse()
+	for _, stop := range l.stops {
+		stop()
+	}
 	l.pool.Close()
 	for range cap(l.spare) {
 		if c := <-l.spare; c != nil {
@@ -117,6 +129,9 @@ func (l *lab) run(ctx context.Context, s *scenarios.Scenario, opt scenarios.Opti
 			return nil, err
 		}
 		defer func() { l.giveBack(opt.Cluster, marks || err != nil) }()
+	}
+	if !alone {
+		opt.ServerStall = l.gauge.stall
 	}
 	// What is learnt or found must hold for the new processes that `lockpick run` starts.
 	if !alone && turn == ordinary {
@@ -168,6 +183,7 @@ func (l *lab) paced(ctx context.Context, plan *scenarios.Plan, opt scenarios.Opt
 	var ready time.Time
 	started := sync.OnceFunc(func() { l.starting.Release(starts) })
 	defer started()
+	time.Sleep(l.gauge.breather())
 	opt.Ready = func(caps []locks.Cap) {
 		l.declared.Store(&caps)
 		ready = time.Now()
