@@ -65,7 +65,7 @@ func TestNoElapsedCheckTrustsALateQuorum(t *testing.T) {
 	nodes, cfg := redistest.Start(t, 1, 200*time.Millisecond)
 	cfg.Params["node-timeout"] = "1m"
 	lock := lt.Open(t, redlockNoElapsedCheck, cfg)
-	time.AfterFunc(2*cfg.TTL, nodes[0].Hold("evalsha"))
+	time.AfterFunc(2*cfg.TTL, nodes[0].Hold("set"))
 	lt.Grant(t, lock)
 }
 

@@ -11,11 +11,6 @@ import (
 	"github.com/lockpick/lockpick/locks/redis"
 )
 
-// setScript returns whoever has the key afterwards.
-var setScript = goredis.NewScript(`
-	if redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return ARGV[1] end
-	return redis.call('GET', KEYS[1])`)
-
 // Ballot is one attempt, with its own random value, and what each node made of it.
 type Ballot struct {
 	lock       *Lock
@@ -45,9 +40,11 @@ func (b *Ballot) set(ctx context.Context, node int) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.lock.timeout)
 	defer cancel()
-	holder, err := setScript.Run(ctx, b.lock.nodes[node], []string{b.key}, b.value, b.lock.ttl.Milliseconds()).Text()
-	if err == nil && holder != b.value {
-		err = taken{holder}
+	client := b.lock.nodes[node]
+	err := client.Do(ctx, "SET", b.key, b.value, "NX", "PX", b.lock.ttl.Milliseconds()).Err()
+	if errors.Is(err, goredis.Nil) {
+		// The refusal stands, even if its holder has gone by now or the answer is lost.
+		err = taken{holder: client.Get(ctx, b.key).Val()}
 	}
 	b.sets[node].err = err
 	close(b.sets[node].done)

@@ -62,7 +62,7 @@ func Open(ctx context.Context, cfg locks.Config) (*Lock, error) {
 		l.nodes = append(l.nodes, redis.NewClient(addr, timeout))
 	}
 	votes := l.pollFor(ctx, 500*time.Millisecond, func(ctx context.Context, node int) error {
-		return redis.Scripts{Client: l.nodes[node]}.Load(ctx, setScript)
+		return redis.Scripts{Client: l.nodes[node]}.Load(ctx)
 	})
 	if votes.yes < l.Quorum {
 		return nil, errors.Join(l.tooFew(votes), l.Close())

@@ -17,7 +17,7 @@ const linger = 20 * time.Millisecond
 // locks.ErrLost are a no; after any other error nobody knows.
 type question func(ctx context.Context, node int) error
 
-// taken is a node's refusal to set a key.
+// taken is a node's refusal to set a key. The holder is empty if unknown.
 type taken struct{ holder string }
 
 func (taken) Error() string { return "the key is taken" }
@@ -35,7 +35,9 @@ func (t *tally) count(answer error) {
 		t.yes++
 	case refused:
 		t.no++
-		t.rivals[refusal.holder]++
+		if refusal.holder != "" {
+			t.rivals[refusal.holder]++
+		}
 	case errors.Is(answer, locks.ErrLost):
 		t.no++
 	default:

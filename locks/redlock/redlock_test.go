@@ -61,12 +61,12 @@ func TestASlowNodeDelaysNothingAndIsCleanedUp(t *testing.T) {
 	nodes, cfg := redistest.Start(t, 5, time.Minute)
 	cfg.Params["node-timeout"] = "1h"
 	lock := lt.Open(t, Kind, cfg)
-	deliver := nodes[0].Hold("evalsha")
+	deliver := nodes[0].Hold("set")
 	grant := lt.Grant(t, lock)
 	lt.Is(t, grant.Release(t.Context()), nil)
 	before := nodes[0].CommandCount()
 	deliver()
-	const setAndFree = 5 // two scripts, which call SET, GET and DEL
+	const setAndFree = 4 // SET, and a script that calls GET and DEL
 	lt.Await(t, "the slow node catches up", func() bool { return nodes[0].CommandCount() >= before+setAndFree })
 	awaitKeys(t, nodes, false, false, false, false, false)
 }
@@ -76,7 +76,7 @@ func TestUnansweredQuorumQualifiesTheRelease(t *testing.T) {
 	cfg.Params["node-timeout"] = "200ms"
 	lock := lt.Open(t, Kind, cfg)
 	for _, node := range nodes[:3] {
-		node.Hold("evalsha")
+		node.Hold("set")
 	}
 	grant, err := lock.Acquire(t.Context(), locks.Request{Key: "k", Wait: time.Minute})
 	lt.Is(t, err, nil)
