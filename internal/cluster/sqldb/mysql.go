@@ -125,6 +125,8 @@ func (mysql) admin(n *cluster.Node) (driver.Connector, error) {
 	return gomysql.NewConnector(cfg)
 }
 
+func (mysql) tidy(*cluster.Node) {}
+
 // settle points a replica at its primary. It asks for what follows the last
 // transaction that it applied, so doing this again after a crash repeats none.
 func (m mysql) settle(ctx context.Context, n *cluster.Node, r role) error {

@@ -182,6 +182,13 @@ func (p postgres) settle(_ context.Context, n *cluster.Node, _ role) error {
 	return doomSegment(n.Dir)
 }
 
+// tidy is for a server that was killed as it started, before it could settle.
+func (p postgres) tidy(n *cluster.Node) {
+	if !p.contained {
+		_ = doomSegment(n.Dir) // as a rule there is none
+	}
+}
+
 func (p postgres) promote(ctx context.Context, n *cluster.Node) error {
 	_, err := ask[bool](ctx, p, n, "SELECT pg_promote(wait => false)")
 	return err

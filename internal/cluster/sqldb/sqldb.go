@@ -34,6 +34,8 @@ type engine interface {
 	admin(n *cluster.Node) (driver.Connector, error)
 	// settle is called until it succeeds after each start, to do what needs a running server.
 	settle(ctx context.Context, n *cluster.Node, r role) error
+	// tidy removes what a dead server has left outside its folder.
+	tidy(n *cluster.Node)
 	// promote makes a replica apply what it has received, stop following and take writes.
 	promote(ctx context.Context, n *cluster.Node) error
 }
@@ -103,6 +105,7 @@ func (s *service) Boot(ctx context.Context, c *cluster.Cluster) error {
 	}
 	for _, n := range c.Servers {
 		n.Prepare = s.preparer(n)
+		c.OnClose(func() { s.engine.tidy(n) })
 	}
 	// In turn, because MySQL waits a second after failing to reach its primary.
 	for _, n := range c.Servers {

@@ -182,6 +182,30 @@ func wipedPrimary(r rig) {
 	r.must(r.has(replica, 1))
 }
 
+func TestAPostgresKilledAsItStartsLeavesNoSharedMemory(t *testing.T) {
+	c := clustertest.Start(t, Postgres, 1, time.Second)
+	n := c.Servers[0]
+	pidFile := filepath.Join(n.Dir, "postmaster.pid")
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := errors.Join(n.Kill(), os.Remove(pidFile)); err != nil || n.Start(ended) == nil {
+		t.Fatalf("it did not stop, or else started in full: %v", err)
+	}
+	var key, id int
+	err := c.Await(t.Context(), "its segment", func(context.Context) error {
+		text, _ := os.ReadFile(pidFile)
+		_, err := fmt.Sscan(strings.Split(string(text)+"\n\n\n\n\n\n", "\n")[6], &key, &id)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Close()
+	if _, err := unix.SysvShmCtl(id, unix.IPC_STAT, new(unix.SysvShmDesc)); err == nil {
+		t.Errorf("segment %d outlived its server", id)
+	}
+}
+
 func TestAKilledPostgresLeavesNoSharedMemory(t *testing.T) {
 	n := clustertest.Start(t, Postgres, 1, time.Second).Servers[0]
 	for range 2 {
