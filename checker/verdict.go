@@ -22,6 +22,7 @@ const (
 	Truthful     Property = "truthful"
 	Recovery     Property = "recovery"
 	Retention    Property = "retention"
+	Resilience   Property = "resilience"
 	Reentrancy   Property = "reentrancy"
 	Fairness     Property = "fairness"
 	Try          Property = "try"

@@ -61,7 +61,8 @@ type Cap string
 const (
 	CapToken      Cap = "token"
 	CapExtend     Cap = "extend"
-	CapRenews     Cap = "renews" // the lease or session is kept alive in the background
+	CapRenews     Cap = "renews"     // the lease or session is kept alive in the background
+	CapConnection Cap = "connection" // the lock ends with the connection that took it
 	CapReentrant  Cap = "reentrant"
 	CapFair       Cap = "fair"
 	CapTry        Cap = "try"        // a wait of zero answers without waiting for the holder
@@ -72,7 +73,7 @@ const (
 )
 
 // Caps lists every cap.
-var Caps = []Cap{CapToken, CapExtend, CapRenews, CapReentrant, CapFair, CapTry, CapConcurrent, CapCancel, CapStore, CapLockless}
+var Caps = []Cap{CapToken, CapExtend, CapRenews, CapConnection, CapReentrant, CapFair, CapTry, CapConcurrent, CapCancel, CapStore, CapLockless}
 
 // Config is what a lock is opened with.
 type Config struct {

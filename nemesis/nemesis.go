@@ -161,7 +161,7 @@ func (n *Nemesis) apply(ctx context.Context, in *Injection) error {
 
 func (n *Nemesis) announce(in *Injection, strikes bool) {
 	s := in.strike
-	value := history.Value{Kind: s.Kind.Name, Class: string(s.Kind.Class), Text: s.Kind.Tell(s)}
+	value := history.Value{Kind: s.Kind.Name, Class: string(s.Kind.Class), Text: s.Kind.Tell(s), Delay: s.Delay + s.Jitter, By: s.By}
 	if s.At != nil && !slices.Contains(s.Kind.Needs, "at") {
 		value.Text += " at " + s.At.String()
 	}

@@ -116,7 +116,9 @@ type Value struct {
 	Clients []string `json:"clients,omitempty"` // those whose process or links the fault touches
 	Nodes   []string `json:"nodes,omitempty"`
 	// Private says that the fault is on those clients' own links, and leaves the nodes themselves alone.
-	Private bool `json:"private,omitempty"`
+	Private bool          `json:"private,omitempty"`
+	Delay   time.Duration `json:"delay,omitempty"` // the most that a latency adds to a message
+	By      time.Duration `json:"by,omitempty"`    // how far a clock is moved
 
 	Step     int           `json:"step,omitempty"`
 	Steps    int           `json:"steps,omitempty"`

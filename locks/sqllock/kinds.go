@@ -11,7 +11,7 @@ var (
 	params = map[string]string{"timeout": "how long to wait for the server at each step (default 2s)"}
 
 	// A lock that lasts as long as its connection needs no renewing, which is what CapRenews promises.
-	namedCaps    = []locks.Cap{locks.CapRenews, locks.CapReentrant, locks.CapTry, locks.CapConcurrent, locks.CapCancel}
+	namedCaps    = []locks.Cap{locks.CapRenews, locks.CapConnection, locks.CapReentrant, locks.CapTry, locks.CapConcurrent, locks.CapCancel}
 	locklessCaps = []locks.Cap{locks.CapStore, locks.CapLockless, locks.CapConcurrent}
 
 	openNamed = Opener(func(s *Server) locks.Lock { return NewNamed(s, s.Functions()) })
@@ -55,7 +55,7 @@ var RowKind = locks.Kind{
 	Name:     "sql-for-update",
 	Summary:  "SELECT FOR UPDATE on the protected row, released by the commit",
 	Backends: both,
-	Caps:     []locks.Cap{locks.CapStore, locks.CapRenews, locks.CapTry, locks.CapConcurrent, locks.CapCancel},
+	Caps:     []locks.Cap{locks.CapStore, locks.CapRenews, locks.CapConnection, locks.CapTry, locks.CapConcurrent, locks.CapCancel},
 	Params:   params,
 	Open:     Opener(func(s *Server) locks.Lock { return Row{s, "FOR UPDATE"} }),
 }
