@@ -38,6 +38,7 @@ var properties = []struct {
 	{Truthful, "a free lock never answers busy", needsLock | needsContention, "", newTruthful},
 	{Recovery, "the lock can be had again in time", needsLock, "", newRecovery},
 	{Retention, "a healthy holder keeps the lock for its lease", needsLock | needsContention, "", newRetention},
+	{Resilience, "a mild fault costs no lease, and no client stays broken", needsLock, "", newResilience},
 	{Reentrancy, "a holder can enter again, and its last release frees the lock", needsLock | needsContention, capReentrant, newReentrancy},
 	{Fairness, "waiters are served in the order they came", needsLock | needsContention, capFair, newFairness},
 	{Try, "a try answers without waiting for the holder", needsLock | needsContention, capTry, newTry},
@@ -74,6 +75,7 @@ func Check(r *history.Reader) (*Report, error) {
 	t := newTracker(w, func(e *event) {
 		conduct.observe(e)
 		tally.observe(e)
+		w.stranded.observe(e)
 		for _, j := range judges {
 			j.observe(e)
 		}

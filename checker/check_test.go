@@ -42,7 +42,7 @@ func TestCaps(t *testing.T) {
 	for caps, want := range map[string][]Property{
 		"token,reentrant,fair,try": nil,
 		"extend":                   {TokenOrder, Reentrancy, Fairness, Try},
-		"lockless,token":           {Exclusion, TokenOrder, OwnerRelease, Truthful, Recovery, Retention, Reentrancy, Fairness, Try},
+		"lockless,token":           {Exclusion, TokenOrder, OwnerRelease, Truthful, Recovery, Retention, Resilience, Reentrancy, Fairness, Try},
 	} {
 		report := checkRun(t, caps, contended)
 		for _, p := range Properties() {
@@ -63,12 +63,17 @@ func TestConvertedLogs(t *testing.T) {
 		{Exclusion, row{"overlap with an outer grant", Inconclusive, "a acquire g1 ok; a acquire g2 ok; a release g2 ok; b acquire g3 ok; b release g3 ok; a release g1 ok"}},
 		{Exclusion, row{"overlap after a lost grant", Inconclusive, "a acquire ok; b acquire ok; b release fail; c acquire ok; c release ok; a release ok"}},
 		{Exclusion, row{"overlap around a lost grant", Inconclusive, "a acquire ok; b acquire ok; c acquire ok; b release fail; c release ok; a release ok"}},
-		{Exclusion, row{"a grant that came dead", Upheld, "a acquire ok; b acquire ok; b release fail; a release ok"}},
-		{Exclusion, row{"a known crash", Upheld, "a acquire ok; b acquire ok; a exit; b release ok"}},
-		{Exclusion, row{"overlap after many crashes", Inconclusive, strings.Repeat("a acquire ok; b acquire ok; a exit; b release ok;", maxOvertaken) + "a acquire ok; b acquire ok"}},
-		{Exclusion, row{"a known expiry", Upheld, "a acquire ok; b acquire ok; b release ok; a release fail"}},
+		{Exclusion, row{"a grant that may have come dead", Inconclusive, "a acquire ok; b acquire ok; b release fail; a release ok"}},
+		{Exclusion, row{"a crash that may have come after both held it", Inconclusive, "a acquire ok; b acquire ok; a exit; b release ok"}},
+		{Exclusion, row{"overlap after many crashes", Inconclusive, strings.Repeat("a acquire ok; b acquire ok; a exit; b release ok;", maxUnreleased) + "a acquire ok; b acquire ok"}},
+		{Exclusion, row{"an expiry or a double grant", Inconclusive, "a acquire ok; b acquire ok; b release ok; a release fail"}},
+		{Exclusion, row{"a known expiry", Upheld, "a init ttl=1s; a acquire ok; b acquire fail; @1100; b acquire ok; b release ok; a release fail"}},
+		{Exclusion, row{"a double grant within the TTL", Refuted, "a init ttl=1s; a acquire ok; @100; b acquire ok; b release ok; a release fail"}},
+		{Exclusion, row{"a release at the same time", Upheld, "a init ttl=1s; a acquire ok; b acquire fail; b acquire ok; =; a release ok"}},
+		{Truthful, row{"a rival asks at the same time", Upheld, "a acquire ok; a release ok; a acquire ok; a release ok; b acquire fail; =; a acquire ok"}},
+		{Truthful, row{"a release answered at the same time", untested, "a acquire ok; a release ok; =; b acquire fail"}},
 		{Exclusion, row{"overlap with checks", Refuted, "a acquire ok; b acquire ok; b check ok; a extend ok"}},
-		{Exclusion, row{"a check is about the latest grant", Upheld, "a acquire ok; b acquire ok; b check ok; a check fail; b release ok; a acquire ok; a check ok"}},
+		{Exclusion, row{"a check is about the latest grant", Upheld, "a init ttl=1s; a acquire ok; b acquire fail; @1100; b acquire ok; b check ok; a check fail; b release ok; a acquire ok; a check ok"}},
 		{TokenOrder, row{"tokens without init", Refuted, "a acquire ok token=2; a release ok; b acquire ok token=1"}},
 		{Truthful, row{"held since before the log", untested, "b acquire fail; a release ok"}},
 		{Recovery, row{"no bound", untested, "a acquire ok; a release ok; b acquire ...; @60000; b ...acquire fail"}},

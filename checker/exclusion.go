@@ -2,12 +2,13 @@ package checker
 
 import "time"
 
-// exclusion looks for certain holds of two owners that overlap.
+// exclusion looks for certain holds of two owners that overlap, and for broken promises.
 type exclusion struct {
-	w          *world
-	keys       perKey[exclusionKey]
-	longest    overlap
-	overtaking overtaking
+	w        *world
+	keys     perKey[exclusionKey]
+	longest  overlap
+	promises promises
+	keptOut  keptOut
 }
 
 type exclusionKey struct {
@@ -34,7 +35,7 @@ func (o *overlap) consider(rival hold) {
 }
 
 func newExclusion(w *world) judge {
-	return &exclusion{w: w, overtaking: overtaking{rivals: map[*grant][]*grant{}}}
+	return &exclusion{w: w, promises: promises{w: w, broken: suspects{w: w}}, keptOut: keptOut{w: w}}
 }
 
 func (x *exclusion) observe(e *event) {
@@ -48,9 +49,8 @@ func (x *exclusion) observe(e *event) {
 	case claimMade, claimDenied, claimUnknown:
 		x.answer(e)
 	}
-	if !x.w.scripted {
-		x.overtaking.observe(e)
-	}
+	x.promises.observe(e)
+	x.keptOut.observe(e)
 }
 
 func (x *exclusion) answer(e *event) {
@@ -70,9 +70,8 @@ func (x *exclusion) result() Result {
 	if x.longest.length > 0 {
 		return refuted(x.longest.witness())
 	}
-	if a, b := x.overtaking.first(); a != nil {
-		return inconclusive("%s was granted the lock (line %d) before %s had released it (granted on line %d), "+
-			"and no checks say whether both held it: log a check before each release", b.owner, b.granted.Line, a.owner, a.granted.Line)
+	if result, found := x.promises.result(); found {
+		return result
 	}
 	var keys, grants, claims int64
 	for _, key := range x.w.keys {
@@ -80,6 +79,7 @@ func (x *exclusion) result() Result {
 			keys, grants, claims = keys+1, grants+k.grants, claims+k.claims
 		}
 	}
+	keptOut := x.keptOut.count()
 	switch {
 	case keys == 0:
 		return unexercised(noContention)
@@ -87,8 +87,11 @@ func (x *exclusion) result() Result {
 		return unexercised("the lock was never granted")
 	case claims == 0 && x.w.scripted:
 		return unexercised("no holder ever confirmed that it held the lock")
+	case keptOut == 0:
+		return unexercised("no rival was seen to be refused, or kept waiting, during a hold")
 	}
-	return upheld("%s and %s on %s, with no overlap", count(grants, "grant"), count(claims, "claim"), count(keys, "contended key"))
+	return upheld("%s and %s on %s, with no overlap; a rival was kept out %s",
+		count(grants, "grant"), count(claims, "claim"), count(keys, "contended key"), count(keptOut, "time"))
 }
 
 func (o overlap) witness() *Witness {

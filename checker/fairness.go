@@ -28,7 +28,7 @@ func (f *fairness) observe(e *event) {
 	q, g := f.keys.of(e.key), e.grant
 	sound := f.w.healthy(g) && !g.cancelled
 	switch b := q.youngestSound; {
-	case sound && behind(b, g):
+	case sound && behind(b, g) && b.granted.Time < e.Time:
 		f.suspects.add(b.granted.Time-g.owner.ttl, g.owner.ttl, func() *Witness { return overtaken(g, b) })
 	case behind(q.youngest, g):
 		f.excused = true

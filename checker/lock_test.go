@@ -4,26 +4,6 @@ import "testing"
 
 const aHolds = "a acquire g1 ok; a check g1 ok;"
 
-func TestExclusion(t *testing.T) {
-	runTable(t, Exclusion, "", []row{
-		{"both claim", Refuted, aHolds + "b acquire g2 ok; b check g2 ok; a check g1 ok"},
-		{"an extend claims", Refuted, aHolds + "b acquire g2 ok; a extend g1 ok; b check g2 ok"},
-		{"answered after the rival has gone", Refuted, aHolds + "b acquire g2 ok; a check g1 ...; b check g2 ok; b release g2 ok; a ...check g1 ok"},
-		{"a claim after lost", Refuted, aHolds + "b acquire g2 ok; b check g2 ok; a check g1 fail; b release g2 ok; a check g1 ok"},
-		{"with its former self", Refuted, aHolds + "a check g1 ...; a exit; a init; a ...check g1 info; b acquire g2 ok; a acquire g3 ok; a check g3 ok; b check g2 ok"},
-		{"sent before the rival's grant", Upheld, aHolds + "a check g1 ...; b acquire g2 ok; b check g2 ok; a ...check g1 ok"},
-		{"the old holder knows", Upheld, aHolds + "b acquire g2 ok; b check g2 ok; a check g1 fail; a release g1 ok"},
-		{"a grant that arrives dead", Upheld, "b acquire g2 ...;" + aHolds + "b ...acquire g2 ok; b check g2 fail; a check g1 ok"},
-		{"a claim after release", Upheld, aHolds + "a release g1 ...; b acquire g2 ok; b check g2 ok; a ...release g1 info; a check g1 ok"},
-		{"one owner, nested", Upheld, aHolds + "a acquire g2 ok; a check g2 ok; a check g1 ok; b acquire g3 fail"},
-		{"a rival's unknown is contention", Upheld, "b acquire g2 info;" + aHolds},
-		{"a crashed holder is contention", Upheld, aHolds + "a exit; b acquire g2 ok"},
-		{"other keys", untested, aHolds + "b acquire g2 ok key=j; b check g2 ok key=j; a check g1 ok"},
-		{"taking turns", untested, aHolds + "a release g1 ok; b acquire g2 ok; b check g2 ok"},
-		{"never confirmed", untested, "a acquire g1 ok; a check g1 info; b acquire g2 fail"},
-	})
-}
-
 func TestTokenOrder(t *testing.T) {
 	const both = "a acquire g1 ...; b acquire g2 ...;"
 	runTable(t, TokenOrder, "token,reentrant", []row{

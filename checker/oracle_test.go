@@ -95,7 +95,8 @@ func TestAgainstEveryPairOfGrants(t *testing.T) {
 	refutations := map[Property]int{}
 	for seed := range uint64(runs) {
 		lines, grants := randomRun(rand.New(rand.NewPCG(seed, 0)))
-		report := checkRun(t, "token", lines)
+		// Under a fault no grant is in calm, which leaves certain holds to decide exclusion.
+		report := checkRun(t, "token", "fault n1;"+lines)
 		for p, violates := range oracles {
 			want := false
 			for _, a := range grants {

@@ -98,7 +98,7 @@ func (o *ownerRelease) suspect(s *staleCall, e *event, outcome, text string) {
 			about(a, b, e.grant).citeGrant(a).citeGrant(b).
 			cite(call.sent, "%s calls %s on a grant that is no longer its own", a.owner, call.f).
 			cite(e.at, text, e.owner)
-	})
+	}).unless(e.tied())
 }
 
 func (o *ownerRelease) result() Result {

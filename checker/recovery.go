@@ -2,6 +2,7 @@ package checker
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
@@ -17,6 +18,7 @@ type recovery struct {
 
 	crashes, expiries, faults, releases int64
 	slowest, takeover, succession       time.Duration
+	untimed                             string // a takeover that was late, but under a fault throughout
 }
 
 type recoveryKey struct {
@@ -28,8 +30,9 @@ type recoveryKey struct {
 
 	// Rivals have been asking from one to the other, with no long break.
 	askingFrom, askingTo mark
-	refused              bool // since the lock was vacated
-	reported             mark // the start of the last wait that went past the bound
+	asker                *owner // the only one of them, if it has had nothing but errors
+	refused              bool   // since the lock was vacated
+	reported             mark   // the start of the last wait that went past the bound
 }
 
 func newRecovery(w *world) judge { return &recovery{w: w, suspects: suspects{w: w}} }
@@ -108,8 +111,13 @@ func (r *recovery) overdue(key *key, asking mark) bool {
 
 // ask extends the spell of asking by a request that has just been answered.
 func (r *recovery) ask(k *recoveryKey, e *event) {
-	if !k.askingTo.happened() || e.sent.Time-k.askingTo.Time > r.w.bound/2 || e.sent.Line < k.askingFrom.Line {
+	if !k.askingTo.happened() || e.sent.Time-k.askingTo.Time > r.w.bound/2 {
+		k.askingFrom, k.asker = e.sent, e.owner
+	} else if e.sent.Line < k.askingFrom.Line {
 		k.askingFrom = e.sent
+	}
+	if k.asker != e.owner || !e.failedEarly() {
+		k.asker = nil
 	}
 	k.askingTo = e.at
 }
@@ -119,7 +127,8 @@ func (r *recovery) refused(k *recoveryKey, e *event) {
 	if start, running := r.clock(e.key); running && e.sent.Line >= max(start.Line, k.settled.Line) || k.crashed.happened() {
 		k.refused = true
 	}
-	if r.overdue(e.key, k.askingFrom) {
+	// One client's errors say nothing of the lock, which others might get.
+	if k.asker == nil && r.overdue(e.key, k.askingFrom) {
 		text := "%s has still not been granted the lock"
 		if e.phase == askBusy {
 			text = "%s is told that the lock is still busy"
@@ -130,14 +139,24 @@ func (r *recovery) refused(k *recoveryKey, e *event) {
 
 func (r *recovery) granted(k *recoveryKey, e *event) {
 	start, running := r.clock(e.key)
+	if !running {
+		// Under a fault, or beside an overdue holder, a grant counts only if it is timely all the same.
+		start = k.vacated
+		if before := e.key.latest; before != nil && before.open() && before.claimed.Line > start.Line {
+			start = before.claimed
+		}
+	}
 	took := e.Time - start.Time
 	switch {
 	case r.overdue(e.key, e.sent):
 		r.report(e.grant, e.sent, "%s is granted the lock at last")
-	case r.w.bound > 0 && (!running || took <= r.w.bound):
-		if r.credit(k, e) && running {
+	case r.w.bound > 0 && took <= r.w.bound:
+		if r.credit(k, e) {
 			r.slowest = max(r.slowest, took)
 		}
+	case r.w.bound > 0 && !running && k.crashed.happened() && e.Time-e.sent.Time > r.w.bound/2:
+		r.untimed = fmt.Sprintf("%q was taken over %s after its holder's crash, and the bound is %s, but a fault was active that may explain that",
+			e.key.name, brief(took), r.w.bound)
 	}
 	*k = recoveryKey{vacated: e.at}
 }
@@ -182,7 +201,7 @@ func (r *recovery) report(g *grant, asking mark, text string) {
 		}
 		return w.about(g).cite(asking, "rivals ask for the lock from here on").
 			cite(start, "the backend serves, and no fault is active").cite(now, text, g.owner)
-	})
+	}).unless(func() bool { return r.w.stranded.explains(g.key, start.Time, now.Time) })
 }
 
 func (r *recovery) result() Result {
@@ -193,15 +212,19 @@ func (r *recovery) result() Result {
 		return unexercised("no client declared a TTL or a bound")
 	}
 	for _, key := range r.w.keys {
-		if r.keys.of(key).refused && key.holders == 0 {
+		switch k := r.keys.of(key); {
+		case !k.refused || key.holders > 0 || r.w.stranded.explains(key, k.askingTo.Time, k.askingTo.Time):
+		case k.asker != nil:
+			return inconclusive("%s's acquires of %q ended in errors, and no other client asked for it", k.asker, key.name)
+		default:
 			return inconclusive("nobody got %q again, but rivals did not keep asking until the bound of %s had passed", key.name, r.w.bound)
 		}
 	}
+	if r.untimed != "" {
+		return inconclusive("%s", r.untimed)
+	}
 	if r.crashes+r.expiries+r.faults+r.releases == 0 {
 		return unexercised("no rival asked in time after a release, a crash or a fault")
-	}
-	if r.slowest == 0 {
-		return upheld("granted again after %s, before the bound of %s had begun to run", r.causes(), r.w.bound)
 	}
 	return upheld("granted again after %s; the slowest took %s of the %s allowed", r.causes(), brief(r.slowest), r.w.bound)
 }

@@ -111,7 +111,7 @@ func (r *reentrancy) freedEarly(n *nest, e *event, text string) {
 			cite(was.inner.granted, "%s is granted it again", g.owner).citeGrant(g).
 			cite(was.partial, "%s releases one grant and keeps another", g.owner).
 			cite(e.at, text, e.owner)
-	})
+	}).unless(e.tied())
 }
 
 func (r *reentrancy) neverFreed(n *nest, e *event) {
@@ -128,7 +128,7 @@ func (r *reentrancy) neverFreed(n *nest, e *event) {
 			cite(was.partial, "%s releases one grant and keeps another", o).
 			cite(was.left.released, "%s releases that one too", o).
 			cite(e.at, "%s is told that the lock is busy", e.owner)
-	})
+	}).unless(e.tied())
 }
 
 func (r *reentrancy) result() Result {

@@ -44,7 +44,7 @@ func (r *retention) observe(e *event) {
 func (r *retention) judgeLoss(e *event) {
 	g, ttl := e.grant, e.owner.ttl
 	// However long the wait, a lease must not be over by the time it is handed out.
-	atOnce := !g.folded && !g.claimed.happened() && e.sent.Time-g.granted.Time < ttl/10 && e.Time-g.granted.Time < ttl/4
+	atOnce := g.owner.watched && !g.folded && !g.claimed.happened() && e.sent.Time-g.granted.Time < ttl/10 && e.Time-g.granted.Time < ttl/4
 	if !atOnce && e.Time >= g.surelyLeased() {
 		return
 	}

@@ -2,6 +2,7 @@ package checker
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -20,7 +21,10 @@ import (
 //	a ...acquire g1 ok         only the completion
 //	store final n=3            an event that stands alone
 //	fault a                    a fault on a client (or on node n1), seen to bite
+//	fault a kind=latency delay=9ms
+//	heal                       the latest fault is taken off
 //	serving
+//	=                          the next event has the same time as the last
 type script struct {
 	out    bytes.Buffer
 	now    time.Duration
@@ -39,23 +43,36 @@ func (s *script) line(words []string) {
 	case first[0] == '@':
 		ms, _ := strconv.Atoi(first[1:])
 		s.now = time.Duration(ms) * time.Millisecond
+	case first == "=":
+		s.now -= time.Microsecond
+	case first == "heal":
+		s.emit(history.Event{Process: history.Nemesis, Type: history.Info, F: history.Heal, Value: history.Value{Fault: s.faults}})
 	case first == "serving":
 		s.emit(history.Event{Process: history.Nemesis, Type: history.Info, F: history.Serving})
 	case first == "fault":
-		s.faults++
-		e := history.Event{Process: history.Nemesis, Type: history.Invoke, F: history.Fault, Value: history.Value{Fault: s.faults, Clients: words[1:2]}}
-		if words[1] == "n1" {
-			e.Value.Clients, e.Value.Nodes = nil, e.Value.Clients
-		}
-		s.emit(e)
-		if e.Type = history.OK; len(words) > 2 {
-			e.Type = history.Type(words[2])
-		}
-		if e.Type != "..." {
-			s.emit(e)
-		}
+		s.fault(words[1], words[2:])
 	default:
 		s.call(words)
+	}
+}
+
+func (s *script) fault(target string, words []string) {
+	s.faults++
+	e := history.Event{Process: history.Nemesis, Type: history.Invoke, F: history.Fault, Value: history.Value{Fault: s.faults, Clients: []string{target}}}
+	if target == "n1" {
+		e.Value.Clients, e.Value.Nodes = nil, e.Value.Clients
+	}
+	outcome := history.OK
+	for _, word := range words {
+		if name, text, assigns := strings.Cut(word, "="); assigns {
+			assign(&e, name, text)
+		} else {
+			outcome = history.Type(word)
+		}
+	}
+	s.emit(e)
+	if e.Type = outcome; outcome != "..." {
+		s.emit(e)
 	}
 }
 
@@ -92,6 +109,8 @@ func assign(e *history.Event, name, text string) {
 		e.Error = text
 	case "host":
 		e.Value.Host = text
+	case "kind":
+		e.Value.Kind, e.Value.Class = text, cmp.Or(map[string]string{"pause": "pause", "kill": "crash", "clock": "clock", "failover": "amnesia"}[text], "network")
 	case "caps":
 		e.Value.Caps = strings.Split(text, ",")
 	default:

@@ -34,22 +34,23 @@ type tracker struct {
 	*world
 	show func(*event)
 
-	keyNamed  map[string]*key
-	owners    map[string]*owner
-	clients   map[string]*disturbance
-	hosts     map[string]*disturbance
-	disturbed []*disturbance
-	event     event
+	keyNamed map[string]*key
+	owners   map[string]*owner
+	event    event
+	faultTracker
 }
 
 func newTracker(w *world, show func(*event)) *tracker {
 	return &tracker{
 		world: w, show: show, keyNamed: map[string]*key{}, owners: map[string]*owner{},
-		clients: map[string]*disturbance{}, hosts: map[string]*disturbance{},
+		faultTracker: faultTracker{clients: map[string]*disturbance{}, hosts: map[string]*disturbance{}, unhealed: map[int]*fault{}},
 	}
 }
 
 func (t *tracker) feed(h *history.Event) {
+	for t.tick > 0 && (h.F == history.Start || (h.Time-t.now.Time)%t.tick != 0 && t.now.happened()) {
+		t.tick /= 1000
+	}
 	t.now = mark{h.Line, h.Time}
 	p, known := phases[h.F]
 	switch {
@@ -107,6 +108,9 @@ func (t *tracker) invoke(h *history.Event, p phase) {
 		c.key = c.grant.key
 	}
 	t.calls[id] = c
+	if tie := c.key.tie; tie != nil && tie.time == h.Time && tie.owner != c.owner {
+		tie.found = true
+	}
 	e := t.begin(h, p, c)
 	t.show(e)
 	if p != workSent {
@@ -128,12 +132,14 @@ func (t *tracker) complete(h *history.Event, p phase, abandoned bool) {
 	e.abandoned = abandoned
 	if p == askGranted {
 		c.grant.granted, c.grant.leaseGiven, c.grant.token = e.at, e.Time, e.Token
+		c.grant.calm = c.owner.watched && t.firstDelay(c.owner, c.sent.Time) == nil
 		c.grant.fold()
 	}
 	settleWrites(e)
 	t.show(e)
 	if p != workDone {
 		c.key.inFlight--
+		c.key.answered = e.at
 	}
 	t.apply(e)
 }
@@ -142,9 +148,9 @@ func (t *tracker) ask(h *history.Event, c call) *grant {
 	k := c.key
 	return &grant{
 		name: h.Grant, owner: c.owner, key: k, outer: c.owner.innermost(k), asked: c.sent, leaseAsked: h.Time,
-		try: h.Value.Wait == 0, callNumber: k.callsBegun + 1,
+		wait: h.Value.Wait, try: h.Value.Wait == 0, callNumber: k.callsBegun + 1, heldBefore: k.heldFor(h.Time),
 		// A converted log may begin while somebody holds the lock.
-		foundFree: k.free() && !t.anyFault.active && (t.scripted || k.latest != nil),
+		foundFree: k.freeAt(h.Time) && !t.anyFault.active && (t.scripted || k.latest != nil),
 	}
 }
 
@@ -160,10 +166,12 @@ func (t *tracker) apply(e *event) {
 	case askBusy, askUnknown:
 		k.refuse()
 		k.tainted = k.tainted || e.phase == askUnknown
+	case claimSent:
+		g.extending = g.extending || e.F == history.Extend
 	case claimMade:
 		g.claimed = e.sent
 		if e.F == history.Extend {
-			g.leaseAsked, g.leaseGiven = e.sent.Time, e.Time
+			g.leaseAsked, g.leaseGiven, g.extending = e.sent.Time, e.Time, false
 		}
 	case releaseSent:
 		letGo(e)
@@ -183,6 +191,9 @@ func (t *tracker) apply(e *event) {
 	t.contended = t.contended || k.contended
 }
 
+// maxUnreleased is far more grants of one key at once than it takes to withhold a verdict.
+const maxUnreleased = 16
+
 func (t *tracker) hold(e *event) {
 	k, g, o := e.key, e.grant, e.owner
 	k.latest = g
@@ -193,7 +204,8 @@ func (t *tracker) hold(e *event) {
 	if o.dead {
 		return
 	}
-	k.holders++
+	k.addHolders(e.Time, 1, false)
+	k.unreleased = pushRecent(slices.DeleteFunc(k.unreleased, func(g *grant) bool { return !g.open() }), g, maxUnreleased)
 	o.grants[handleOf(e.Event)] = g
 	if o.reentrant {
 		o.nests[k] = append(o.nests[k], g)
@@ -205,7 +217,7 @@ func letGo(e *event) {
 	if g.forgotten {
 		return
 	}
-	k.holders--
+	k.addHolders(e.Time, -1, k.orphaned)
 	delete(o.grants, handleOf(e.Event))
 	if g.name == "" && g.outer.unnamedAndOpen() {
 		o.grants[handleOf(e.Event)] = g.outer
@@ -241,7 +253,7 @@ func (t *tracker) feedAside(h *history.Event) {
 	case history.Init:
 		t.declare(t.ownerOf(h.Process, true), h.Value)
 	case history.Exit:
-		bury(e.owner)
+		bury(e.owner, h.Time)
 	case history.Queued, history.Cancel:
 		if c, open := t.calls[callID{h.Process, history.Acquire, handleOf(h)}]; open && h.F == history.Queued {
 			c.grant.queued = e.at // the latest counts: a waiter that queues anew has lost its place
@@ -252,19 +264,20 @@ func (t *tracker) feedAside(h *history.Event) {
 		t.stalls.add(h.Time, h.Value.Duration)
 	case history.Fault:
 		if h.Type == history.Invoke || h.Type == history.Info {
-			t.disturb(h.Value)
+			t.lastFault = e.at
+			t.beginFault(h)
 		}
+	case history.Heal:
+		t.healFault(h.Value.Fault)
 	case history.Serving:
-		for _, d := range t.disturbed {
-			*d = disturbance{ended: e.at}
-		}
-		t.disturbed = t.disturbed[:0]
+		t.endFaults()
 	}
 }
 
 func (t *tracker) declare(o *owner, v history.Value) {
 	o.ttl, o.host = v.TTL, v.Host
 	o.renews, o.reentrant = slices.Contains(v.Caps, capRenews), slices.Contains(v.Caps, capReentrant)
+	o.connection = slices.Contains(v.Caps, capConnection)
 	if v.Host != "" {
 		o.hostFault = entry(t.hosts, v.Host)
 	}
@@ -278,30 +291,11 @@ func (t *tracker) declare(o *owner, v history.Value) {
 	}
 }
 
-func bury(o *owner) {
+func bury(o *owner, now time.Duration) {
 	for _, g := range o.grants {
-		g.key.holders--
+		g.key.addHolders(now, -1, g.key.orphaned || g.key.latest.owner == o)
 	}
 	o.dead, o.grants, o.nests = true, nil, nil
-}
-
-func (t *tracker) disturb(v history.Value) {
-	touched := []*disturbance{&t.anyFault}
-	if len(v.Nodes) > 0 && !v.Private || len(v.Clients) == 0 {
-		touched = append(touched, &t.nodeFault)
-	}
-	for _, name := range v.Clients {
-		touched = append(touched, entry(t.clients, name))
-		if o := t.owners[name]; o != nil {
-			touched = append(touched, o.hostFault)
-		}
-	}
-	for _, d := range touched {
-		if !d.active {
-			d.active = true
-			t.disturbed = append(t.disturbed, d)
-		}
-	}
 }
 
 // ownerOf returns a client's current life, or with revive a new one if that has ended.
@@ -310,7 +304,7 @@ func (t *tracker) ownerOf(name string, revive bool) *owner {
 	if o == nil || o.dead && revive {
 		fault := entry(t.clients, name)
 		o = &owner{
-			name: name, fault: fault, hostFault: fault,
+			name: name, fault: fault, hostFault: fault, watched: t.scripted, born: t.now,
 			grants: map[handle]*grant{}, nests: map[*key][]*grant{}, txns: map[handle]*txn{},
 		}
 		t.owners[name] = o

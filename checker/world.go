@@ -10,12 +10,13 @@ import (
 
 // The caps that bear on a verdict, as the driver protocol spells them.
 const (
-	capToken     = "token"
-	capRenews    = "renews"
-	capReentrant = "reentrant"
-	capFair      = "fair"
-	capTry       = "try"
-	capLockless  = "lockless"
+	capToken      = "token"
+	capRenews     = "renews"
+	capConnection = "connection"
+	capReentrant  = "reentrant"
+	capFair       = "fair"
+	capTry        = "try"
+	capLockless   = "lockless"
 )
 
 // mark is where an event is in the history. The zero mark is "never".
@@ -40,33 +41,18 @@ type world struct {
 
 	anyFault  disturbance
 	nodeFault disturbance // touches every client
+	lastFault mark        // when the latest began
 	stalls    stalls
+	stranded  *stranded
+
+	// tick is how coarse a converted log's clock seems to be: every time so far is a multiple of it.
+	tick time.Duration
 }
 
 func newWorld() *world {
-	return &world{caps: map[string]bool{}, calls: map[callID]call{}}
-}
-
-// disturbance lasts from a fault's invoke until the backend serves again.
-type disturbance struct {
-	active bool
-	ended  mark
-}
-
-// since reports whether it was active at any time from t on.
-func (d *disturbance) since(t time.Duration) bool {
-	return d.active || d.ended.happened() && d.ended.Time >= t
-}
-
-// touched reports whether a fault may have affected an owner from t on.
-func (w *world) touched(o *owner, t time.Duration) bool {
-	return w.nodeFault.since(t) || o.fault.since(t) || o.hostFault.since(t)
-}
-
-// healthy reports whether no fault touched a grant, nor its owner in the TTL
-// before it: a session can take that long to show the damage.
-func (w *world) healthy(g *grant) bool {
-	return !g.owner.dead && !w.touched(g.owner, g.asked.Time-g.owner.ttl)
+	w := &world{caps: map[string]bool{}, calls: map[callID]call{}, tick: time.Second}
+	w.stranded = &stranded{w: w, failing: map[*owner]*failures{}}
+	return w
 }
 
 // refusedFree reports whether an acquire that was just answered busy had a free
@@ -80,6 +66,9 @@ type owner struct {
 	name, host        string
 	ttl               time.Duration // zero if unknown
 	renews, reentrant bool
+	connection        bool // its locks end with its connection
+	watched           bool // the history records every fault on it, which a converted log does not
+	born              mark
 	dead              bool
 	fault, hostFault  *disturbance
 
@@ -103,13 +92,20 @@ type key struct {
 	name  string
 	index int
 
-	latest    *grant
-	holders   int  // grants whose living owner has not called release
-	unsettled int  // grants whose release has not answered ok
-	tainted   bool // an acquire's outcome is unknown, so it may never be free again
+	latest     *grant
+	unreleased []*grant // the last few grants whose release had not been called when the latest was given
+	holders    int      // grants whose living owner has not called release
+	unsettled  int      // grants whose release has not answered ok
+	tainted    bool     // an acquire's outcome is unknown, so it may never be free again
+
+	orphaned  bool          // a holder was killed, and nobody has been granted the lock since
+	held      time.Duration // for how long in all it had been occupied by heldUntil
+	heldUntil time.Duration
 
 	inFlight   int // calls on the lock or the store
 	callsBegun int64
+	answered   mark // the last of them
+	tie        *tie
 
 	writing       int64 // writes in flight or not yet committed
 	writesSettled int64
@@ -118,8 +114,45 @@ type key struct {
 	contention
 }
 
-func (k *key) free() bool {
-	return k.unsettled == 0 && !k.tainted && k.inFlight == 0 && k.writing == 0
+// freeAt reports whether the lock was surely free, and left alone, before t.
+func (k *key) freeAt(t time.Duration) bool {
+	return k.unsettled == 0 && !k.tainted && k.inFlight == 0 && k.writing == 0 && (!k.answered.happened() || k.answered.Time < t)
+}
+
+func (k *key) occupied() bool { return k.holders > 0 || k.orphaned }
+
+// heldFor returns for how long in all the lock has been occupied by now.
+func (k *key) heldFor(now time.Duration) time.Duration {
+	if k.occupied() {
+		return k.held + now - k.heldUntil
+	}
+	return k.held
+}
+
+// addHolders must be the only way in which the holders change, so that heldFor is right.
+func (k *key) addHolders(now time.Duration, n int, orphaned bool) {
+	k.held, k.heldUntil = k.heldFor(now), now
+	k.holders, k.orphaned = k.holders+n, orphaned
+}
+
+// tie watches for a call on a key that is logged after an answer, but with the same
+// time. The two are concurrent, so the call may be what caused that answer.
+type tie struct {
+	time  time.Duration
+	owner *owner // who got the answer
+	found bool
+}
+
+// tied returns a test, to be made later, of whether another client's call ties with this answer.
+func (e *event) tied() func() bool {
+	t := e.key.tie
+	if t == nil || t.time != e.Time {
+		t = &tie{time: e.Time, owner: e.owner}
+		e.key.tie = t
+	} else if t.owner != e.owner {
+		t.owner = nil
+	}
+	return func() bool { return t.found }
 }
 
 // perKey is a judge's own state for each key.
@@ -152,7 +185,11 @@ type grant struct {
 	leaseAsked, leaseGiven time.Duration
 
 	callNumber int64
+	wait       time.Duration // how long its acquire might wait
+	heldBefore time.Duration // the key's heldFor when it was asked for
 	try        bool
+	calm       bool // no fault can have delayed its acquire's answer
+	extending  bool // an extend is under way or went unanswered, so the lease may have any length
 	cancelled  bool
 	foundFree  bool
 	folded     bool // it entered a lease that may have been running, and need not have renewed it
@@ -179,8 +216,11 @@ func (g *grant) standing() bool { return g != nil && g.open() && !g.lost.happene
 // surelyLeased is the time up to which the lease must last. The last quarter is
 // left out, since honest locks give up early to allow for drift.
 func (g *grant) surelyLeased() time.Duration {
-	if g.owner.renews {
+	switch {
+	case g.owner.renews && g.owner.watched:
 		return math.MaxInt64
+	case g.owner.renews: // a pause that was not logged may have stopped the renewals, of a session that is older than the grant
+		return g.leaseAsked + g.owner.ttl/4
 	}
 	return g.leaseAsked + g.owner.ttl*3/4
 }
@@ -189,7 +229,7 @@ func (g *grant) surelyLeased() time.Duration {
 // that was seen to be held, its lease is taken to have begun within half a TTL
 // before the answer, which only a fault or a stall would belie.
 func (g *grant) leasedAt(t time.Duration) bool {
-	return t < g.surelyLeased() || !g.folded && g.claimed.happened() && t < g.leaseGiven+g.owner.ttl/2
+	return t < g.surelyLeased() || g.owner.watched && !g.folded && g.claimed.happened() && t < g.leaseGiven+g.owner.ttl/2
 }
 
 // phase sorts events by what they mean to the judges.

@@ -62,14 +62,14 @@ func decided(v checker.Verdict) bool { return v == checker.Refuted || v == check
 
 // Judge holds a report against the expected verdict of each property. With no
 // expectations, any refutation fails. A property that was never put to the test
-// counts only if it was expected.
+// counts only if it was expected, and so does resilience, which is no promise.
 func Judge(report *checker.Report, want map[string]string) Outcome {
 	var failed, open []string
 	for _, name := range slices.Sorted(maps.Keys(report.Properties)) {
 		got := report.Properties[name]
 		expected, pinned := want[string(name)]
 		switch {
-		case pinned && Met(expected, got):
+		case pinned && Met(expected, got), !pinned && name == checker.Resilience:
 		case got.Verdict == checker.Refuted && (len(want) == 0 || expected == NotRefuted):
 			failed = append(failed, fmt.Sprintf("%s was refuted", name))
 		case pinned && decided(got.Verdict):

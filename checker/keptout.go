@@ -1,0 +1,81 @@
+package checker
+
+import (
+	"cmp"
+	"time"
+)
+
+const (
+	// shortestWait is the longest hiccup of the machine that goes unrecorded as a stall.
+	shortestWait = 50 * time.Millisecond
+	// keptWaits is how many long waits are kept for the end, when their stalls are known.
+	keptWaits = 64
+	// enoughChances leaves a lock that grants everyone one chance in 20,000 of going unnoticed.
+	enoughChances = 10
+)
+
+// keptOut gathers the evidence that the lock keeps rivals out during a hold. A refusal
+// is plain. A wait must be told from the time that any answer takes.
+type keptOut struct {
+	w        *world
+	refusals int64
+	long     []wait
+	quickest time.Duration // of all grants
+	granted  bool
+
+	// Short waits count together. Had the lock paid no heed to its holders, each would
+	// have ended within a hold as often as it overlapped one; chances is the sum of that.
+	short   int64
+	chances float64
+}
+
+// wait is an acquire, and for how long it went unanswered during holds with no fault to excuse that.
+type wait struct {
+	from, to, held time.Duration
+	ttl            time.Duration
+}
+
+func (k *keptOut) observe(e *event) {
+	if e.phase != askGranted && e.phase != askBusy && e.phase != askUnknown || e.abandoned {
+		return
+	}
+	g, took := e.grant, e.Time-e.sent.Time
+	if e.phase == askGranted && (!k.granted || took < k.quickest) {
+		k.granted, k.quickest = true, took
+	}
+	holder, held := e.key.latest, e.key.heldFor(e.Time)-g.heldBefore
+	if holder == nil || holder.owner == e.owner || g.outer != nil || e.owner.dead {
+		return
+	}
+	if e.phase == askBusy && !g.cancelled {
+		if held > 0 || e.key.occupied() {
+			k.refusals++
+		}
+		return
+	}
+	if f := k.w.firstDelay(e.owner, e.sent.Time); f != nil {
+		held -= e.Time - f.began.Time
+	}
+	if held >= shortestWait && len(k.long) < keptWaits {
+		k.long = append(k.long, wait{e.sent.Time, e.Time, held, e.owner.ttl})
+	}
+	if held > 0 && e.phase == askGranted && e.sent.Time < holder.granted.Time && holder.released.happened() {
+		k.short++
+		k.chances += float64(held) / float64(took)
+	}
+}
+
+// count returns how many rivals were surely refused or kept waiting.
+func (k *keptOut) count() int64 {
+	var waits int64
+	for _, w := range k.long {
+		usual := min(2*k.quickest, cmp.Or(w.ttl/2, 2*k.quickest))
+		if w.held-k.w.stalls.within(w.from, w.to)-k.w.tick >= max(usual, shortestWait) {
+			waits++
+		}
+	}
+	if k.chances >= enoughChances {
+		waits = max(waits, k.short)
+	}
+	return k.refusals + waits
+}

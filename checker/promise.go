@@ -1,0 +1,152 @@
+package checker
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
+)
+
+// promises holds a lock to its grants: each promises that nobody else is granted the
+// lock until its release, or the end of its lease. That needs no claim from the first
+// holder, which a lock whose check asks the server would never make.
+type promises struct {
+	w       *world
+	pending []overtaking // a later line with the same time may still excuse them
+	broken  suspects
+	doubt   string // the first overtaking that proves nothing, yet may be a broken promise
+}
+
+// overtaking is a grant that came before another owner's had been released.
+type overtaking struct{ first, second *grant }
+
+func (p *promises) observe(e *event) {
+	if len(p.pending) > 0 && e.Time > p.pending[0].second.granted.Time {
+		p.settle()
+	}
+	if e.phase != askGranted {
+		return
+	}
+	for _, first := range e.key.unreleased {
+		if first.open() && first.owner != e.owner {
+			p.pending = append(p.pending, overtaking{first, e.grant})
+		}
+	}
+}
+
+func (p *promises) settle() {
+	for _, o := range p.pending {
+		switch {
+		case !o.first.open() || p.explained(o):
+		case p.proved(o):
+			p.suspect(o)
+		case p.doubt == "":
+			p.doubt = o.doubt()
+		}
+	}
+	p.pending = p.pending[:0]
+}
+
+// concurrent reports whether the server may have given the two grants in the other order.
+func (o overtaking) concurrent() bool { return o.second.asked.Time <= o.first.granted.Time }
+
+// explained reports whether one of the grants may well have ended before the other began.
+func (p *promises) explained(o overtaking) bool {
+	first, second := o.first, o.second
+	switch {
+	case first.lost.happened() && first.lost.Time < second.asked.Time:
+		return true
+	case p.mayHaveEnded(first, second.granted.Time):
+		return true
+	}
+	return o.concurrent() && !second.calm && p.mayHaveEnded(second, first.granted.Time)
+}
+
+// mayHaveEnded reports whether a sound lock could have let a grant's lease end by t.
+func (p *promises) mayHaveEnded(g *grant, t time.Duration) bool {
+	o := g.owner
+	if o.renews || o.connection {
+		faults := p.w.faultsOn(o, g.asked.Time-o.ttl)
+		if o.connection && len(faults) > 0 && faults[0].closesConnections() {
+			return true
+		}
+		if o.renews && o.watched {
+			return len(faults) > 0 && t >= max(faults[0].began.Time, g.asked.Time)+o.ttl/4
+		}
+	}
+	// Servers round a lease, and a log rounds its times.
+	return o.ttl > 0 && t+p.w.tick >= g.leaseAsked+o.ttl-o.ttl/50 && !o.renews && (!g.calm || g.folded || t >= g.leaseGiven+o.ttl/2)
+}
+
+// proved reports whether only a broken promise, or a stall, accounts for an overtaking.
+func (p *promises) proved(o overtaking) bool {
+	first, second := o.first, o.second
+	if first.lost.happened() || first.extending || !p.stands(first, second.granted.Time) {
+		return false
+	}
+	if !first.owner.watched {
+		// A converted log says nothing of pauses, so the leases alone must rule them out.
+		return !first.owner.renews && (!o.concurrent() || first.granted.Time < second.surelyLeased())
+	}
+	return first.calm && (second.calm || !o.concurrent())
+}
+
+// stands reports whether a grant's promise surely covers t.
+func (p *promises) stands(g *grant, t time.Duration) bool {
+	o := g.owner
+	if !o.renews && !o.connection {
+		return g.leasedAt(t)
+	}
+	// After most faults a client may give up its session, and so its lock, of its own accord.
+	faults := p.w.faultsOn(o, g.asked.Time-o.ttl)
+	for _, f := range faults {
+		asleep := f.class == "pause" && !f.onNodes
+		unnoticed := f.onNodes && !o.connection && (f.class == "amnesia" || f.class == history.ClockClass)
+		if !asleep && !unnoticed || t >= f.began.Time+o.ttl/4 {
+			return false
+		}
+	}
+	return len(faults) < enoughFaults && g.leasedAt(t)
+}
+
+func (p *promises) suspect(o overtaking) {
+	first, second := o.first, o.second
+	from, ttl := first.leaseAsked, first.owner.ttl
+	if first.owner.renews {
+		from = first.asked.Time - ttl
+	}
+	if o.concurrent() {
+		from = min(from, second.asked.Time)
+	}
+	p.broken.add(from, ttl, func() *Witness {
+		return newWitness(first.key, second.granted.Time, second.granted.Time,
+			"%s was granted %q %s after %s, which had not released it and was still within its lease",
+			second.owner, first.key.name, brief(second.granted.Time-first.granted.Time), first.owner).
+			about(first, second).citeGrant(first).
+			cite(first.asked, "%s asks for the lock, whose TTL is %s", first.owner, ttl).
+			cite(second.asked, "%s asks for the lock", second.owner).
+			cite(second.granted, "%s is granted the lock too", second.owner)
+	})
+}
+
+func (o overtaking) doubt() string {
+	first, second := o.first, o.second
+	text := fmt.Sprintf("%s was granted the lock (line %d) before %s had released it (granted on line %d)",
+		second.owner, second.granted.Line, first.owner, first.granted.Line)
+	switch {
+	case first.owner.watched:
+		return text + ", earlier than its lease should have ended; a fault or a late answer may explain that"
+	case first.owner.ttl == 0:
+		return text + ", and nothing says whether both held it: log a check before each release, and the TTL in an init event"
+	}
+	return text + ", and nothing says whether both held it: log a check before each release"
+}
+
+// result gives the verdict if any promise was, or may have been, broken.
+func (p *promises) result() (Result, bool) {
+	p.settle()
+	if result, found := p.broken.result(); found || p.doubt == "" {
+		return result, found
+	}
+	return inconclusive("%s", p.doubt), true
+}
