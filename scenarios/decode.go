@@ -54,10 +54,10 @@ func Load(path string) (*Scenario, error) {
 		return nil, &InputError{Err: err}
 	}
 	s, err := Parse(path, data)
-	if err == nil && s.DriverDir != "" && !filepath.IsAbs(s.DriverDir) {
-		s.DriverDir, err = filepath.Abs(filepath.Join(filepath.Dir(path), s.DriverDir))
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	return s, s.locateDriver(filepath.Dir(path))
 }
 
 // Parse decodes a scenario strictly. What it means is checked by Runner.Plan.

@@ -90,15 +90,11 @@ func claim(dir string) (*os.File, error) {
 // save writes the resolved scenario beside its history. If the user's own
 // scenario.yaml is in the way, it is left alone and ours gets another name.
 func (p *Plan) save(dir string) error {
-	text, err := p.YAML()
-	if err != nil {
-		return err
-	}
 	path := filepath.Join(dir, ScenarioFile)
 	if _, err := os.Lstat(path); err == nil {
 		path = filepath.Join(dir, "resolved-"+ScenarioFile)
 	}
-	return os.WriteFile(path, text, 0o644)
+	return p.Save(path)
 }
 
 // ReadHistory hands read the history in a run's folder.

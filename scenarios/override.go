@@ -88,7 +88,7 @@ func (r *Runner) swapLock(s *Scenario, o Overrides) error {
 			s.Backend = old.Backends[0]
 		}
 	}
-	s.Lock, s.Driver, s.DriverDir = o.Lock, o.Driver, ""
+	s.Lock, s.Driver, s.DriverDir, s.absoluteDir = o.Lock, o.Driver, "", false
 	return nil
 }
 

@@ -78,7 +78,7 @@ func (p *Plan) chooseLock(kinds []locks.Kind) error {
 	case p.Lock != "" && p.Driver != "":
 		return p.wrong("driver", errors.New("give a lock or a driver, not both"))
 	case p.Driver != "":
-		return nil
+		return p.checkDriverDir()
 	case p.Lock == "":
 		return &InputError{p.source, 1, errors.New("name a lock (see `lockpick list locks`) or a driver")}
 	}

@@ -33,9 +33,13 @@ type Scenario struct {
 	Expect      Expected `yaml:"expect,omitempty"`
 	// Compare holds what others measured, to be shown beside our figure of that name.
 	Compare map[string]string `yaml:"compare,omitempty"`
+	// DriverDirInRepo is DriverDir from the top of the Git repository, so it holds wherever the file is copied.
+	DriverDirInRepo string `yaml:"driver-dir-in-repo,omitempty"`
 
 	source string         // the file, for errors
 	lines  map[string]int // where each field is, by a path such as "params.ttl"
+
+	absoluteDir bool // The file gave DriverDir as an absolute path.
 }
 
 // Names is a list of names. A single one needs no brackets.
