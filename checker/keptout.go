@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// shortestWait is the longest hiccup of the machine that goes unrecorded as a stall.
-	shortestWait = 50 * time.Millisecond
+	// ShortestWait is the least that shows a rival kept out: a shorter hiccup of the machine is not recorded as a stall.
+	ShortestWait = 50 * time.Millisecond
 	// keptWaits is how many long waits are kept for the end, when their stalls are known.
 	keptWaits = 64
 	// enoughChances leaves a lock that grants everyone one chance in 20,000 of going unnoticed.
@@ -56,7 +56,7 @@ func (k *keptOut) observe(e *event) {
 	if f := k.w.firstDelay(e.owner, e.sent.Time); f != nil {
 		held -= e.Time - f.began.Time
 	}
-	if held >= shortestWait && len(k.long) < keptWaits {
+	if held >= ShortestWait && len(k.long) < keptWaits {
 		k.long = append(k.long, wait{e.sent.Time, e.Time, held, e.owner.ttl})
 	}
 	if held > 0 && e.phase == askGranted && e.sent.Time < holder.granted.Time && holder.released.happened() {
@@ -70,7 +70,7 @@ func (k *keptOut) count() int64 {
 	var waits int64
 	for _, w := range k.long {
 		usual := min(2*k.quickest, cmp.Or(w.ttl/2, 2*k.quickest))
-		if w.held-k.w.stalls.within(w.from, w.to)-k.w.tick >= max(usual, shortestWait) {
+		if w.held-k.w.stalls.within(w.from, w.to)-k.w.tick >= max(usual, ShortestWait) {
 			waits++
 		}
 	}

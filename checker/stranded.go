@@ -70,7 +70,7 @@ func (s *stranded) fail(e *event) {
 	k, calm, bound := s.keys.of(e.key), s.w.anyFault.ended, s.w.bound
 	k.failed, k.several = e.owner, k.several || k.failed != nil && k.failed != e.owner
 	f := s.failing[e.owner]
-	if f == nil || f.key != e.key || f.calm != calm || e.sent.Time-f.to.Time > bound/2 {
+	if f == nil || f.key != e.key || f.calm != calm || e.sent.Time-f.to.Time > bound/2 && f.to.Time-f.from.Time < bound {
 		f = &failures{owner: e.owner, key: e.key, calm: calm, from: e.sent, errorsOnly: true}
 		s.failing[e.owner] = f
 	}

@@ -80,6 +80,7 @@ func (s *session) follow(ctx context.Context, a *actor, e *errand, until workloa
 		state, changed := e.snapshot()
 		switch {
 		case until == workloads.Queued && (state.queued || state.held != nil || state.done):
+			s.showKeptOut(ctx, a, e)
 			return "", nil
 		case state.parked:
 			return "", nil
@@ -88,7 +89,7 @@ func (s *session) follow(ctx context.Context, a *actor, e *errand, until workloa
 			if e.op.Workload != workloads.Bare || until == workloads.Done {
 				a.retire(e, state.held)
 			}
-			return s.ending(e, state, until)
+			return s.ending(ctx, a, e, until)
 		}
 		select {
 		case <-ctx.Done():
@@ -109,7 +110,8 @@ func (s *session) follow(ctx context.Context, a *actor, e *errand, until workloa
 }
 
 // ending says how an errand ended, and whether the step still counts as fired.
-func (s *session) ending(e *errand, state progress, until workloads.Point) (string, error) {
+func (s *session) ending(ctx context.Context, a *actor, e *errand, until workloads.Point) (string, error) {
+	state, _ := e.snapshot()
 	faulted := s.nemesis.Calm().After(e.began)
 	stalled := time.Duration(s.stalled.Load() - e.stalled)
 	switch {
@@ -119,7 +121,8 @@ func (s *session) ending(e *errand, state progress, until workloads.Point) (stri
 		}
 		s.blocked.Store(true)
 		if time.Since(e.began) > s.settings.bound && e.op.Wait > s.settings.bound {
-			s.hopeless.Store(true)
+			s.boundPassed.Store(true)
+			s.askNewcomer(ctx, a, e.op.Key)
 		}
 		return "blocked", nil
 	case errors.Is(state.err, locks.ErrRejected):

@@ -56,7 +56,7 @@ const (
 // queue asks for its whole wait at once.
 func (s *session) begin(ctx context.Context, a *actor, op workloads.Operation, target workloads.Point, keepsPlace bool) *errand {
 	e := &errand{op: op, began: time.Now(), stalled: s.stalled.Load(), state: progress{target: target, due: time.Now()}, changed: make(chan struct{})}
-	op.Reach = func(p workloads.Point, g *workloads.Grant) { e.reach(ctx, p, g) }
+	op.Reach = func(p workloads.Point, g *workloads.Grant) bool { return e.reach(ctx, p, g) }
 	a.mu.Lock()
 	a.errands = append(a.errands, e)
 	a.mu.Unlock()
@@ -93,7 +93,7 @@ func (e *errand) snapshot() (progress, <-chan struct{}) {
 	return e.state, e.changed
 }
 
-func (e *errand) reach(ctx context.Context, point workloads.Point, g *workloads.Grant) {
+func (e *errand) reach(ctx context.Context, point workloads.Point, g *workloads.Grant) (kept bool) {
 	e.update(func(p *progress) {
 		switch point {
 		case workloads.Asking:
@@ -104,20 +104,22 @@ func (e *errand) reach(ctx context.Context, point workloads.Point, g *workloads.
 			p.held = g
 		}
 		p.parked = p.parked || point == p.target
+		kept = p.parked
 	})
 	for point != workloads.Queued {
 		state, changed := e.snapshot()
 		if !state.parked {
-			return
+			break
 		}
 		select {
 		case <-changed:
 		case <-g.Killed():
 			e.proceed(workloads.Done)
 		case <-ctx.Done():
-			return
+			return kept
 		}
 	}
+	return kept
 }
 
 // proceed sends the errand on to a later point.

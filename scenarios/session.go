@@ -42,12 +42,15 @@ type session struct {
 	activity  sync.WaitGroup // errands and free-running clients
 	load      *load          // nil while no load runs in the background
 	lastFault atomic.Pointer[nemesis.Injection]
-	hopeless  atomic.Bool    // and for longer than the bound
 	current   atomic.Int64   // the step under way, from 0
 	followUps sync.WaitGroup // faults' then steps
 	blocked   atomic.Bool    // some client was kept out, so later steps may find nothing to do
 	streams   atomic.Uint64
 	stalled   atomic.Int64 // nanoseconds so far
+
+	boundPassed  atomic.Bool // some client was kept out for longer than the recovery bound
+	keptOutShown atomic.Bool // a rival has waited long enough during a hold to show that it was kept out
+	newcomerCame atomic.Bool
 }
 
 func (s *session) run(ctx context.Context, out io.Writer) error {
@@ -199,7 +202,7 @@ func (s *session) perform(ctx context.Context) error {
 			text += " (" + outcome + ")"
 		}
 		s.note(history.Step, history.Value{Step: i + 1, Text: text}, err)
-		if s.opt.GiveUp && s.hopeless.Load() {
+		if s.opt.GiveUp && s.boundPassed.Load() {
 			break
 		}
 	}

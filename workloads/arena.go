@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/locks"
@@ -27,7 +28,8 @@ type Arena struct {
 	// Granted and Refused count how acquires ended.
 	Granted, Refused atomic.Int64
 
-	probes sync.WaitGroup
+	quickest atomic.Int64 // of all grants, in nanoseconds
+	probes   sync.WaitGroup
 
 	keysMu sync.Mutex
 	keys   map[string]func() error // each sets its key up, once
@@ -85,6 +87,9 @@ func (a *Arena) create(ctx context.Context, key string) error {
 	return nil
 }
 
+// QuickestGrant returns the shortest time that the lock has taken to say yes.
+func (a *Arena) QuickestGrant() time.Duration { return time.Duration(a.quickest.Load()) }
+
 // Wait returns once no probe is under way.
 func (a *Arena) Wait() { a.probes.Wait() }
 
@@ -104,11 +109,14 @@ func (a *Arena) RecordFinal(ctx context.Context) error {
 }
 
 // admit notes a new holder, and asks the others whether they still hold the key.
-func (a *Arena) admit(ctx context.Context, g *Grant) {
+func (a *Arena) admit(ctx context.Context, g *Grant, took time.Duration) {
 	a.holdersMu.Lock()
 	defer a.holdersMu.Unlock()
 	if a.holders == nil {
 		a.holders = map[string][]*Grant{}
+	}
+	if quickest := a.QuickestGrant(); quickest == 0 || took < quickest {
+		a.quickest.Store(int64(took))
 	}
 	others := slices.DeleteFunc(a.holders[g.key], func(other *Grant) bool { return other.driver.killed.Err() != nil })
 	for _, other := range others {
@@ -117,6 +125,13 @@ func (a *Arena) admit(ctx context.Context, g *Grant) {
 		}
 	}
 	a.holders[g.key] = append(others, g)
+}
+
+// RivalHolds reports whether another client that is alive has been granted a key, and has yet to release it.
+func (c *Client) RivalHolds(key string) bool {
+	c.arena.holdersMu.Lock()
+	defer c.arena.holdersMu.Unlock()
+	return slices.ContainsFunc(c.arena.holders[key], func(g *Grant) bool { return g.client != c && g.driver.killed.Err() == nil })
 }
 
 func (a *Arena) dismiss(g *Grant) {

@@ -101,7 +101,7 @@ func completion(f history.Func, err error) history.Event {
 	return history.Event{Type: history.Info, F: f, Error: err.Error()}
 }
 
-func (g *Grant) acquire(ctx context.Context, wait time.Duration, reach func(Point, *Grant)) error {
+func (g *Grant) acquire(ctx context.Context, wait time.Duration, reach func(Point, *Grant) bool) error {
 	millis := (wait + time.Millisecond - 1).Milliseconds()
 	req := driver.Request{ID: g.driver.conn.NextID(), Op: driver.Acquire, Owner: g.driver.owner(g.client.Name), Key: g.key, WaitMillis: &millis}
 	g.acquireID.Store(req.ID)
@@ -115,6 +115,7 @@ func (g *Grant) acquire(ctx context.Context, wait time.Duration, reach func(Poin
 		g.record(history.Event{Type: history.Info, F: history.Queued})
 		reach(Queued, g)
 	}
+	asked := time.Now()
 	reply, err := g.call(ctx, req, history.Value{Wait: time.Duration(millis) * time.Millisecond}, sending, queued)
 	g.acquireID.Store(0)
 	arena := g.client.arena
@@ -129,7 +130,7 @@ func (g *Grant) acquire(ctx context.Context, wait time.Duration, reach func(Poin
 		}
 	}
 	arena.Granted.Add(1)
-	arena.admit(ctx, g)
+	arena.admit(ctx, g, time.Since(asked))
 	return nil
 }
 

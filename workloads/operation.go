@@ -32,9 +32,9 @@ type Operation struct {
 	Key      string
 	Wait     time.Duration
 	Work     time.Duration
-	// Reach, if set, is told of each point, and may keep the client there.
+	// Reach, if set, is told of each point, and reports whether it kept the client there.
 	// Asking and Queued must not block.
-	Reach func(Point, *Grant)
+	Reach func(Point, *Grant) bool
 }
 
 // ErrNotGranted wraps the reason why an operation never had the lock.
@@ -43,7 +43,7 @@ var ErrNotGranted = errors.New("not granted")
 // Run performs an operation, and returns what stopped it short, if anything.
 func (c *Client) Run(ctx context.Context, op Operation) error {
 	if op.Reach == nil {
-		op.Reach = func(Point, *Grant) {}
+		op.Reach = func(Point, *Grant) bool { return false }
 	}
 	g, err := c.newGrant(ctx, op.Key)
 	if err != nil {
@@ -75,11 +75,11 @@ type Section struct {
 	op    Operation
 	grant *Grant
 
-	vouched bool  // the probe after the grant has just answered, and serves as the first guard
-	version int64 // the last one seen
-	checked bool
-	changed bool // the store may have changed
-	pending bool // a write awaits its commit
+	justProbed bool  // the probe after the grant has just answered, and serves as the first guard
+	version    int64 // the last one seen
+	checked    bool
+	changed    bool // the store may have changed
+	pending    bool // a write awaits its commit
 }
 
 func (s *Section) run(ctx context.Context) (history.Value, error) {
@@ -92,10 +92,9 @@ func (s *Section) run(ctx context.Context) (history.Value, error) {
 	if err := g.acquire(ctx, s.op.Wait, s.op.Reach); err != nil {
 		return history.Value{}, fmt.Errorf("%w: %w", ErrNotGranted, err)
 	}
-	probed := time.Now()
 	held := g.Check(ctx, true) == nil
-	s.op.Reach(Granted, g)
-	s.vouched = held && time.Since(probed) < time.Millisecond
+	// This must not depend on timing, or the same story would send other messages on a slower machine.
+	s.justProbed = !s.op.Reach(Granted, g) && held
 	value, err := s.op.Workload.Section(ctx, s)
 	// The history has the answers; neither undoes what the section did.
 	_ = g.Check(ctx, true)
@@ -110,8 +109,8 @@ func (s *Section) run(ctx context.Context) (history.Value, error) {
 }
 
 func (s *Section) guard(ctx context.Context) error {
-	if vouched := s.vouched; vouched || s.grant.client.arena.Unguarded {
-		s.vouched = false
+	if s.justProbed || s.grant.client.arena.Unguarded {
+		s.justProbed = false
 		return nil
 	}
 	return s.grant.Check(ctx, false)
