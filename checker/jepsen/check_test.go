@@ -94,8 +94,11 @@ func TestRules(t *testing.T) {
 		{mutex, "held", "0 invoke release; 0 ok release", true},
 		{mutex, "", "0 invoke acquire; 0 info acquire; 1 invoke release; 1 ok release", true},
 		{mutex, "", "0 invoke acquire [:a nil]; 0 ok acquire; 1 invoke acquire [:b nil]; 1 ok acquire", true},
-		{register, "", "0 invoke read; 0 ok read 0; 0 invoke read; 0 ok read nil", true},
+		{register, "0", "0 invoke read; 0 ok read 0; 0 invoke read; 0 ok read nil", true},
 		{register, "nil", "0 invoke read; 0 ok read 0", false},
+		{register, "", "0 invoke read; 0 ok read 0", false},
+		{register, "", "0 invoke cas [0 1]; 0 ok cas [0 1]", false},
+		{register, "", "0 invoke cas [nil 1]; 0 ok cas [nil 1]", true},
 		{register, "nil", "0 invoke cas [nil 1]; 0 ok cas [nil 1]", true},
 		{register, "1e308", "0 invoke read; 0 ok read 10.0E307", true},
 		{register, "1e308", "0 invoke read; 0 ok read 1e307", false},
@@ -104,10 +107,10 @@ func TestRules(t *testing.T) {
 		{register, "", "0 invoke write {:a 1 :b #{1 2}}; 1 invoke read; 1 ok read {:b #{2 1}, :a 1}", true},
 		{register, "", `0 invoke write 1; 1 invoke read; 1 ok read "1"`, false},
 		{register, "", "0 invoke write 1; 0 fail write 1; 1 invoke read; 1 ok read 1", false},
-		{register, "", "0 invoke write [1 5]; 0 ok write [1 5]; 0 invoke read [2 nil]; 0 ok read [2 0]", true},
-		{register, "", "0 invoke write [1 5]; 0 ok write [1 5]; 0 invoke read [1 nil]; 0 ok read [1 0]", false},
-		{register, "", "0 invoke write [1 5]; 0 ok write [1 5]; 0 invoke cas [2 [0 1]]; 0 ok cas [2 [0 1]]", true},
-		{register, "", "0 invoke write [1 5]; 0 ok write [1 5]; 0 invoke read; 0 ok read [2 0]", false},
+		{register, "0", "0 invoke write [1 5]; 0 ok write [1 5]; 0 invoke read [2 nil]; 0 ok read [2 0]", true},
+		{register, "0", "0 invoke write [1 5]; 0 ok write [1 5]; 0 invoke read [1 nil]; 0 ok read [1 0]", false},
+		{register, "0", "0 invoke write [1 5]; 0 ok write [1 5]; 0 invoke cas [2 [0 1]]; 0 ok cas [2 [0 1]]", true},
+		{register, "0", "0 invoke write [1 5]; 0 ok write [1 5]; 0 invoke read; 0 ok read [2 0]", false},
 	} {
 		if got, _ := judge(t, script(c.events), c.model, c.initial); got.Verdict != map[bool]checker.Verdict{true: checker.Upheld, false: checker.Refuted}[c.legal] {
 			t.Errorf("%+v: %s", c, got.Verdict)
@@ -176,6 +179,15 @@ func TestWitnessBlamesAFailedRelease(t *testing.T) {
 	}
 }
 
+func TestWitnessSuggestsAnInitialValueOnlyWhereOneCouldHelp(t *testing.T) {
+	const readsZero = "1 invoke read; 1 ok read 0"
+	for events, want := range map[string]bool{readsZero: true, "0 invoke write 1; 0 ok write 1; " + readsZero: false} {
+		if got, _ := judge(t, script(events), "cas-register", ""); strings.Contains(got.Witness.Summary, "--initial") != want {
+			t.Errorf("%s: %s", events, got.Witness.Summary)
+		}
+	}
+}
+
 // TestPublicHistories reads a folder laid out as Knossos's data is: MODEL/good|bad/*.edn.
 func TestPublicHistories(t *testing.T) {
 	dir := os.Getenv("LOCKPICK_HISTORIES")
@@ -193,7 +205,9 @@ func TestPublicHistories(t *testing.T) {
 		}
 		folder := filepath.Dir(path)
 		want := map[string]checker.Verdict{"good": checker.Upheld, "bad": checker.Refuted}[filepath.Base(folder)]
-		if got, _ := judge(t, string(text), filepath.Base(filepath.Dir(folder)), ""); got.Verdict != want {
+		model := filepath.Base(filepath.Dir(folder))
+		initial := map[string]string{"cas-register": "0"}[model] // as Knossos's own tests start these files
+		if got, _ := judge(t, string(text), model, initial); got.Verdict != want {
 			t.Errorf("%s is %s, want %s", path, got.Verdict, want)
 		}
 	}

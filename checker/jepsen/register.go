@@ -10,7 +10,7 @@ import (
 	"github.com/lockpick/lockpick/models"
 )
 
-func initialRegister(h *file, text string) (id, error) { return h.parse(cmp.Or(text, "0")) }
+func initialRegister(h *file, text string) (id, error) { return h.parse(cmp.Or(text, "nil")) }
 
 func interpretRegister(h *file) error {
 	keyed, err := h.independent()
@@ -103,6 +103,8 @@ func checkRegister(h *file, initial id, ops []*operation, budget *models.Budget)
 		summary += fmt.Sprintf("the register starts at %s and nothing had written %s", h.brief(initial), wanted)
 		if sources = latest(ops, 1, supplies); len(sources) > 0 {
 			summary += fmt.Sprintf(": the %s that would have done so failed (line %d)", functionNames[sources[0].f], sources[0].ret.line)
+		} else if initial == none && !writtenBefore(kept, misfit) {
+			summary += "; if it starts at " + wanted + ", say so with --initial"
 		}
 	}
 	before := latest(kept, 1, func(op *operation) bool { return op.outcome == succeeded && op.ret.place < misfit.call.place })
@@ -110,6 +112,13 @@ func checkRegister(h *file, initial id, ops []*operation, budget *models.Budget)
 		return op != misfit && op.outcome == succeeded && op.call.place < misfit.ret.place && op.ret.place > misfit.call.place
 	})
 	return h.witness(summary, h.describeAccess, misfit, slices.Concat(sources, before, during)...), nil
+}
+
+// writtenBefore reports whether the first value was surely gone when an operation began.
+func writtenBefore(ops []*operation, later *operation) bool {
+	return slices.ContainsFunc(ops, func(op *operation) bool {
+		return op.f != read && op.outcome == succeeded && op.ret.place < later.call.place
+	})
 }
 
 func (h *file) describeAccess(op *operation) string {

@@ -33,7 +33,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringVar(&model, "model", "", "read a Jepsen history, as a "+strings.Join(jepsen.Models(), " or a "))
-	cmd.Flags().StringVar(&initial, "initial", "", "what the model starts as (default: a register 0, a mutex free)")
+	cmd.Flags().StringVar(&initial, "initial", "", "what the model starts as (default: a register nil, a mutex free)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if model == "" && initial != "" {
 			return usage("--initial needs --model")
