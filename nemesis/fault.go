@@ -48,6 +48,8 @@ type Fault struct {
 
 	At  *Trigger      // strike at this message, and not at once
 	For time.Duration // heal after this long; zero waits to be healed
+	// Until, if set, is called as the fault strikes. Closing its channel heals the fault before For is over.
+	Until func() <-chan struct{}
 	// Then, if set, is called once the fault has been applied. It must not block.
 	Then func()
 }

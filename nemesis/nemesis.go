@@ -129,6 +129,10 @@ func (n *Nemesis) arm(ctx context.Context, in *Injection) error {
 
 func (n *Nemesis) apply(ctx context.Context, in *Injection) error {
 	s := in.strike
+	var early <-chan struct{}
+	if s.Until != nil {
+		early = s.Until()
+	}
 	in.healMu.Lock()
 	n.announce(in, true)
 	healing, err := s.Kind.Apply(ctx, s)
@@ -151,6 +155,8 @@ func (n *Nemesis) apply(ctx context.Context, in *Injection) error {
 			select {
 			case <-running.Done():
 			case <-in.healed:
+			case <-early:
+				n.check(n.Heal(ctx, in))
 			case <-time.After(s.For):
 				n.check(n.Heal(ctx, in))
 			}
@@ -223,6 +229,9 @@ func (n *Nemesis) Calm() time.Time {
 	}
 	return n.lastHeal
 }
+
+// Active reports whether a fault has struck, and is not healed yet.
+func (n *Nemesis) Active() bool { return len(n.actives()) > 0 }
 
 // Stuck reports whether a fault is active that only a later step will heal.
 func (n *Nemesis) Stuck() bool {

@@ -215,6 +215,9 @@ func (s *session) keepStep(ctx context.Context, args Args) (string, error) {
 		if err := sleep(ctx, min(s.settings.ttl/3, time.Until(end))); err != nil {
 			return "", err
 		}
+		if args.Until == UntilHealed && !s.nemesis.Active() {
+			break
+		}
 		outcome, err := s.onGrant(args, func(g *workloads.Grant) error {
 			if g.Can(locks.CapExtend) && !g.Can(locks.CapRenews) {
 				if err := g.Extend(ctx); errors.Is(err, locks.ErrLost) {

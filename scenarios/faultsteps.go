@@ -19,6 +19,9 @@ func (s *session) inject(ctx context.Context, kind *nemesis.Kind, args Args) err
 	if args.For != "" {
 		fault.For = max(fault.For, time.Nanosecond) // `for: 0s` heals at once
 	}
+	if args.Until == UntilAnswered {
+		fault.Until = s.actors[args.struckClient()].client.NextAnswer
+	}
 	if at := args.At; at != nil {
 		fault.At = &nemesis.Trigger{Client: at.Client, Node: at.Node, Direction: link.Request, Nth: at.Request}
 		if at.Reply > 0 {

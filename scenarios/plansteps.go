@@ -26,7 +26,7 @@ func (p *Plan) checked(steps []Step, times int64) ([]Step, error) {
 	steps = slices.Clone(steps)
 	for i := range steps {
 		step := &steps[i]
-		for _, check := range []func(*Step) error{checkNeeds, p.checkNames, p.checkWords, p.checkAmounts} {
+		for _, check := range []func(*Step) error{checkNeeds, p.checkNames, p.checkWords, p.checkUntil, p.checkAmounts} {
 			if err := check(step); err != nil {
 				return nil, &InputError{p.source, step.line, err}
 			}
@@ -104,15 +104,16 @@ func (p *Plan) checkNames(step *Step) (err error) {
 
 func (p *Plan) checkWords(step *Step) (err error) {
 	points := slices.Concat([]workloads.Point{workloads.Queued, workloads.Granted}, p.workload.Points, []workloads.Point{workloads.Released, workloads.Done})
-	if step.Verb == acquireVerb {
-		points = points[:2]
+	v, err := findVerb(step.Verb)
+	if err != nil {
+		return err
 	}
 	for _, word := range []struct {
 		what  string
 		value *string
 		known []string
 	}{
-		{"point", &step.Until, texts(points)},
+		{"point", &step.Until, v.untils(points)},
 		{"direction", &step.OneWay, []string{nemesis.Out, nemesis.In}},
 		{"event", &step.Event, []string{faultEvent, calmEvent}},
 	} {

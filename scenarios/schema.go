@@ -95,8 +95,8 @@ func (v verb) schema(args map[string]Schema) Schema {
 	for _, name := range slices.Concat(v.needs, v.takes) {
 		own[name] = args[name]
 	}
-	if v.name == acquireVerb {
-		own["until"] = enum(texts([]workloads.Point{workloads.Queued, workloads.Granted}))
+	if words := v.untils(nil); len(words) > 0 && own["until"] != nil {
+		own["until"] = enum(words)
 	}
 	long := object(own, v.needs...)
 	if len(v.needsOne) > 0 {

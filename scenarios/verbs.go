@@ -29,6 +29,7 @@ func (u unfired) Error() string { return string(u) }
 
 const (
 	acquireVerb = "acquire"
+	keepVerb    = "keep"
 	healVerb    = "heal"
 	calmEvent   = "calm"
 	faultEvent  = "fault"
@@ -51,7 +52,7 @@ func verbs() []verb {
 			{name: "extend", short: "client", needs: client, takes: stale, do: (*session).extendStep},
 			{name: "check", short: "client", needs: client, takes: stale, do: (*session).checkStep},
 			{name: "cancel", short: "client", needs: client, do: (*session).cancelStep},
-			{name: "keep", needs: []string{"client", "for"}, do: (*session).keepStep},
+			{name: keepVerb, needs: []string{"client", "for"}, takes: []string{"until"}, do: (*session).keepStep},
 			{name: "load", scriptOnly: true, short: "clients", takes: []string{"clients", "operations", "for", "wait"}, do: (*session).loadStep},
 			{name: "stop", scriptOnly: true, do: (*session).stopStep},
 			{name: "await", short: "event", takes: counts, needsOne: counts, do: (*session).awaitStep},
@@ -69,6 +70,9 @@ func verbs() []verb {
 
 func faultVerb(kind *nemesis.Kind) verb {
 	v := verb{name: kind.Name, needs: kind.Needs, takes: append(slices.Clip(kind.Takes), "then"), fault: true}
+	if slices.Contains(kind.Takes, "for") {
+		v.takes = append(v.takes, "until")
+	}
 	if !slices.Contains(kind.Needs, "at") {
 		v.short, v.takes = "target", append(v.takes, "at")
 	}

@@ -45,6 +45,8 @@ type Client struct {
 	arena  *Arena
 	driver func(context.Context) (*Driver, error)
 	store  locks.Storer
+
+	answers answers
 }
 
 // NewClient adds a client. driver returns its live process, and store is its

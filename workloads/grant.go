@@ -62,6 +62,7 @@ func (g *Grant) call(ctx context.Context, req driver.Request, value history.Valu
 			end.Token = reply.Token
 		}
 		g.record(end)
+		g.client.answers.announce()
 	}
 	return reply, err
 }
