@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/survey"
 )
 
@@ -34,7 +35,15 @@ func (h *Hunt) Entry() Entry {
 const fencingAdvice = "This is no bug in the lock: no lease can stop a client that stalls after its check. " +
 	"Have the store check a fencing token or a version."
 
-// Print writes the findings, the limits and what was covered.
+// weaknessAdvice goes with every weakness.
+const weaknessAdvice = "This is no bug, and does not fail the hunt: the lock kept its promises, but gave up more than it had to."
+
+// rerun returns the command that runs a saved scenario on the same kind of servers.
+func (h *Hunt) rerun(scenario string) string {
+	return CommandLine(append([]string{"run", scenario}, h.RunFlags...)...)
+}
+
+// Print writes the bugs, the weaknesses, the limits and what was covered.
 func (h *Hunt) Print(w io.Writer, color bool) {
 	t := &terminal{color: color}
 	t.row("Hunt in "+h.Lock, bold)
@@ -45,7 +54,13 @@ func (h *Hunt) Print(w io.Writer, color bool) {
 	for i, f := range h.Findings {
 		t.section(fmt.Sprintf("Bug %d: %s", i+1, refutedText(f)), 1)
 		printFinding(t, f)
-		t.verbatim("  Rerun   ", CommandLine("run", f.Scenario))
+		t.verbatim("  Rerun   ", h.rerun(f.Scenario))
+	}
+	for i, f := range h.Weaknesses {
+		t.section(fmt.Sprintf("Weakness %d: %s", i+1, refutedText(f)), 1)
+		t.row(weaknessAdvice, plain, cell{"  ", plain})
+		printFinding(t, f)
+		t.verbatim("  Rerun   ", h.rerun(f.Scenario))
 	}
 	for _, f := range h.Limits {
 		t.section("Limit: a write that comes late", 1)
@@ -55,10 +70,13 @@ func (h *Hunt) Print(w io.Writer, color bool) {
 	t.section("Verdicts", 1)
 	for _, p := range checker.Properties() {
 		if r := h.Properties[p]; r.Verdict == checker.Refuted || r.Verdict == checker.Upheld {
-			t.row(groundsOf(r), plain, cell{fmt.Sprintf("  %-15s", p), bold}, cell{fmt.Sprintf("%-9s", r.Verdict), verdictStyles[r.Verdict]})
+			t.row(groundsOf(r), plain, cell{fmt.Sprintf("  %-15s", p), bold}, cell{fmt.Sprintf("%-9s", r.Verdict), verdictStyles[toneOf(p, r)]})
 		}
 	}
 	t.bullets("Notes", h.Notes)
+	if h.Status != expect.Passed && h.Status != expect.Failed {
+		t.bullets("Why it did not pass", h.Reasons)
+	}
 	t.out.WriteByte('\n')
 	t.row(h.Conclusion+" "+h.pace(), plain, statusCell(h.Status))
 	t.verbatim("Report  ", h.Path)
@@ -71,6 +89,14 @@ func (h *Hunt) setup() []string {
 		parts = append(parts, "shard "+h.Shard)
 	}
 	return parts
+}
+
+// toneOf returns the verdict whose colour a result takes, so that a weakness does not look like a bug.
+func toneOf(p checker.Property, r checker.Result) checker.Verdict {
+	if p == checker.Resilience && r.Verdict == checker.Refuted {
+		return checker.Inconclusive
+	}
+	return r.Verdict
 }
 
 func groundsOf(r checker.Result) string {

@@ -14,22 +14,29 @@ import (
 
 // huntPage is what a hunt adds to an index page.
 type huntPage struct {
-	Bugs, Limits    []huntFinding
-	Advice          string
+	Sections        []huntSection
 	Plays           []indexRate
 	Verdicts        []huntVerdict
 	Notes, Commands []string
 }
 
+// huntSection holds the findings of one kind.
+type huntSection struct {
+	Title, Advice string
+	Tone          checker.Verdict
+	Findings      []huntFinding
+}
+
 type huntFinding struct {
 	*survey.Finding
 	Heading, Rate string
+	Rerun         func(scenario string) string
 }
 
 type huntVerdict struct {
-	Property checker.Property
-	Verdict  checker.Verdict
-	Grounds  string
+	Property      checker.Property
+	Verdict, Tone checker.Verdict
+	Grounds       string
 }
 
 func (h *Hunt) page() *indexPage {
@@ -37,7 +44,11 @@ func (h *Hunt) page() *indexPage {
 		Subject: "Hunt in " + h.Lock, Conclusion: h.Conclusion, Status: h.Status,
 		Explanation: h.explanation(), Setup: append(h.setup(), strings.TrimSuffix(h.pace(), ".")),
 		Hunt: &huntPage{
-			Bugs: headed("Bug", h.Findings), Limits: headed("Limit", h.Limits), Advice: fencingAdvice,
+			Sections: []huntSection{
+				{"Bugs in the lock", "", checker.Refuted, h.headed("Bug", h.Findings)},
+				{"Weaknesses of the lock", weaknessAdvice, checker.Inconclusive, h.headed("Weakness", h.Weaknesses)},
+				{"Limits of any lease", fencingAdvice, checker.Inconclusive, h.headed("Limit", h.Limits)},
+			},
 			Plays: h.coverage(), Notes: h.Notes, Commands: strings.Split(h.Command, "\n"),
 		},
 	}
@@ -47,7 +58,7 @@ func (h *Hunt) page() *indexPage {
 	for _, verdict := range []checker.Verdict{checker.Refuted, checker.Upheld, checker.Inconclusive, checker.Unsupported} {
 		for _, property := range checker.Properties() {
 			if r := h.Properties[property]; r.Verdict == verdict {
-				p.Hunt.Verdicts = append(p.Hunt.Verdicts, huntVerdict{property, verdict, groundsOf(r)})
+				p.Hunt.Verdicts = append(p.Hunt.Verdicts, huntVerdict{property, verdict, toneOf(property, r), groundsOf(r)})
 			}
 		}
 	}
@@ -65,10 +76,10 @@ func (h *Hunt) explanation() string {
 	return text
 }
 
-func headed(kind string, findings []*survey.Finding) []huntFinding {
+func (h *Hunt) headed(kind string, findings []*survey.Finding) []huntFinding {
 	var all []huntFinding
 	for i, f := range findings {
-		all = append(all, huntFinding{f, fmt.Sprintf("%s %d: %s", kind, i+1, refutedText(f)), rateOf(f)})
+		all = append(all, huntFinding{f, fmt.Sprintf("%s %d: %s", kind, i+1, refutedText(f)), rateOf(f), h.rerun})
 	}
 	return all
 }

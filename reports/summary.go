@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/lockpick/lockpick/checker"
@@ -70,16 +69,10 @@ func (s *summary) entries(entries []Entry) {
 func (h *Hunt) markdown() string {
 	p := h.page()
 	out := summaryOf(p)
-	for i, f := range slices.Concat(p.Hunt.Bugs, p.Hunt.Limits) {
-		out.line("### %s\n", f.Heading)
-		if i >= len(p.Hunt.Bugs) {
-			out.line("%s\n", fencingAdvice)
+	for _, section := range p.Hunt.Sections {
+		for _, f := range section.Findings {
+			out.finding(f, section.Advice)
 		}
-		out.line("- **What** %s\n- **When** %s\n- **Rate** %s\n\nSteps:\n", sentence(f.Summary), f.Cause, f.Rate)
-		for _, step := range f.Steps {
-			fmt.Fprintf(&out.Builder, "    - %s\n", clean(step)) // indented code has no fence to break out of
-		}
-		out.line("")
 	}
 	out.line("| Play | Placements |\n|---|---|")
 	for _, play := range p.Hunt.Plays {
@@ -89,4 +82,16 @@ func (h *Hunt) markdown() string {
 		out.line("\nNote: %s", note)
 	}
 	return out.String()
+}
+
+func (s *summary) finding(f huntFinding, advice string) {
+	s.line("### %s\n", f.Heading)
+	if advice != "" {
+		s.line("%s\n", advice)
+	}
+	s.line("- **What** %s\n- **When** %s\n- **Rate** %s\n\nSteps:\n", sentence(f.Summary), f.Cause, f.Rate)
+	for _, step := range f.Steps {
+		fmt.Fprintf(&s.Builder, "    - %s\n", clean(step)) // indented code has no fence to break out of
+	}
+	s.line("")
 }

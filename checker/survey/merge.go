@@ -24,13 +24,15 @@ func (s *Survey) Complements(other *Survey) bool {
 func Merge(shards []*Survey) *Survey {
 	first := shards[0]
 	if len(shards) == 1 {
+		first.FillLists() // An older result has no weaknesses.
 		return first
 	}
 	all := &Survey{
 		Lock: first.Lock, Backend: first.Backend, Servers: first.Servers, Classes: first.Classes, TTL: first.TTL, Seed: first.Seed,
 		Outcome: expect.Outcome{Status: expect.Passed}, Properties: map[checker.Property]checker.Result{},
-		Findings: []*Finding{}, Limits: []*Finding{},
+		RunFlags: first.RunFlags,
 	}
+	all.FillLists()
 	var names, commands []string
 	for _, s := range shards {
 		names, commands = append(names, s.Shard), append(commands, s.Command)
@@ -46,7 +48,10 @@ func (s *Survey) add(shard *Survey) {
 		s.Status = shard.Status
 	}
 	s.Reasons, s.Notes = union(s.Reasons, shard.Reasons), union(s.Notes, shard.Notes)
-	s.Findings, s.Limits = joined(s.Findings, shard.Findings), joined(s.Limits, shard.Limits)
+	s.Interrupted = s.Interrupted || shard.Interrupted
+	for _, kind := range Kinds {
+		*s.List(kind) = joined(*s.List(kind), *shard.List(kind))
+	}
 	s.Trials += shard.Trials
 	s.Seconds += shard.Seconds
 	s.Upheld += shard.Upheld

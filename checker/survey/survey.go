@@ -19,14 +19,19 @@ type Survey struct {
 	Seed    int64            `json:"seed"`
 	Shard   string           `json:"shard,omitempty"`
 	Command string           `json:"command"`
+	// RunFlags are those that `lockpick run` needs to start the same servers as the hunt did.
+	RunFlags []string `json:"run_flags,omitempty"`
 	expect.Outcome
-	Conclusion string `json:"conclusion"`
+	// Interrupted says that a signal ended the hunt, or one of its shards, early.
+	Interrupted bool   `json:"interrupted,omitempty"`
+	Conclusion  string `json:"conclusion"`
 	// The conclusion rests on Headline, which was upheld at Upheld placements.
 	Headline checker.Property `json:"headline"`
 	Upheld   int              `json:"upheld"`
 
 	Properties map[checker.Property]checker.Result `json:"properties"`
 	Findings   []*Finding                          `json:"findings"`
+	Weaknesses []*Finding                          `json:"weaknesses"`
 	Limits     []*Finding                          `json:"limits"`
 
 	// Trials counts every run to its end: plays, placements, random schedules and reruns.
@@ -61,23 +66,6 @@ func (t *Tally) add(other Tally) {
 	t.Inconclusive += other.Inconclusive
 }
 
-// Finding is a bug in the lock or, under Limits, something that no lease can prevent.
-type Finding struct {
-	Property checker.Property   `json:"property"`
-	Also     []checker.Property `json:"also,omitempty"` // refuted by the same cause
-	Summary  string             `json:"summary"`
-	Cause    string             `json:"cause"`
-	Steps    []string           `json:"steps"`
-	Seen     int                `json:"seen"` // in how many trials of the search
-	// After is when the first of them ended, in seconds from the hunt's start.
-	After float64 `json:"after"`
-	// The scenario showed it Reproduced times in Runs.
-	Reproduced int    `json:"reproduced"`
-	Runs       int    `json:"runs"`
-	Scenario   string `json:"scenario"` // the path of its YAML file
-	Report     string `json:"report,omitempty"`
-}
-
 // Sweep sums up the plays.
 func (s *Survey) Sweep() (placements int, tally Tally) {
 	for _, p := range s.Plays {
@@ -103,6 +91,8 @@ func (s *Survey) Conclude(property checker.Property, upheld int) {
 		s.Conclusion = "Found a bug"
 	case len(s.Findings) > 1:
 		s.Conclusion = fmt.Sprintf("Found %d bugs", len(s.Findings))
+	case s.Interrupted && sweep.Tried() == 0:
+		s.Conclusion = "No placement was tried"
 	case upheld == placements && placements > 0:
 		s.Conclusion = fmt.Sprintf("No bug found: %s upheld at all %d single-fault placements in %d plays", property, placements, plays)
 	default:
@@ -111,11 +101,21 @@ func (s *Survey) Conclude(property checker.Property, upheld int) {
 			s.Conclusion += fmt.Sprintf("; %d inconclusive", open)
 		}
 	}
-	if untried := placements - sweep.Tried(); untried > 0 {
+	switch untried := placements - sweep.Tried(); {
+	case s.Interrupted && untried > 0:
+		s.Conclusion += fmt.Sprintf("; the hunt was interrupted with %d placements untried", untried)
+	case s.Interrupted:
+		s.Conclusion += "; the hunt was interrupted"
+	case untried > 0:
 		s.Conclusion += fmt.Sprintf("; the budget left %d placements untried", untried)
 	}
 	if s.Random.Clean > 0 && len(s.Findings) == 0 {
-		s.Conclusion += fmt.Sprintf("; nothing was refuted in %d random schedules either", s.Random.Clean)
+		s.Conclusion += fmt.Sprintf("; no bug showed in %d random schedules either", s.Random.Clean)
 	}
 	s.Conclusion += "."
+	if n := len(s.Weaknesses); n == 1 {
+		s.Conclusion += " The lock has a weakness."
+	} else if n > 1 {
+		s.Conclusion += fmt.Sprintf(" The lock has %d weaknesses.", n)
+	}
 }

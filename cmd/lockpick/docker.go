@@ -80,14 +80,18 @@ func (n noEngine) Open(cluster.Source) (cluster.Image, error) { return nil, n.ca
 
 // rerunFile spells the command that runs a saved scenario on the servers that this one uses.
 func (a *app) rerunFile(path string) string {
-	args := []string{"run", path}
+	return reports.CommandLine(append([]string{"run", path}, a.runtimeFlags()...)...)
+}
+
+// runtimeFlags returns the flags that start servers as this command does.
+func (a *app) runtimeFlags() (args []string) {
 	if a.runner.Runtime != cluster.Auto {
 		args = append(args, "--runtime", string(a.runner.Runtime))
 	}
 	for _, image := range a.images {
 		args = append(args, "--image", image)
 	}
-	return reports.CommandLine(args...)
+	return args
 }
 
 func examineDocker(ctx context.Context) finding {

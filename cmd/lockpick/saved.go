@@ -205,7 +205,7 @@ func (s *saved) addHunt(dir string) error {
 	if err := readResult(dir, hunt); err != nil || !s.first(dir) {
 		return err
 	}
-	if slices.Contains(hunt.Plays, nil) || slices.Contains(slices.Concat(hunt.Findings, hunt.Limits), nil) {
+	if slices.Contains(hunt.Plays, nil) || slices.Contains(hunt.All(), nil) {
 		return damaged(dir, "a play or a finding is null")
 	}
 	if !slices.Contains(expect.Statuses, hunt.Status) {
@@ -227,7 +227,11 @@ func (s *saved) addHunt(dir string) error {
 }
 
 func findingsByFolder(hunt *survey.Survey) map[string][]*survey.Finding {
-	return map[string][]*survey.Finding{"findings": hunt.Findings, "limits": hunt.Limits}
+	lists := map[string][]*survey.Finding{}
+	for _, kind := range survey.Kinds {
+		lists[kind.Folder()] = *hunt.List(kind)
+	}
+	return lists
 }
 
 // missingShards warns of each split whose shards are not all here.

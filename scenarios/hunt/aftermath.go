@@ -27,9 +27,9 @@ func aftermath(faults []placement, caps []locks.Cap) []scenarios.Step {
 	// The other goes first, since the struck client might clear away what it has left behind.
 	steps := []scenarios.Step{
 		calm,
-		step("acquire", other, "0s"), step("release", other, ""),
+		step("acquire", other, noWait), step("release", other, ""),
 		{Verb: "run", Args: scenarios.Args{Client: other, Until: "granted"}},
-		step("acquire", struck, "0s"), step("release", struck, ""),
+		step("acquire", struck, noWait), step("release", struck, ""),
 		step("run", other, ""), step("run", struck, ""),
 	}
 	if !slices.Contains(caps, locks.CapRenews) || !slices.ContainsFunc(faults, placement.meetsRenewal) {

@@ -45,7 +45,6 @@ type hunter struct {
 	base *scenarios.Scenario // the lock, its backend and its parameters
 	lab  *lab
 	log  *logbook
-	fail context.CancelCauseFunc
 
 	investigations sync.WaitGroup
 	// late is when to stop hoping for a sure way to a bug that has shown only by chance.
@@ -68,33 +67,41 @@ func Plan(runner *scenarios.Runner, o scenarios.Overrides, seed int64) (*scenari
 }
 
 // Run hunts until every placement is tried and the budget is spent. The plays
-// themselves and a few trials always run, whatever the budget.
+// themselves and a few trials always run, whatever the budget. If ctx ends first, the
+// survey holds what was found until then, and is marked as interrupted.
 func Run(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan, opt Options) (*survey.Survey, error) {
 	began := time.Now()
 	logs := filepath.Join(opt.Dir, scenarios.LogsFolder)
 	if err := os.MkdirAll(logs, 0o755); err != nil {
 		return nil, err
 	}
+	log := newLogbook(plan, opt, began)
 	shared, err := runner.StartCluster(ctx, plan, logs)
 	if err != nil {
+		if ctx.Err() != nil {
+			return log.close(0, true)
+		}
 		return nil, err
 	}
 	defer shared.Close()
+	log.describe(shared)
 	room := capacityFor(shared, time.Since(began), opt.Memory)
-	h := &hunter{Options: opt, base: plan.Scenario, log: newLogbook(plan, shared, opt, began), late: began.Add(opt.Budget / 2)}
+	h := &hunter{Options: opt, base: plan.Scenario, log: log, late: began.Add(opt.Budget / 2)}
 	if h.lab, err = newLab(runner, plan, shared, room); err != nil {
 		return nil, err
 	}
 	defer h.lab.close()
-	ctx, h.fail = context.WithCancelCause(ctx)
-	defer h.fail(nil)
-	defer context.AfterFunc(shared.Broken(), func() { h.fail(context.Cause(shared.Broken())) })()
+	serving, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	defer context.AfterFunc(shared.Broken(), func() { fail(context.Cause(shared.Broken())) })()
 
-	err = h.hunt(ctx, began)
-	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+	err = h.hunt(serving, began)
+	// A signal may reach the servers and the drivers too, so it outranks their errors.
+	interrupted := ctx.Err() != nil
+	if err = cmp.Or(context.Cause(serving), err); err != nil && !interrupted {
 		return nil, err
 	}
-	return h.log.close(h.lab)
+	return log.close(int(h.lab.finished.Load()), interrupted)
 }
 
 func (h *hunter) hunt(ctx context.Context, began time.Time) error {
@@ -193,7 +200,7 @@ func (h *hunter) conclusive(ctx context.Context, s *scenarios.Scenario) (*trial,
 		return t, err
 	}
 	again, err := h.lab.run(ctx, s, scenarios.Options{}, urgent)
-	if err != nil || again.stalled() || slices.ContainsFunc(nearestCause, t.refutes) {
+	if err != nil || again.stalled() || len(t.broken()) > 0 && t.excuse != lateByStall {
 		if err == nil {
 			again.discard()
 		}
@@ -205,7 +212,7 @@ func (h *hunter) conclusive(ctx context.Context, s *scenarios.Scenario) (*trial,
 
 // judge enters a trial in the logbook, and looks into it if it shows something new.
 func (h *hunter) judge(ctx context.Context, t *trial, tally *survey.Tally) (bug bool) {
-	bug, lead := h.log.enter(t, tally, h.lab.caps())
+	bug, lead := h.log.enter(t, tally)
 	if lead == nil {
 		t.discard()
 		return bug

@@ -24,8 +24,8 @@ func (h *hunter) insist(ctx context.Context, l *lead, whole *scenarios.Scenario,
 	case <-time.After(time.Until(h.late)):
 	}
 	times := min(maxRepeats, int(longestRepeat/took))
-	// Once a lock is stuck, every step of every later round would wait out the bound.
-	if times > 1 && l.Property != checker.Recovery && h.log.bestHope(l) {
+	// Once a lock or a client is stuck, every step of every later round would wait out the bound.
+	if times > 1 && l.Property != checker.Recovery && l.Property != checker.Resilience && h.log.bestHope(l) {
 		h.measure(ctx, l, repeated(whole, times), reruns)
 	}
 }

@@ -18,7 +18,7 @@ import (
 // lead is one cause, and the best trial so far that shows it.
 type lead struct {
 	survey.Finding
-	limit    bool
+	kind     survey.Kind
 	spare    bool // another lead to the same property came first
 	measured bool
 	trial    *trial
@@ -34,15 +34,15 @@ const (
 )
 
 // alike returns the leads that may have to do with these properties.
-func (l *logbook) alike(refuted []checker.Property, limit bool) []*lead {
+func (l *logbook) alike(refuted []checker.Property, kind survey.Kind) []*lead {
 	return slices.DeleteFunc(slices.Clone(l.leads), func(known *lead) bool {
-		return known.limit != limit || !slices.Contains(known.Also, refuted[0]) && !slices.Contains(refuted, known.Property)
+		return known.kind != kind || !slices.Contains(known.Also, refuted[0]) && !slices.Contains(refuted, known.Property)
 	})
 }
 
 // follow adds a trial to the lead that explains it, or returns a new one.
-func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit bool) *lead {
-	alike := l.alike(refuted, limit)
+func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, kind survey.Kind) *lead {
+	alike := l.alike(refuted, kind)
 	sure, open := 0, 0
 	for _, known := range alike {
 		if known.reliable() {
@@ -56,12 +56,12 @@ func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit 
 		// call. But while it may prove a rare race, another way to the bug is worth having.
 		explains := known.why.kind == "" || why.kind != "" && known.why.call == why.call
 		same := known.why.kind == why.kind && known.trial.scenario.Name == t.scenario.Name
-		if limit || races(t.scenario.Steps) || sure >= maxSure || open >= maxOpen || len(alike) >= maxLeads || explains && (known.reliable() || same) {
+		if kind == survey.Limit || races(t.scenario.Steps) || sure >= maxSure || open >= maxOpen || len(alike) >= maxLeads || explains && (known.reliable() || same) {
 			known.Seen++
 			return nil
 		}
 	}
-	fresh := &lead{limit: limit, spare: len(alike) > 0, why: why, trial: t}
+	fresh := &lead{kind: kind, spare: len(alike) > 0, why: why, trial: t}
 	fresh.Finding = survey.Finding{Property: refuted[0], Also: refuted[1:], Seen: 1, After: time.Since(l.began).Seconds(), Reproduced: 1, Runs: 1}
 	l.leads = append(l.leads, fresh)
 	return fresh
@@ -71,7 +71,7 @@ func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, limit 
 func (l *logbook) bestHope(one *lead) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return one == slices.MinFunc(l.alike([]checker.Property{one.Property}, one.limit), surestFirst)
+	return one == slices.MinFunc(l.alike([]checker.Property{one.Property}, one.kind), surestFirst)
 }
 
 // speaksForItself reports whether no reliable lead would stand for this one in the findings.
@@ -103,12 +103,18 @@ func merged(leads []*lead) (kept []*lead) {
 }
 
 func (l *lead) concerns(other *lead) bool {
-	return l.limit == other.limit && (l.Property == other.Property || slices.Contains(l.Also, other.Property))
+	return l.kind == other.kind && (l.Property == other.Property || slices.Contains(l.Also, other.Property))
 }
 
 // covers takes in any race, which may have nothing to do with its trial's fault.
 func (l *lead) covers(other *lead) bool {
 	return l.concerns(other) && (!other.reliable() || l.why.like(other.why))
+}
+
+// shownBy reports whether a trial shows the same kind of finding, on the same property.
+func (l *lead) shownBy(t *trial) bool {
+	kind, refuted := t.shown()
+	return kind == l.kind && slices.Contains(refuted, l.Property)
 }
 
 // reliable leaves out races, which may go otherwise on a quiet machine.
@@ -133,7 +139,11 @@ func (l *lead) regression(s *scenarios.Scenario) *scenarios.Scenario {
 	test.Description = "Found by `lockpick hunt`. It fails until the lock is mended."
 	// The shrunk story may give a mended lock no occasion to earn upheld.
 	test.Expect = scenarios.Expected{string(l.Property): expect.NotRefuted}
-	if l.limit {
+	switch l.kind {
+	case survey.Weakness:
+		test.Title = "The lock should give up no more than it has to"
+		test.Description = "Found by `lockpick hunt`. The lock breaks no promise here, but this fails until its weakness is mended."
+	case survey.Limit:
 		test.Title, test.Expect = "A write that comes late after its check", nil
 		test.Description = "Found by `lockpick hunt`. No lease prevents this; rerun it with --store fenced or --store versioned."
 	}
@@ -141,8 +151,8 @@ func (l *lead) regression(s *scenarios.Scenario) *scenarios.Scenario {
 }
 
 // save moves the lead's trial into the hunt's folder.
-func (l *lead) save(opt Options, folder string, number int) error {
-	dir := filepath.Join(opt.Dir, folder, fmt.Sprintf("%d-%s", number, l.Property))
+func (l *lead) save(opt Options, number int) error {
+	dir := filepath.Join(opt.Dir, l.kind.Folder(), fmt.Sprintf("%d-%s", number, l.Property))
 	if err := os.CopyFS(dir, os.DirFS(l.trial.dir)); err != nil {
 		return err
 	}
@@ -152,11 +162,7 @@ func (l *lead) save(opt Options, folder string, number int) error {
 	for _, step := range test.Steps {
 		l.Steps = append(l.Steps, step.String())
 	}
-	text, err := test.YAML()
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(l.Scenario, text, 0o644); err != nil {
+	if err := test.Save(l.Scenario); err != nil {
 		return err
 	}
 	return history.Relabel(filepath.Join(dir, scenarios.HistoryFile), func(h *history.Header) {

@@ -25,11 +25,11 @@ func measured(t *trial, why cause, reproduced int) *lead {
 
 func TestARaceLeavesRoomForASureWayToItsBug(t *testing.T) {
 	l := &logbook{}
-	require.NotNil(t, l.follow(trialOf("contention", "load"), exclusion, cause{}, false))
+	require.NotNil(t, l.follow(trialOf("contention", "load"), exclusion, cause{}, survey.Bug))
 	for _, kind := range []string{"drop", "hold", "pause", "kill"} {
-		assert.Nil(t, l.follow(trialOf("contention", "load"), exclusion, cause{kind: kind}, false), "the same race again")
+		assert.Nil(t, l.follow(trialOf("contention", "load"), exclusion, cause{kind: kind}, survey.Bug), "the same race again")
 	}
-	sure := l.follow(trialOf("try", "acquire"), exclusion, cause{kind: "refuse"}, false)
+	sure := l.follow(trialOf("try", "acquire"), exclusion, cause{kind: "refuse"}, survey.Bug)
 	require.NotNil(t, sure)
 	sure.Reproduced, l.leads[0].Reproduced = reruns, reruns
 	assert.Equal(t, []*lead{sure}, merged(l.leads))

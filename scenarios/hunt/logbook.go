@@ -12,17 +12,8 @@ import (
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/survey"
 	"github.com/lockpick/lockpick/internal/cluster"
-	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/scenarios"
 )
-
-// nearestCause orders the properties so that the first one refuted says most about why.
-var nearestCause = []checker.Property{
-	checker.OwnerRelease, checker.Exclusion, checker.Reentrancy, checker.TokenOrder, checker.Truthful, checker.Recovery,
-	checker.Retention, checker.Fairness, checker.Try, checker.Data, checker.Isolation, checker.Linearizable,
-}
-
-var ofTheStore = []checker.Property{checker.Data, checker.Isolation, checker.Linearizable}
 
 // logbook keeps what the trials have shown.
 type logbook struct {
@@ -40,25 +31,31 @@ type logbook struct {
 	failure expect.Outcome // of the first trial that gave no verdict
 }
 
-func newLogbook(plan *scenarios.Plan, c *cluster.Cluster, opt Options, began time.Time) *logbook {
+func newLogbook(plan *scenarios.Plan, opt Options, began time.Time) *logbook {
 	l := &logbook{
 		opt: opt, began: began, upheld: map[checker.Property]int{}, swept: map[checker.Property]int{},
 		others: map[checker.Property]checker.Result{}, refuted: map[checker.Property]checker.Result{},
 		survey: survey.Survey{
-			Lock: cmp.Or(plan.Lock, plan.Driver), Backend: plan.Backend, Servers: scenarios.Describe(c), TTL: c.RealTTL().String(),
-			Seed: plan.Seed, Shard: opt.Shard.String(), Findings: []*survey.Finding{}, Limits: []*survey.Finding{},
+			Lock: cmp.Or(plan.Lock, plan.Driver), Backend: plan.Backend, TTL: plan.Params["ttl"],
+			Seed: plan.Seed, Shard: opt.Shard.String(), Plays: []*survey.Play{},
 		},
 	}
 	for _, class := range opt.Classes {
 		l.survey.Classes = append(l.survey.Classes, string(class))
 	}
+	l.survey.FillLists()
+	return l
+}
+
+// describe notes the servers, once they have started.
+func (l *logbook) describe(c *cluster.Cluster) {
+	l.survey.Servers, l.survey.TTL = scenarios.Describe(c), c.RealTTL().String()
 	if !keepsData(c) {
 		l.survey.Notes = append(l.survey.Notes, "The stand-in keeps no data, so no server was restarted.")
 	}
-	if c.Backend.Asynchronous && len(c.Backend.Helpers) > 0 && !slices.ContainsFunc(usable(c, opt.Classes), func(m *move) bool { return m.alone }) {
+	if c.Backend.Asynchronous && len(c.Backend.Helpers) > 0 && !slices.ContainsFunc(usable(c, l.opt.Classes), func(m *move) bool { return m.alone }) {
 		l.survey.Notes = append(l.survey.Notes, "A fault on a server may promote a replica that lacks writes, so those need --faults amnesia.")
 	}
-	return l
 }
 
 func (l *logbook) plan(play *survey.Play, placements int) {
@@ -67,41 +64,27 @@ func (l *logbook) plan(play *survey.Play, placements int) {
 	play.Placements = placements
 }
 
-// refutations sorts what a trial refutes into the lock's own bugs and late writes, the nearest cause first.
-func (t *trial) refutations(caps []locks.Cap) (bugs, late []checker.Property) {
-	refuted := slices.DeleteFunc(slices.Clone(nearestCause), func(p checker.Property) bool { return !t.refutes(p) })
-	// With one holder at a time, a write can go wrong only by coming late after its
-	// check. No lease prevents that, unless the lock does the writing itself.
-	late = slices.DeleteFunc(slices.Clone(refuted), func(p checker.Property) bool {
-		return !slices.Contains(ofTheStore, p) || t.refutes(checker.Exclusion) || slices.Contains(caps, locks.CapStore)
-	})
-	bugs = slices.DeleteFunc(refuted, func(p checker.Property) bool { return slices.Contains(late, p) })
-	return bugs, late
-}
-
 // enter counts a trial. If it shows a cause not seen before, the trial becomes a lead's.
-func (l *logbook) enter(t *trial, tally *survey.Tally, caps []locks.Cap) (bug bool, fresh *lead) {
-	refuted, late := t.refutations(caps)
+func (l *logbook) enter(t *trial, tally *survey.Tally) (bug bool, fresh *lead) {
+	kind, refuted := t.shown()
 	var why cause
-	if len(refuted)+len(late) > 0 {
+	if len(refuted) > 0 {
 		why = causeOf(t)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.count(t, tally, refuted)
-	switch {
-	case len(refuted) > 0:
-		return true, l.follow(t, refuted, why, false)
-	case len(late) > 0:
-		return false, l.follow(t, late, why, true)
+	l.count(t, tally)
+	if len(refuted) == 0 {
+		return false, nil
 	}
-	return false, nil
+	return kind == survey.Bug, l.follow(t, refuted, why, kind)
 }
 
-func (l *logbook) count(t *trial, tally *survey.Tally, refuted []checker.Property) {
+func (l *logbook) count(t *trial, tally *survey.Tally) {
+	kind, refuted := t.shown()
 	for p, result := range t.report.Properties {
 		switch {
-		case slices.Contains(refuted, p):
+		case slices.Contains(refuted, p) && kind != survey.Limit:
 			l.refuted[p] = cmp.Or(l.refuted[p], result)
 		case result.Verdict == checker.Upheld:
 			l.upheld[p]++
@@ -113,7 +96,7 @@ func (l *logbook) count(t *trial, tally *survey.Tally, refuted []checker.Propert
 		}
 	}
 	switch {
-	case len(refuted) > 0:
+	case kind == survey.Bug:
 		tally.Bugs++
 	case len(t.report.Doubts) > 0 || t.stalled():
 		tally.Inconclusive++
@@ -148,32 +131,37 @@ func (l *logbook) status() string {
 	}
 	var found []checker.Property
 	for _, lead := range l.leads {
-		if !lead.limit && !slices.Contains(found, lead.Property) {
+		if lead.kind == survey.Bug && !slices.Contains(found, lead.Property) {
 			found = append(found, lead.Property)
 		}
 	}
 	if len(found) > 0 {
 		return fmt.Sprintf("%s; refuted: %v", text, found)
 	}
+	if l.has(survey.Weakness) {
+		return text + "; a weakness, but no bug so far"
+	}
 	return text + "; no bug so far"
 }
 
+func (l *logbook) has(kind survey.Kind) bool {
+	return slices.ContainsFunc(l.leads, func(lead *lead) bool { return lead.kind == kind })
+}
+
 // close writes the findings, once all work has ended, and sums up.
-func (l *logbook) close(lab *lab) (*survey.Survey, error) {
+func (l *logbook) close(trials int, interrupted bool) (*survey.Survey, error) {
 	s := &l.survey
-	s.Trials, s.Seconds = int(lab.finished.Load()), time.Since(l.began).Seconds()
+	s.Trials, s.Seconds, s.Interrupted = trials, time.Since(l.began).Seconds(), interrupted
 	s.Properties = map[checker.Property]checker.Result{}
 	for _, p := range checker.Properties() {
 		s.Properties[p] = l.verdict(p)
 	}
 	for _, lead := range merged(l.leads) {
-		list, folder := &s.Findings, "findings"
-		if lead.limit {
-			list, folder = &s.Limits, "limits"
-		} else {
+		list := s.List(lead.kind)
+		if lead.kind != survey.Limit {
 			s.Properties[lead.Property] = lead.trial.report.Properties[lead.Property]
 		}
-		if err := lead.save(l.opt, folder, len(*list)+1); err != nil {
+		if err := lead.save(l.opt, len(*list)+1); err != nil {
 			return nil, err
 		}
 		*list = append(*list, &lead.Finding)
@@ -193,7 +181,7 @@ func (l *logbook) verdict(p checker.Property) checker.Result {
 	}
 	if n := l.upheld[p]; n > 0 {
 		coverage := fmt.Sprintf("in the %d conclusive trials that put it to the test", n)
-		if slices.Contains(ofTheStore, p) && slices.ContainsFunc(l.leads, func(lead *lead) bool { return lead.limit }) {
+		if ofTheStore(p) && l.has(survey.Limit) {
 			coverage += ", not counting the late writes under limits"
 		}
 		return checker.Result{Verdict: checker.Upheld, Coverage: coverage}
@@ -213,6 +201,8 @@ func (l *logbook) outcome(headline checker.Property) expect.Outcome {
 			outcome.Reasons = append(outcome.Reasons, fmt.Sprintf("%s was refuted %s", f.Property, f.Cause))
 		}
 		return outcome
+	case s.Interrupted:
+		return expect.Outcome{Status: expect.Inconclusive, Reasons: []string{"the hunt was interrupted before its budget was spent"}}
 	case l.errors > 0:
 		return l.failure
 	case l.swept[headline] == 0:

@@ -10,15 +10,20 @@ import (
 )
 
 // where says at which spots a move is made.
-type where uint8
+type where uint16
 
 const (
-	atMessage where = 1 << iota
-	atRest          // between two steps, on a client that holds or is asking
-	atStart         // just before a client's acquire
-	atWaiter        // between two steps, on a client that is about to ask
-	atHolder        // between two steps, on a client that has just taken or extended the lock
-	atAsking        // at a message of the client's own acquire
+	atMessage       where = 1 << iota
+	atRest                // between two steps, on a client that holds or is asking
+	atStart               // just before a client's acquire
+	atWaiter              // between two steps, on a client that is about to ask
+	atHolder              // between two steps, on a client that has just taken or extended the lock
+	atAsking              // at a message of the client's own acquire
+	atRefusal             // at such a message, while another client holds the lock
+	atCall                // at a message of any other call of the client's own
+	atRenewal             // at a message of a holder that does nothing but renew
+	betweenRenewals       // between two steps, on such a holder
+	atFirstRenewal        // between two steps, on such a holder that has just taken the lock
 )
 
 // move is one way to do harm at a spot.
@@ -32,8 +37,10 @@ type move struct {
 	fits func(*cluster.Cluster) bool
 	// needs, if set, is a cap that the lock must declare.
 	needs locks.Cap
-	// worksOn has the struck client go on using its lock, where the play would have released it.
-	worksOn bool
+	// worksFor has the struck client go on using its lock for so long, where the play would have released it.
+	worksFor scenarios.Span
+	// meanwhile, if set, gives the fault's then steps, for those that depend on who holds the lock.
+	meanwhile func(holder string) []scenarios.Step
 	// fault is given the client at the spot, and the node to strike.
 	fault func(client, node string, c *cluster.Cluster) scenarios.Step
 }
@@ -69,6 +76,36 @@ func rivalPasses(string) scenarios.Args {
 // givesUp has the client cancel its call while the fault holds it.
 func givesUp(target string) scenarios.Args {
 	return scenarios.Args{For: briefly, Then: []scenarios.Step{{Verb: "cancel", Args: scenarios.Args{Client: target}}}}
+}
+
+// momentarily is well within the outage that a renewed lease ought to survive.
+func momentarily(string) scenarios.Args { return scenarios.Args{For: "ttl/10"} }
+
+// longHold gives renewals that each come a little later the time to fall a whole lease behind.
+const longHold scenarios.Span = "10*ttl"
+
+func slowed(string) scenarios.Args { return scenarios.Args{Delay: "ttl/20", For: longHold} }
+
+// patience outlasts the timeouts of up to 10 s that client libraries commonly have.
+const patience scenarios.Span = "12s+ttl"
+
+// untilItGivesUp lasts until the client's call ends, however it ends.
+func untilItGivesUp(string) scenarios.Args {
+	return scenarios.Args{For: patience, Until: scenarios.UntilAnswered}
+}
+
+// holderStays keeps the lock taken throughout a fault, so that any yes to the struck client is wrong.
+func holderStays(holder string) []scenarios.Step {
+	return []scenarios.Step{{Verb: "keep", Args: scenarios.Args{Client: holder, For: patience, Until: scenarios.UntilHealed}}}
+}
+
+// rivalTakesOver is holderStays for a lock that only the struck client has, or nobody.
+func rivalTakesOver(string) []scenarios.Step {
+	return slices.Concat(
+		[]scenarios.Step{{Verb: "acquire", Args: scenarios.Args{Client: rival, Wait: "2*ttl"}}},
+		holderStays(rival),
+		[]scenarios.Step{{Verb: "release", Args: scenarios.Args{Client: rival}}},
+	)
 }
 
 func instant(string) scenarios.Args { return scenarios.Args{} }
@@ -144,16 +181,25 @@ var moves = []*move{
 	{name: "hold for a rival", class: nemesis.Network, where: atMessage, fault: onMessage("hold", rivalStays)},
 	{name: "hold past the lease", class: nemesis.Network, where: atMessage, fault: onMessage("hold", rivalPasses)},
 	{name: "hold for a cancel", class: nemesis.Network, where: atAsking, needs: locks.CapCancel, fault: onMessage("hold", givesUp)},
-	{name: "cut off a working holder", class: nemesis.Network, where: atHolder, worksOn: true, fault: onClient("partition", rivalStays)},
-	{name: "refuse a working holder", class: nemesis.Network, where: atHolder, worksOn: true, fault: onClient("refuse", rivalStays)},
-	{name: "leave a working holder a minority", class: nemesis.Network, where: atHolder, worksOn: true, fits: independent, fault: split(majority, rivalStays)},
+	{name: "cut off a working holder", class: nemesis.Network, where: atHolder, worksFor: "2*ttl", fault: onClient("partition", rivalStays)},
+	{name: "refuse a working holder", class: nemesis.Network, where: atHolder, worksFor: "2*ttl", fault: onClient("refuse", rivalStays)},
+	{name: "leave a working holder a minority", class: nemesis.Network, where: atHolder, worksFor: "2*ttl", fits: independent, fault: split(majority, rivalStays)},
 	{name: "partition briefly", class: nemesis.Network, where: atMessage, fits: independent, fault: onClient("partition", brief)},
 	{name: "partition", class: nemesis.Network, where: atMessage | atRest, fault: onClient("partition", rivalStays)},
 	{name: "refuse past the lease", class: nemesis.Network, where: atMessage, fault: onClient("refuse", rivalPasses)},
 	{name: "reset", class: nemesis.Network, where: atRest, fault: onClient("reset", instant)},
 	{name: "reach a minority", class: nemesis.Network, where: atStart, fits: independent, fault: split(majority, aLease)},
 	{name: "reach a bare majority", class: nemesis.Network, where: atStart, fits: independent, fault: split(lastMinority, aLease)},
+	{name: "cut off a waiter until it gives up", class: nemesis.Network, where: atRefusal, fault: onClient("partition", untilItGivesUp), meanwhile: holderStays},
+	{name: "cut off a call until it gives up", class: nemesis.Network, where: atCall, fault: onClient("partition", untilItGivesUp), meanwhile: rivalTakesOver},
 	{name: "isolate the leader", class: nemesis.Network, where: atMessage, alone: true, fits: replicated, fault: isolate},
+
+	// A renewed lease ought to survive these mild faults.
+	{name: "drop a renewal", class: nemesis.Network, where: atRenewal, fault: onMessage("drop", instant)},
+	{name: "reset a renewing holder", class: nemesis.Network, where: betweenRenewals, fault: onClient("reset", instant)},
+	{name: "refuse for a moment", class: nemesis.Network, where: atRenewal, fault: onClient("refuse", momentarily)},
+	{name: "partition for a moment", class: nemesis.Network, where: atRenewal, fault: onClient("partition", momentarily)},
+	{name: "slow a long hold", class: nemesis.Network, where: atFirstRenewal, worksFor: longHold, fault: onClient("latency", slowed)},
 
 	{name: "pause briefly", class: nemesis.Pause, where: atMessage, fault: onClient("pause", brief)},
 	{name: "pause for a rival", class: nemesis.Pause, where: atMessage | atRest, fault: onClient("pause", rivalStays)},

@@ -44,6 +44,9 @@ func (p *play) spots(step int, c *cluster.Cluster) []spot {
 	if replicated(c) {
 		nodes = []string{nemesis.Leader}
 	}
+	if p.renewsOnly() {
+		return p.renewalSpots(step, nodes[0], c)
+	}
 	spots := p.messages(step, c)
 	s, busy := p.Steps[step], p.busy(step)
 	for _, node := range nodes {
@@ -65,6 +68,24 @@ func (p *play) spots(step int, c *cluster.Cluster) []spot {
 	return spots
 }
 
+// renewalSpots returns the spots of a holder that the step leaves to its renewals.
+func (p *play) renewalSpots(step int, node string, c *cluster.Cluster) (spots []spot) {
+	holder := p.rivalHolder(p.Steps[step].Client, step)
+	if holder == "" {
+		return nil
+	}
+	for _, one := range p.messages(step, c) {
+		if one.where = atRenewal; one.client == holder {
+			spots = append(spots, one)
+		}
+	}
+	rest := spot{where: betweenRenewals, client: holder, node: node}
+	if p.fresh(holder, step) {
+		rest.where = atFirstRenewal // A library may not have opened its connection for renewals yet.
+	}
+	return append(spots, rest)
+}
+
 func (p *play) messages(step int, c *cluster.Cluster) (spots []spot) {
 	counts := map[scenarios.Traffic]int{}
 	for _, m := range p.traffic {
@@ -84,6 +105,13 @@ func (p *play) messages(step int, c *cluster.Cluster) (spots []spot) {
 		if p.asks(m.Client, step) {
 			one.where |= atAsking
 		}
+		switch s := p.Steps[step]; {
+		case s.Client != m.Client || s.Stale:
+		case p.rivalHolder(m.Client, step) == "":
+			one.where |= atCall
+		case p.plainRefusal(step):
+			one.where |= atRefusal
+		}
 		if replicated(c) {
 			one.node = nemesis.Leader
 		}
@@ -102,7 +130,9 @@ func (p *play) placements(c *cluster.Cluster, usable []*move, caps []locks.Cap) 
 					continue
 				}
 				one := placement{play: p, step: step, move: m, spot: at, fault: m.fault(at.client, at.node, c)}
-				one.fault.At = at.at
+				if one.fault.At = at.at; m.meanwhile != nil {
+					one.fault.Then = m.meanwhile(p.rivalHolder(at.client, step))
+				}
 				if id := one.String(); !seen[id] {
 					seen[id] = true
 					all = append(all, one)
@@ -115,8 +145,8 @@ func (p *play) placements(c *cluster.Cluster, usable []*move, caps []locks.Cap) 
 
 // steps returns what the placement adds to its play.
 func (p placement) steps() []scenarios.Step {
-	if p.move.worksOn {
-		return []scenarios.Step{p.fault, {Verb: "keep", Args: scenarios.Args{Client: p.spot.client, For: "2*ttl"}}}
+	if p.move.worksFor != "" {
+		return []scenarios.Step{p.fault, {Verb: "keep", Args: scenarios.Args{Client: p.spot.client, For: p.move.worksFor}}}
 	}
 	return []scenarios.Step{p.fault}
 }
@@ -170,11 +200,14 @@ func (p placement) weight() float64 {
 	}
 	if at := p.spot.at; at != nil {
 		w /= 1 + float64(max(at.Request, at.Reply)-1)/10
-		if s.Client != "" && s.Client != p.spot.client {
+		if s.Client != "" && s.Client != p.spot.client && !p.play.renewsOnly() {
 			w /= 3
 		}
 	}
-	if p.move.worksOn || p.spot.where == atStart {
+	if p.play.renewsOnly() || p.move.where == atRefusal {
+		w *= 2 // These are few, and nothing else shows a weak renewal or a timeout taken for a grant.
+	}
+	if p.move.worksFor != "" || p.spot.where == atStart {
 		w *= 2 // the textbook cases: a holder that is cut off, and a first holder with few votes
 	}
 	// Of equals, the quieter spot comes first: what it finds repeats more surely, and shrinks sooner.

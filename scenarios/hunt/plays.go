@@ -36,6 +36,9 @@ var warmUp = []scenarios.Step{
 
 const warmUpKey = "warm-up"
 
+// noWait makes an acquire a try.
+const noWait scenarios.Span = "0s"
+
 // play is a short story with no fault in it.
 type play struct {
 	*scenarios.Scenario
@@ -64,6 +67,26 @@ func (p *play) suits(caps []locks.Cap) bool {
 func (p *play) busy(step int) []string {
 	open := p.depths(step)
 	return slices.DeleteFunc(slices.Clone(p.Clients), func(client string) bool { return open[client] <= 0 })
+}
+
+// renewsOnly reports whether the play is there for the mild faults that renewal ought to survive.
+func (p *play) renewsOnly() bool { return slices.Contains(p.Tags, string(locks.CapRenews)) }
+
+// rivalHolder returns the client that holds the lock before a step, unless that is the given
+// one. The plays name their clients in the order in which they get the lock.
+func (p *play) rivalHolder(client string, step int) string {
+	if busy := p.busy(step); len(busy) > 0 && busy[0] != client {
+		return busy[0]
+	}
+	return ""
+}
+
+// plainRefusal reports whether the story waits at a step for an acquire that one holder
+// keeps out. After a stale call, a wrong grant would be put down to that call.
+func (p *play) plainRefusal(step int) bool {
+	s := p.Steps[step]
+	return p.asks(s.Client, step) && s.Until != "queued" && s.Key == "" && len(p.busy(step)) == 1 &&
+		!slices.ContainsFunc(p.Steps[:step], func(s scenarios.Step) bool { return s.Stale })
 }
 
 // depths counts each client's acquires that have had no release before a step.
@@ -128,7 +151,14 @@ func (h *hunter) scenario(p *play, faults ...placement) *scenarios.Scenario {
 		}
 		s.Steps = append(s.Steps, step)
 	}
-	return withSteps(&s, append(s.Steps, aftermath(faults, h.lab.caps())...))
+	s.Steps = append(s.Steps, aftermath(faults, h.lab.caps())...)
+	for i, step := range s.Steps {
+		// A lock with no try may take a wait of zero for a wait without end.
+		if step.Wait == noWait && !slices.Contains(h.lab.caps(), locks.CapTry) {
+			s.Steps[i].Wait = briefly
+		}
+	}
+	return withSteps(&s, s.Steps)
 }
 
 // withSteps returns a copy of a scenario with these steps, and the clients that they use.

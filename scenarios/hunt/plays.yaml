@@ -43,6 +43,17 @@ steps:
   - keep: {client: b, for: 2*ttl/3}
   - release: b
 ---
+# Once a has the lock, all its messages are renewals. This play takes only the mild faults.
+name: renewal
+tags: [renews]
+clients: [a, b]
+steps:
+  - acquire: a
+  - sleep: ttl/2
+  - run: {client: b, wait: 2*ttl}
+  - check: a
+  - release: a
+---
 # The holder overstays its lease, and then carries on as if it had not.
 name: overrun
 clients: [a, b, c]

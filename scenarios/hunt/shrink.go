@@ -35,12 +35,12 @@ func (h *hunter) investigate(ctx context.Context, l *lead) {
 	var cutting sync.WaitGroup
 	defer cutting.Wait()
 	firstCuts := sync.OnceValue(func() []cut { return h.sparable(ctx, l, story) })
-	if !l.spare && !l.limit {
+	if !l.spare && l.kind != survey.Limit {
 		cutting.Go(func() { firstCuts() })
 	}
 	sure := h.measure(ctx, l, story, reruns)
 	switch {
-	case l.limit:
+	case l.kind == survey.Limit:
 	case !sure || slices.ContainsFunc(story.Steps, func(s scenarios.Step) bool { return s.Verb == "load" }):
 		h.insist(ctx, l, whole, took)
 	case h.log.speaksForItself(l):
@@ -64,7 +64,8 @@ func (h *hunter) measure(ctx context.Context, l *lead, s *scenarios.Scenario, ti
 		l.Reproduced, l.Runs = len(shown), ran
 		l.trial, shown[0] = shown[0], l.trial
 		l.why = causeOf(l.trial)
-		l.Also = slices.DeleteFunc(l.Also, func(p checker.Property) bool { return !l.trial.refutes(p) })
+		_, refuted := l.trial.shown()
+		l.Also = slices.DeleteFunc(l.Also, func(p checker.Property) bool { return !slices.Contains(refuted, p) })
 	}
 	l.measured = true
 	return len(shown) == times
@@ -84,11 +85,11 @@ func (h *hunter) rerun(ctx context.Context, l *lead, s *scenarios.Scenario, time
 			mu.Lock()
 			defer mu.Unlock()
 			ran++
-			switch bugs, _ := t.refutations(h.lab.caps()); {
-			case l.limit && len(bugs) > 0:
-				h.judge(ctx, t, new(survey.Tally))
-			case t.refutes(l.Property):
+			switch kind, _ := t.shown(); {
+			case l.shownBy(t):
 				shown = append(shown, t)
+			case kind == survey.Bug && l.kind != survey.Bug:
+				h.judge(ctx, t, new(survey.Tally))
 			default:
 				t.discard()
 			}

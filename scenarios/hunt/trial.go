@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -97,23 +96,11 @@ type trial struct {
 	scenario *scenarios.Scenario
 	dir      string
 	report   *checker.Report
+	excuse   excuse        // for any data that was lost
 	took     time.Duration // once its clients were up
 }
 
 func (t *trial) discard() { _ = os.RemoveAll(t.dir) }
-
-func (t *trial) refutes(p checker.Property) bool {
-	return t.report.Properties[p].Verdict == checker.Refuted
-}
-
-func (t *trial) stalled() bool {
-	return slices.ContainsFunc(nearestCause, func(p checker.Property) bool { return t.report.Properties[p].Stalled })
-}
-
-// uneventful reports whether the trial gives no cause to think that a client is the worse for it.
-func (t *trial) uneventful() bool {
-	return !t.stalled() && !slices.ContainsFunc(nearestCause, t.refutes)
-}
 
 // errPromoted is the end of a trial during which its shared servers failed over by themselves.
 var errPromoted = errors.New("a replica was promoted, which no fault of this trial asked for")
@@ -143,6 +130,9 @@ func (l *lab) run(ctx context.Context, s *scenarios.Scenario, opt scenarios.Opti
 	leader := l.primary(ctx)
 	if t.took, err = l.paced(ctx, plan, opt, turn); err == nil {
 		t.report, err = scenarios.Check(t.dir)
+	}
+	if err == nil {
+		t.excuse, err = excuseOf(t, l.caps())
 	}
 	if err == nil && !alone && l.primary(ctx) != leader {
 		err = errPromoted
