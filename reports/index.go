@@ -65,6 +65,7 @@ func (p *indexPage) write(w io.Writer, dir string) error {
 	t, err := template.New("index.html").Funcs(template.FuncMap{
 		"css":      asset[template.CSS],
 		"clean":    clean,
+		"command":  CommandLine,
 		"sentence": sentence,
 		"list":     list,
 		"judged":   Entry.judged,

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -76,7 +75,7 @@ func (a *app) hunt(ctx context.Context, plan *scenarios.Plan, opt hunt.Options) 
 	if err != nil {
 		return err
 	}
-	found.Command, found.RunFlags = reports.CommandLine(withoutOut(a.args)...), a.runtimeFlags()
+	found.Command, found.RunFlags = reports.CommandLine(a.args...), a.runtimeFlags()
 	for _, f := range found.All() {
 		run, err := report(filepath.Dir(f.Scenario))
 		if err != nil {
@@ -90,16 +89,4 @@ func (a *app) hunt(ctx context.Context, plan *scenarios.Plan, opt hunt.Options) 
 	}
 	a.status = found.Status
 	return a.show(result)
-}
-
-// withoutOut drops --out from a command's arguments, since its folder is taken once the command has run.
-func withoutOut(args []string) (kept []string) {
-	for i := 0; i < len(args); i++ {
-		if args[i] == "--out" {
-			i++
-		} else if !strings.HasPrefix(args[i], "--out=") {
-			kept = append(kept, args[i])
-		}
-	}
-	return kept
 }
