@@ -15,14 +15,17 @@ import (
 type Comparison struct {
 	Conclusion string `json:"conclusion"`
 	*comparison.Comparison
-	Advice []Advice `json:"advice"`
-	Notes  []string `json:"notes,omitempty"`
-	Path   string   `json:"report,omitempty"` // of report.html, once saved
+	// SafeStores kept the data in every story with no lock at all.
+	SafeStores []comparison.Store `json:"safe_stores"`
+	Advice     []Advice           `json:"advice"`
+	Notes      []string           `json:"notes,omitempty"`
+	Path       string             `json:"report,omitempty"` // of report.html, once saved
 }
 
 // NewComparison draws the conclusion and the advice from the results.
 func NewComparison(results *comparison.Comparison) *Comparison {
 	c := &Comparison{Comparison: results}
+	c.SafeStores = c.safeStores()
 	c.Conclusion, c.Advice, c.Notes = c.conclude(), c.advise(), c.notes()
 	return c
 }
@@ -45,16 +48,16 @@ func (c *Comparison) Save(dir string) error {
 func (c *Comparison) notes() (notes []string) {
 	for _, l := range c.Locks {
 		if l.NotRun != "" {
-			notes = append(notes, sentence(l.Name+" was not run: "+l.NotRun))
+			notes = append(notes, sentence(lockLabel(l)+" was not run: "+l.NotRun))
 			continue
 		}
 		if len(l.Servers) > 0 && l.Servers[0].StandIn {
-			notes = append(notes, fmt.Sprintf("%s ran on %s, which says nothing of the real server's speed or durability.", l.Name, l.Servers[0].Product))
+			notes = append(notes, fmt.Sprintf("%s ran on %s, which says nothing of the real server's speed or durability.", lockLabel(l), l.Servers[0].Product))
 		}
 		for _, s := range slices.Concat(c.Faults, c.Benchmarks) {
-			for _, run := range []*comparison.Cell{l.Plain[s.Name], l.Guarded[s.Name], l.Benchmarks[s.Name]} {
-				if run != nil && !decisive(run) {
-					notes = append(notes, sentence(fmt.Sprintf("%s, %s: %s", l.Name, strings.ToLower(s.Title), shorten(run.Detail, 2*maxText))))
+			for _, row := range rowsOf(l) {
+				if run := row[s.Name]; run != nil && !decisive(run) {
+					notes = append(notes, sentence(fmt.Sprintf("%s, %s: %s", lockLabel(l), strings.ToLower(s.Title), shorten(run.Detail, 2*maxText))))
 				}
 			}
 		}
@@ -62,8 +65,31 @@ func (c *Comparison) notes() (notes []string) {
 	return slices.Compact(notes)
 }
 
+// rowsOf returns a lock's row on each store, nil where it has none, and its performance runs.
+func rowsOf(l *comparison.Lock) (rows []comparison.Row) {
+	for _, store := range comparison.Stores {
+		rows = append(rows, l.On(store))
+	}
+	return append(rows, l.Benchmarks)
+}
+
 func decisive(run *comparison.Cell) bool {
 	return run.State == comparison.Upheld || len(run.Refuted) > 0
+}
+
+// maxCommand is how much of a driver's command fits in the name of a row.
+const maxCommand = 18
+
+// lockLabel names a lock for people. A long command keeps its end, which says more than its folders.
+func lockLabel(l *comparison.Lock) string {
+	if !l.Driver {
+		return l.Name
+	}
+	command := []rune(clean(l.Name))
+	if len(command) > maxCommand {
+		return "driver …" + string(command[len(command)-maxCommand+1:])
+	}
+	return "driver " + string(command)
 }
 
 // stateLook is how a cell is shown. Its sign carries the meaning without colour.
@@ -72,9 +98,11 @@ type stateLook struct {
 }
 
 var (
-	blockedLook = stateLook{"■", "blocked", "upheld", "upheld, and a rival was kept waiting"}
-	stuckLook   = stateLook{"!", "stuck", "broke", "nobody got the lock within the recovery bound"}
-	stateLooks  = map[comparison.State]stateLook{
+	blockedLook  = stateLook{"■", "blocked", "upheld", "upheld, and a rival was kept waiting"}
+	stuckLook    = stateLook{"!", "stuck", "broke", "nobody got the lock within the recovery bound"}
+	savedLook    = stateLook{"◆", "store saved", "saved", "the store kept data that the same story lost on the plain store"}
+	unharmedLook = stateLook{"○", "data kept", "saved", "the data stayed right with no lock"}
+	stateLooks   = map[comparison.State]stateLook{
 		comparison.Upheld:       {"✓", "upheld", "upheld", "nothing refuted in this run"},
 		comparison.LockRefuted:  {"▲", "lock broke", "broke", "two holders or another broken promise, with no data seen lost"},
 		comparison.DataRefuted:  {"✗", "data lost", "refuted", "a lost or conflicting update"},
@@ -83,11 +111,13 @@ var (
 		comparison.Errored:      {"E", "error", "inconclusive", "the run failed, and says nothing of the lock"},
 		comparison.NotRun:       {"·", "not run", "skipped", "the backend can't run here"},
 	}
-	lookStyles = map[string]style{"upheld": green, "refuted": red, "broke": yellow}
+	lookStyles = map[string]style{"upheld": green, "refuted": red, "broke": yellow, "saved": green}
 )
 
 func lookOf(run *comparison.Cell) stateLook {
 	switch {
+	case run.State == comparison.Upheld && run.StoreSaved:
+		return savedLook
 	case run.State == comparison.Upheld && run.Blocked:
 		return blockedLook
 	case slices.Equal(run.Refuted, []checker.Property{checker.Recovery}):
@@ -96,41 +126,15 @@ func lookOf(run *comparison.Cell) stateLook {
 	return stateLooks[run.State]
 }
 
-// Print writes the matrix in brief, the main figures and the conclusion.
-func (c *Comparison) Print(w io.Writer, color bool) {
-	t, s := &terminal{color: color}, c.sheet()
-	width := len("lock")
-	for _, l := range c.Locks {
-		width = max(width, len(l.Name))
+// controlLookOf goes by the data alone, since the control has no promise to break.
+func controlLookOf(run *comparison.Cell) stateLook {
+	switch {
+	case run.StoreSaved:
+		return savedLook
+	case run.DataHeld:
+		return unharmedLook
+	case run.State == comparison.LockRefuted:
+		return stateLooks[comparison.Inconclusive]
 	}
-	var numbers string
-	var faults, signs []string
-	for i, f := range c.Faults {
-		numbers += fmt.Sprint(i+1, " ")
-		faults = append(faults, fmt.Sprint(i+1, " ", strings.ToLower(f.Title)))
-	}
-	t.row(c.Conclusion, bold)
-	heading := fmt.Sprintf("\n%-*s  %-*s %-*s %9s %9s %9s\n", width, "", len(numbers), "plain store", len(numbers), "fenced/versioned", "sections/s", "takeover", "node loss")
-	t.out.WriteString(t.paint(heading+fmt.Sprintf("%-*s  %s %s", width, "lock", numbers, numbers), faint) + "\n")
-	for i, l := range c.Locks {
-		fmt.Fprintf(&t.out, "%-*s ", width, l.Name)
-		for _, grid := range s.Grids {
-			t.out.WriteByte(' ')
-			for _, square := range grid.Rows[i].Squares {
-				t.out.WriteString(t.paint(square.Sign, lookStyles[square.Tone]) + " ")
-			}
-		}
-		fmt.Fprintf(&t.out, " %10s %9s %9s\n", contendedRate.text(l), takeoverTime.text(l), uptime.text(l))
-	}
-	for _, b := range s.Legend {
-		signs = append(signs, b.Sign+" "+b.Word)
-	}
-	t.out.WriteByte('\n')
-	t.row(strings.Join(faults, ", "), faint)
-	t.row(strings.Join(signs, ", "), faint)
-	t.bullets("Notes", c.Notes)
-	t.out.WriteByte('\n')
-	t.row(s.Pace, plain)
-	t.verbatim("Report and advice  ", c.Path)
-	t.writeTo(w)
+	return lookOf(run)
 }

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,140 +14,157 @@ type Advice struct {
 	Text string `json:"text"`
 }
 
-type lockSet []*comparison.Lock
-
-func (set lockSet) where(keep func(*comparison.Lock) bool) lockSet {
-	return slices.DeleteFunc(slices.Clone(set), func(l *comparison.Lock) bool { return !keep(l) })
-}
-
-// each lists the locks, each with an aside.
-func (set lockSet) each(about func(*comparison.Lock) string) string {
-	var names []string
-	for _, l := range set {
-		names = append(names, l.Name+aside(about(l)))
-	}
-	return list(names)
-}
-
-func (set lockSet) String() string { return set.each(func(*comparison.Lock) string { return "" }) }
-
-// ranked returns the locks that have a figure from a run that upheld everything, lowest first.
-func (set lockSet) ranked(m metric) lockSet {
-	set = set.where(func(l *comparison.Lock) bool {
-		_, ok := m.of(l)
-		return ok && l.Benchmarks[m.story].State == comparison.Upheld
-	})
-	slices.SortStableFunc(set, func(a, b *comparison.Lock) int { return cmp.Compare(m.value(a), m.value(b)) })
-	return set
-}
-
-func (c *Comparison) ran() lockSet {
-	return lockSet(c.Locks).where(func(l *comparison.Lock) bool { return l.NotRun == "" })
-}
-
-// under names the faults whose cell in a row matches.
-func (c *Comparison) under(row map[string]*comparison.Cell, match func(*comparison.Cell) bool) (titles []string) {
-	for _, f := range c.Faults {
-		if match(row[f.Name]) {
-			titles = append(titles, strings.ToLower(f.Title))
+func (c *Comparison) conclude() string {
+	var parts []string
+	for _, store := range comparison.Stores {
+		switch tried := len(c.on(store)); {
+		case tried == 0:
+		case len(parts) == 0:
+			parts = append(parts, fmt.Sprintf("%d of %s lost data on a %s store", len(c.losers(store)), count(tried, "lock"), store))
+		default:
+			parts = append(parts, fmt.Sprintf("%d of %d on a %s one", len(c.losers(store)), tried, store))
 		}
 	}
-	return titles
-}
-
-func lostData(run *comparison.Cell) bool { return run.State == comparison.DataRefuted }
-func keptData(run *comparison.Cell) bool { return run.DataHeld }
-
-// keepers returns the locks that were seen to keep the data under every fault, on the guarded store.
-func (c *Comparison) keepers() lockSet {
-	return c.ran().where(func(l *comparison.Lock) bool { return len(c.under(l.Guarded, keptData)) == len(c.Faults) })
-}
-
-// nearKeepers tells of the locks that only a missing verdict keeps from being keepers.
-func (c *Comparison) nearKeepers() string {
-	untried := func(l *comparison.Lock) []string {
-		return c.under(l.Guarded, func(run *comparison.Cell) bool { return !decisive(run) })
+	var sentences []string
+	if len(parts) > 0 {
+		sentences = append(sentences, sentence(list(parts)))
 	}
-	nearly := c.ran().where(func(l *comparison.Lock) bool {
-		kept, open := len(c.under(l.Guarded, keptData)), len(untried(l))
-		return open > 0 && kept > open && kept+open == len(c.Faults)
-	})
-	if len(nearly) == 0 {
-		return ""
+	for _, store := range c.SafeStores {
+		sentences = append(sentences, fmt.Sprintf("The %s store kept the data with no lock at all.", store))
 	}
-	return fmt.Sprintf(" %s kept the data wherever there was a verdict.", nearly.each(func(l *comparison.Lock) string { return "not judged under " + list(untried(l)) }))
-}
-
-func (c *Comparison) conclude() string {
-	ran := c.ran()
-	if len(ran) == 0 {
-		return "None of the locks could run here."
+	switch {
+	case len(sentences) > 0:
+		return strings.Join(sentences, " ")
+	case c.runs() > 0:
+		return "With no lock, no store was seen to keep the data in every story."
 	}
-	plain := ran.where(func(l *comparison.Lock) bool { return len(c.under(l.Plain, lostData)) > 0 })
-	guarded := ran.where(func(l *comparison.Lock) bool { return len(c.under(l.Guarded, lostData)) > 0 })
-	text := fmt.Sprintf("%d of %s lost data on a plain store. On a fenced or versioned one, ", len(plain), count(len(ran), "lock"))
-	if len(guarded) == 0 {
-		return text + "none was seen to."
-	}
-	var faults []string
-	for _, l := range guarded {
-		faults = append(faults, c.under(l.Guarded, lostData)...)
-	}
-	slices.Sort(faults)
-	return text + fmt.Sprintf("%d did, under %s.", len(guarded), list(slices.Compact(faults)))
+	return "None of the locks could run here."
 }
 
 func (c *Comparison) advise() []Advice {
-	if len(c.ran()) == 0 {
+	if len(c.ran())+len(c.SafeStores) == 0 {
 		return []Advice{}
 	}
 	return slices.DeleteFunc([]Advice{
-		{"The data must be right", c.adviseGuarded()},
+		{"The data must be right", c.adviseData()},
+		{"The store can check a token, but not a version", c.adviseFenced()},
 		{"The store can't check a token or a version", c.advisePlain()},
 		{"Work must go on when a server dies", c.adviseUptime()},
 		{"A dead or stuck holder must not hold others up", c.adviseTakeover()},
+		{"A small fault must not cost the lock", c.adviseWeaknesses()},
 		{"One key is hot", c.adviseSpeed()},
 	}, func(a Advice) bool { return a.Text == "" })
 }
 
-func (c *Comparison) adviseGuarded() string {
-	store := func(l *comparison.Lock) string { return l.Store }
-	text := "No lock was seen to keep the data in every story, even with the store's help."
-	if keepers := c.keepers(); len(keepers) > 0 {
-		text = fmt.Sprintf("Have the store check each write, and choose from those that then kept the data in all %d stories: %s.", len(c.Faults), keepers.each(store))
+// adviseData recommends no lock for what a store does without one.
+func (c *Comparison) adviseData() string {
+	var parts []string
+	for _, store := range c.SafeStores {
+		parts = append(parts, fmt.Sprintf("Use a %s store. With no lock at all it kept the data in all %d stories, "+
+			"so the credit is the store's, and it is no reason to prefer one lock to another.", store, len(c.Faults)))
+		parts = append(parts, c.exceptions(store)...)
 	}
-	text += c.nearKeepers()
+	if len(parts) > 0 {
+		return strings.Join(parts, " ")
+	}
+	parts = []string{"No store was seen to keep the data in every story without a lock."}
+	for _, store := range []comparison.Store{comparison.Fenced, comparison.Versioned} {
+		parts = append(parts, c.standings(store)...)
+	}
+	return strings.Join(parts, " ")
+}
+
+func (c *Comparison) adviseFenced() string {
+	if len(c.SafeStores) == 0 { // The advice on the data has said it already.
+		return ""
+	}
+	return strings.Join(c.standings(comparison.Fenced), " ")
+}
+
+// standings tells how each lock did on a store whose results depend on the lock.
+func (c *Comparison) standings(store comparison.Store) (sentences []string) {
+	if len(c.on(store)) == 0 {
+		return nil
+	}
+	keepers := "no lock was seen to keep"
+	if set := c.keepers(store); len(set) > 0 {
+		keepers = set.String() + " kept"
+	}
+	sentences = append([]string{fmt.Sprintf("On a %s store, %s the data in all %d stories.", store, keepers, len(c.Faults))}, c.exceptions(store)...)
+	open := c.on(store).where(func(l *comparison.Lock) bool {
+		return !c.alwaysKept(l.On(store)) && len(c.under(l.On(store), lostData)) == 0
+	})
+	if len(open) > 0 {
+		sentences = append(sentences, fmt.Sprintf("There is no full verdict on %s.", open.each(c.shortfall(store))))
+	}
+	return sentences
+}
+
+// exceptions tells of each loss of data on a store.
+func (c *Comparison) exceptions(store comparison.Store) (sentences []string) {
 	for _, f := range c.Faults {
-		if losers := c.ran().where(func(l *comparison.Lock) bool { return lostData(l.Guarded[f.Name]) }); len(losers) > 0 {
-			text += fmt.Sprintf(" Under %s, the store's check did not save %s.", strings.ToLower(f.Title), losers)
+		if losers := c.on(store).where(func(l *comparison.Lock) bool { return lostData(l.On(store)[f.Name]) }); len(losers) > 0 {
+			sentences = append(sentences, fmt.Sprintf("Under %s, it did not save %s.", strings.ToLower(f.Title), losers))
 		}
 	}
-	return text
+	if inside := c.losers(store).where(ownsStore); len(inside) > 0 {
+		sentences = append(sentences, fmt.Sprintf("With %s the store is in the lock's own database, which server faults strike too; no fault strikes the others' store.", inside))
+	}
+	return sentences
+}
+
+// shortfall describes the stories in which a lock was not seen to keep the data on a store.
+func (c *Comparison) shortfall(store comparison.Store) func(*comparison.Lock) string {
+	return func(l *comparison.Lock) string {
+		var parts []string
+		if lost := c.under(l.On(store), lostData); len(lost) > 0 {
+			parts = append(parts, "lost it under "+list(lost))
+		}
+		if open := c.under(l.On(store), undecided); len(open) > 0 {
+			parts = append(parts, "not judged under "+list(open))
+		}
+		return strings.Join(parts, "; ")
+	}
 }
 
 func (c *Comparison) advisePlain() string {
+	if len(c.ran()) == 0 || c.safe(comparison.Plain) {
+		return ""
+	}
 	kept := func(l *comparison.Lock) int { return len(c.under(l.Plain, keptData)) }
 	most := kept(slices.MaxFunc(c.ran(), func(a, b *comparison.Lock) int { return kept(a) - kept(b) }))
 	if most == 0 {
 		return "No lock was seen to keep the data on a plain store."
 	}
-	describe := func(set lockSet) string {
-		return set.each(func(l *comparison.Lock) string {
-			if lost := c.under(l.Plain, lostData); len(lost) > 0 {
-				return "lost it under " + list(lost)
-			}
-			return ""
-		})
+	if slices.ContainsFunc(c.Locks, func(l *comparison.Lock) bool { return l.Control && kept(l) >= most }) {
+		return "On a plain store, no lock was seen to keep the data in more stories than no lock at all."
 	}
 	best := c.ran().where(func(l *comparison.Lock) bool { return kept(l) == most })
-	text := fmt.Sprintf("The best on a plain store kept the data in %d of %d stories: %s.", most, len(c.Faults), describe(best))
-	if inside := best.where(func(l *comparison.Lock) bool { return l.Can("store") }); len(inside) > 0 {
+	text := fmt.Sprintf("The best on a plain store kept the data in %d of %d stories: %s.", most, len(c.Faults), best.each(c.shortfall(comparison.Plain)))
+	if inside := best.where(ownsStore); len(inside) > 0 {
 		text += fmt.Sprintf(" %s can protect only data in the same database.", inside)
 	}
 	if most < len(c.Faults) {
 		text += " Unless you can rule those faults out, use a lock only to save duplicate work."
 	}
 	return text
+}
+
+func (c *Comparison) adviseWeaknesses() string {
+	weakUnder := func(l *comparison.Lock) (titles []string) {
+		for _, s := range slices.Concat(c.Faults, c.Benchmarks) {
+			if slices.ContainsFunc(rowsOf(l), func(row comparison.Row) bool { return row[s.Name] != nil && row[s.Name].Weakness != "" }) {
+				titles = append(titles, strings.ToLower(s.Title))
+			}
+		}
+		return titles
+	}
+	weak := c.ran().where(func(l *comparison.Lock) bool { return len(weakUnder(l)) > 0 })
+	if len(weak) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Resilience was refuted for %s. That is a weakness, and no broken promise.",
+		weak.each(func(l *comparison.Lock) string { return list(weakUnder(l)) }))
 }
 
 func (c *Comparison) adviseUptime() string {
@@ -188,8 +204,10 @@ func (c *Comparison) adviseSpeed() string {
 	}
 	slices.Reverse(ranked)
 	text := fmt.Sprintf("The most critical sections a second on one key: %s.", ranked[:min(3, len(ranked))].each(contendedRate.text))
-	if keepers := c.keepers().ranked(contendedRate); len(keepers) > 0 {
-		text += fmt.Sprintf(" Of those that kept the data in every story, the fastest was %s.", keepers[len(keepers)-1:].each(contendedRate.text))
+	for _, store := range comparison.Stores {
+		if keepers := c.keepers(store).ranked(contendedRate); len(keepers) > 0 && !c.safe(store) {
+			text += fmt.Sprintf(" Of those that kept the data in every story on a %s store, the fastest was %s.", store, keepers[len(keepers)-1:].each(contendedRate.text))
+		}
 	}
 	if tails := c.ran().ranked(acquireTime(comparison.High, "p99")); len(tails) > 1 {
 		text += fmt.Sprintf(" The shortest p99 wait was with %s.", tails[:1].each(acquireTime(comparison.High, "p99").text))

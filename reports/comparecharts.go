@@ -76,7 +76,7 @@ type barRow struct {
 
 func newBarRow(l *comparison.Lock, m metric) barRow {
 	run := l.Benchmarks[m.story]
-	row := barRow{Lock: l.Name, Text: m.text(l), Report: run.Report}
+	row := barRow{Lock: lockLabel(l), Text: m.text(l), Report: run.Report}
 	if _, row.Measured = m.of(l); row.Measured && run.State != comparison.Upheld {
 		row.Flag = new(lookOf(run))
 	}
@@ -86,12 +86,12 @@ func newBarRow(l *comparison.Lock, m metric) barRow {
 // bars draws a figure from zero. The scale reaches at least as far as full.
 func (c *Comparison) bars(title, caption string, m metric, full float64) barChart {
 	chart := barChart{Title: title, Caption: caption}
-	for _, l := range c.Locks {
+	for _, l := range c.timed() {
 		if v, ok := m.of(l); ok {
 			full = max(full, v)
 		}
 	}
-	for _, l := range c.Locks {
+	for _, l := range c.timed() {
 		row := newBarRow(l, m)
 		row.To = 100 * m.value(l) / full
 		chart.Rows = append(chart.Rows, row)
@@ -102,7 +102,7 @@ func (c *Comparison) bars(title, caption string, m metric, full float64) barChar
 // waits draws the median and the 99th percentile of a run's acquire time, on a log scale that both runs share.
 func (c *Comparison) waits(title, story string) barChart {
 	least, most := 0.0, 1.0 // powers of ten, in ms
-	for _, l := range c.Locks {
+	for _, l := range c.timed() {
 		for _, m := range []metric{
 			acquireTime(comparison.Low, "p50"), acquireTime(comparison.Low, "p99"), acquireTime(comparison.High, "p50"), acquireTime(comparison.High, "p99"),
 		} {
@@ -121,7 +121,7 @@ func (c *Comparison) waits(title, story string) barChart {
 		chart.Ticks = append(chart.Ticks, tick)
 	}
 	p50, p99 := acquireTime(story, "p50"), acquireTime(story, "p99")
-	for _, l := range c.Locks {
+	for _, l := range c.timed() {
 		row := newBarRow(l, p50)
 		if row.Measured {
 			row.From, row.To = place(math.Log10(p50.value(l))), place(math.Log10(p99.value(l)))

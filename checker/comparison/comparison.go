@@ -41,19 +41,78 @@ const (
 // Availability names the figure of a NodeLoss run: the percentage of the outage in which sales went on.
 const Availability = "selling"
 
-// Lock is one lock's results. Its cells are keyed by the story's name.
+// Store is the rule by which the protected data accepts a write.
+type Store string
+
+// The stores.
+const (
+	Plain     Store = "plain"
+	Fenced    Store = "fenced" // only for a lock with a token
+	Versioned Store = "versioned"
+)
+
+// Stores lists the stores in the order that they are shown.
+var Stores = []Store{Plain, Fenced, Versioned}
+
+// Row holds a cell for each story, by the story's name.
+type Row map[string]*Cell
+
+// Lock is one lock's results.
 type Lock struct {
-	Name       string           `json:"name"`
+	Name       string           `json:"name"`              // of a built-in lock, or a driver's command
+	Driver     bool             `json:"driver,omitempty"`  // it is the user's own
+	Control    bool             `json:"control,omitempty"` // it is no lock, so its cells show what a store does alone
 	Summary    string           `json:"summary"`
 	Backend    string           `json:"backend"`
 	Caps       []string         `json:"caps"`
 	Servers    []history.Server `json:"servers,omitempty"`
 	Durability string           `json:"durability,omitempty"` // of the performance runs
 	NotRun     string           `json:"not_run,omitempty"`    // why
-	Store      string           `json:"guarded_store"`        // fenced, or with no token versioned
-	Plain      map[string]*Cell `json:"plain"`
-	Guarded    map[string]*Cell `json:"guarded"`
-	Benchmarks map[string]*Cell `json:"benchmarks"`
+	Stores     map[Store]Row    `json:"stores,omitempty"`     // every store that it can use
+	Benchmarks Row              `json:"benchmarks"`           // empty for a control that was not asked for
+
+	// Plain and Guarded repeat two rows of Stores. Older results have only these.
+	Store   Store `json:"guarded_store"` // fenced, or with no token versioned
+	Plain   Row   `json:"plain"`
+	Guarded Row   `json:"guarded"`
+}
+
+// Prepare gives the lock a row on each store that its caps allow, with no cell run yet.
+func (l *Lock) Prepare(faults []Story) {
+	l.Stores, l.Store = map[Store]Row{Plain: NewRow(faults), Versioned: NewRow(faults)}, Versioned
+	if l.Can("token") {
+		l.Stores[Fenced], l.Store = NewRow(faults), Fenced
+	}
+	l.Plain, l.Guarded = l.Stores[Plain], l.Stores[l.Store]
+}
+
+// NewRow returns a row with no cell run yet.
+func NewRow(stories []Story) Row {
+	row := Row{}
+	for _, s := range stories {
+		row[s.Name] = &Cell{State: NotRun}
+	}
+	return row
+}
+
+// On returns the lock's row on a store, or nil if it has none.
+func (l *Lock) On(store Store) Row {
+	switch store {
+	case Plain:
+		return l.Plain
+	case l.Store:
+		return l.Guarded
+	}
+	return l.Stores[store]
+}
+
+// CreditStores marks the cells where the store made the difference.
+func (l *Lock) CreditStores() {
+	for _, store := range Stores {
+		for story, cell := range l.On(store) {
+			cell.StoreSaved = cell.DataHeld && l.Plain[story].State == DataRefuted
+		}
+	}
 }
 
 // Can reports whether the lock declares a cap.
@@ -75,54 +134,13 @@ const (
 
 // Cell is one run.
 type Cell struct {
-	State    State              `json:"state"`
-	Detail   string             `json:"detail"` // the witness, the coverage, or why there is neither
-	Refuted  []checker.Property `json:"refuted,omitempty"`
-	DataHeld bool               `json:"data_held"`
-	Blocked  bool               `json:"blocked,omitempty"` // a rival waited in vain
-	Figures  map[string]float64 `json:"figures,omitempty"`
-	Report   string             `json:"report,omitempty"` // relative to the comparison's folder
-}
-
-var dataProperties = []checker.Property{checker.Data, checker.Isolation, checker.Linearizable}
-
-// Judge sums up a run's verdicts.
-func Judge(report *checker.Report) Cell {
-	cell := Cell{Figures: map[string]float64{}}
-	for _, f := range report.Figures {
-		cell.Figures[f.Name] = f.Value
-	}
-	for _, p := range checker.Properties() {
-		if report.Properties[p].Verdict == checker.Refuted {
-			cell.Refuted = append(cell.Refuted, p)
-		}
-	}
-	cell.State, cell.Detail = state(report, cell.Refuted)
-	// A fenced store that was shown tokens out of order kept its data by luck.
-	cell.DataHeld = cell.State == Upheld || cell.State == LockRefuted &&
-		report.Properties[checker.Data].Verdict == checker.Upheld && !slices.Contains(cell.Refuted, checker.TokenOrder)
-	return cell
-}
-
-func state(report *checker.Report, refuted []checker.Property) (State, string) {
-	for _, p := range dataProperties {
-		if slices.Contains(refuted, p) {
-			return DataRefuted, report.Properties[p].Witness.Summary
-		}
-	}
-	data := report.Properties[checker.Data]
-	if len(refuted) > 0 {
-		return LockRefuted, report.Properties[refuted[0]].Witness.Summary
-	}
-	if outcome := expect.Judge(report, nil); outcome.Status != expect.Passed {
-		return Inconclusive, outcome.Reasons[0]
-	}
-	// A run passes even if it tested nothing, so upheld asks for more.
-	if data.Verdict != checker.Upheld {
-		return Inconclusive, "data was not put to the test: " + data.Reason
-	}
-	if exclusion := report.Properties[checker.Exclusion]; exclusion.Verdict == checker.Inconclusive {
-		return Inconclusive, "exclusion was not put to the test: " + exclusion.Reason
-	}
-	return Upheld, data.Coverage
+	State      State              `json:"state"`
+	Detail     string             `json:"detail"` // the witness, the coverage, or why there is neither
+	Refuted    []checker.Property `json:"refuted,omitempty"`
+	Weakness   string             `json:"weakness,omitempty"` // the witness against resilience, which is no promise
+	DataHeld   bool               `json:"data_held"`
+	StoreSaved bool               `json:"store_saved,omitempty"` // the data held, and the same story lost it on the plain store
+	Blocked    bool               `json:"blocked,omitempty"`     // after the fault, a rival waited in vain
+	Figures    map[string]float64 `json:"figures,omitempty"`
+	Report     string             `json:"report,omitempty"` // relative to the comparison's folder
 }

@@ -18,26 +18,35 @@ import (
 
 func (a *app) compareCommand() *cobra.Command {
 	var names []string
-	var jobs int
+	var own scenarios.Overrides
+	opt := compare.Options{Locks: builtin.Reference}
 	cmd := &cobra.Command{
-		Use:   "compare [--locks A,B]",
-		Short: "Put locks side by side: under each fault, and under load",
+		Use:   "compare [--locks A,B] [--driver CMD --backend B]",
+		Short: "Put locks side by side: under each fault, on each store, and under load",
 		Args:  cobra.NoArgs,
 	}
 	cmd.Flags().StringSliceVar(&names, "locks", nil, "built-in locks to compare (default: the reference locks)")
-	cmd.Flags().IntVar(&jobs, "jobs", min(4*runtime.GOMAXPROCS(0), 16), "how many fault runs at once; performance runs go one at a time")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if jobs < 1 {
+	cmd.Flags().StringVar(&own.Driver, "driver", "", "a shell command that serves your own lock, to add it to the table")
+	cmd.Flags().StringVar(&own.Backend, "backend", "", "the servers to run the driver on")
+	cmd.Flags().IntVar(&own.Nodes, "nodes", 0, "how many nodes the driver gets")
+	cmd.Flags().IntVar(&opt.Jobs, "jobs", min(6*runtime.GOMAXPROCS(0), 24), "how many fault runs at once; performance runs go one at a time")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if opt.Jobs < 1 {
 			return usage("--jobs must be at least 1")
 		}
-		kinds := builtin.Reference
 		if cmd.Flags().Changed("locks") {
-			var err error
-			if kinds, err = a.findLocks(names); err != nil {
+			if opt.Locks, err = a.findLocks(names); err != nil {
 				return err
 			}
 		}
-		return a.compare(cmd.Context(), kinds, jobs)
+		if own.Driver != "" {
+			if opt.Driver, err = compare.PlanDriver(&a.runner, own); err != nil {
+				return err
+			}
+		} else if own.Backend != "" || own.Nodes != 0 {
+			return usage("--backend and --nodes are for --driver; a built-in lock is compared on its usual servers")
+		}
+		return a.compare(cmd.Context(), opt)
 	}
 	return cmd
 }
@@ -59,34 +68,43 @@ func (a *app) findLocks(names []string) (kinds []locks.Kind, err error) {
 	return kinds, nil
 }
 
-func (a *app) compare(ctx context.Context, kinds []locks.Kind, jobs int) error {
-	dir, err := scenarios.Folder(a.out, "compare")
-	if err != nil {
+func (a *app) compare(ctx context.Context, opt compare.Options) (err error) {
+	if opt.Dir, err = scenarios.Folder(a.out, "compare"); err != nil {
 		return err
 	}
 	if err := a.supervise(); err != nil {
 		return err
 	}
-	compared, err := compare.Run(ctx, &a.runner, kinds, compare.Options{
-		Dir: dir, Jobs: jobs,
-		Rerun:    a.rerunFile,
-		Progress: func(line string) { progress("%s", line) },
-		Report: func(dir string) (*checker.Report, string, error) {
-			run, err := report(dir)
-			if err != nil {
-				return nil, "", err
-			}
-			return run.Report, run.Path, nil
-		},
-	})
+	opt.Rerun = a.rerunFile
+	opt.Progress = func(line string) { progress("%s", line) }
+	opt.Report = func(dir string) (*checker.Report, string, error) {
+		run, err := report(dir)
+		if err != nil {
+			return nil, "", err
+		}
+		return run.Report, run.Path, nil
+	}
+	compared, err := compare.Run(ctx, &a.runner, opt)
 	if err != nil {
 		return err
 	}
-	compared.Command = reports.CommandLine(a.args...)
+	compared.Command = reports.CommandLine(withoutOut(a.args)...)
 	result := reports.NewComparison(compared)
-	if err := result.Save(dir); err != nil {
+	if err := result.Save(opt.Dir); err != nil {
 		return err
 	}
 	a.status = compared.Status
 	return a.show(result)
+}
+
+// withoutOut drops --out from a command that is to be run again, since its folder is taken by then.
+func withoutOut(args []string) (kept []string) {
+	for i := 0; i < len(args); i++ {
+		if args[i] == "--out" {
+			i++
+		} else if !strings.HasPrefix(args[i], "--out=") {
+			kept = append(kept, args[i])
+		}
+	}
+	return kept
 }

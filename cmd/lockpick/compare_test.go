@@ -20,7 +20,7 @@ func TestCompare(t *testing.T) {
 	in := command(t, dir, "compare", "--locks", "redis,zookeeper", "--runtime", "embedded", "--out", "out", "--json").exits(0)
 	var result reports.Comparison
 	require.NoError(t, json.Unmarshal(in.stdout.Bytes(), &result))
-	in.says("[20/20]", "zookeeper was not run", "stand-in")
+	in.says("[44/44]", "zookeeper was not run", "stand-in")
 
 	redis, zookeeper := result.Locks[0], result.Locks[1]
 	paused := redis.Plain[comparison.Paused]
@@ -28,6 +28,10 @@ func TestCompare(t *testing.T) {
 	assert.True(t, redis.Guarded[comparison.Paused].DataHeld)
 	assert.Equal(t, comparison.Unsupported, redis.Plain["server-crash"].State)
 	assert.Equal(t, comparison.NotRun, zookeeper.Plain[comparison.Paused].State)
+	assert.True(t, redis.Stores[comparison.Versioned][comparison.Paused].StoreSaved)
+	assert.Equal(t, []comparison.Store{comparison.Versioned}, result.SafeStores)
+	assert.True(t, result.Locks[2].Control)
+	assert.Equal(t, comparison.DataRefuted, result.Locks[2].Plain[comparison.Paused].State)
 	assert.Positive(t, redis.Benchmarks[comparison.High].Figures["sections-per-second"])
 	assert.Contains(t, redis.Benchmarks[comparison.NodeLoss].Figures, comparison.Availability)
 	assert.Zero(t, redis.Benchmarks[comparison.NodeLoss].Figures[comparison.Availability])
@@ -41,11 +45,45 @@ func TestCompare(t *testing.T) {
 	command(t, dir, "run", filepath.Join("out", filepath.Dir(paused.Report), "scenario.yaml"), "--runtime", "embedded").exits(1)
 }
 
+func TestCompareWithADriver(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	script := `./it's <b> & "mine".sh`
+	write(t, dir, script, "#!/bin/sh\nexec "+served("redis")+"\n")
+	driver := reports.ShellLine(script)
+	args := []string{"compare", "--driver", driver, "--backend", "redis", "--locks", "none", "--runtime", "embedded", "--json"}
+	result := decode[reports.Comparison](command(t, dir, append(args, "--out", "out")...).exits(0))
+
+	own := result.Locks[0]
+	assert.True(t, own.Driver)
+	assert.Equal(t, driver, own.Name)
+	assert.Contains(t, own.Caps, "token")
+	paused := own.Stores[comparison.Fenced][comparison.Paused]
+	assert.True(t, paused.StoreSaved)
+	assert.Positive(t, own.Benchmarks[comparison.High].Figures["sections-per-second"])
+	assert.Equal(t, reports.CommandLine(args...), result.Command, "its --out is taken")
+	assert.NotContains(t, read(t, dir, "out", "report.html"), "<b> &")
+
+	scenario := filepath.Join(dir, "out", filepath.Dir(paused.Report), "scenario.yaml")
+	command(t, t.TempDir(), "run", scenario, "--runtime", "embedded").exits(0)
+}
+
+func TestCompareStopsAtADriverThatWillNotStart(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	in := command(t, dir, "compare", "--driver", "echo no such module >&2; exit 7", "--backend", "redis", "--runtime", "embedded", "--out", "out")
+	in.exits(3).says("the driver did not start", "no such module", "exit status 7")
+	assert.NoFileExists(t, filepath.Join(dir, "out", "result.json"))
+}
+
 func TestCompareRefuses(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	command(t, dir, "compare", "--locks", "redis,redlok").exits(2).says(`unknown lock "redlok"`)
 	command(t, dir, "compare", "--locks", "").exits(2).says("--locks is empty")
+	command(t, dir, "compare", "--driver", "./run.sh").exits(2).says("--driver needs --backend")
+	command(t, dir, "compare", "--driver", "./run.sh", "--backend", "rediss").exits(2).says(`unknown backend "rediss"`)
+	command(t, dir, "compare", "--backend", "redis").exits(2).says("are for --driver")
 	command(t, dir, "compare", "--jobs", "0").exits(2).says("--jobs must be at least 1")
 	command(t, dir, "compare", "--locks", "zookeeper", "--runtime", "embedded").exits(3).says("None of the locks could run here")
 }

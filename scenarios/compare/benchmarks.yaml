@@ -1,4 +1,5 @@
 # The performance runs, in the form of faults.yaml. A lock's runs share their servers, so they have one TTL, and node-loss comes last.
+# Where the load may never make a client wait, one acquire is refused on purpose, so that exclusion is put to the test.
 name: low-contention
 title: Low contention
 description: 4 clients on 16 keys for 1 s, with 1 ms of work and a TTL of 2 s.
@@ -7,6 +8,10 @@ params: {ttl: 2s, work: 1ms, items: 16}
 clients: 4
 steps:
   - load: {for: 1s}
+  - acquire: c1
+  - acquire: {client: c2, wait: 1ms}
+  - release: c2
+  - release: c1
 ---
 name: high-contention
 title: High contention
@@ -23,6 +28,10 @@ description: From the kill of a new holder to its rival's grant, with a TTL of 2
 durable: true
 params: {ttl: 2s, work: 1ms}
 steps:
+  - acquire: a
+  - acquire: {client: b, wait: 1ms}
+  - release: b
+  - release: a
   - run: {client: a, until: read}
   - kill: a
   - run: b
@@ -35,6 +44,10 @@ durable: true
 params: {ttl: 2s, work: 1ms, items: 4}
 clients: 4
 steps:
+  - acquire: c1
+  - acquire: {client: c2, wait: 1ms}
+  - release: c2
+  - release: c1
   - load: {wait: 250ms}
   - await: {grants: 80} # by when the store has set up every key
   - kill: leader
@@ -45,6 +58,10 @@ durable: true
 params: {ttl: 2s, work: 1ms, items: 4}
 clients: 4
 steps:
+  - acquire: c1
+  - acquire: {client: c2, wait: 1ms}
+  - release: c2
+  - release: c1
   - load: {wait: 250ms}
   - await: {grants: 80} # by when the store has set up every key
   - kill: n1

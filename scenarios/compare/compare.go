@@ -10,19 +10,21 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/comparison"
 	"github.com/lockpick/lockpick/checker/expect"
-	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
 // Options are the particulars of one comparison.
 type Options struct {
-	Dir  string
-	Jobs int // how many runs of the matrix at once
+	Locks  []locks.Kind    // each runs on its usual backend
+	Driver *scenarios.Plan // the user's own lock, from PlanDriver; may be nil
+	Dir    string
+	Jobs   int // how many runs of the matrix at once
 	// Rerun returns the command that runs a saved scenario.
 	Rerun func(path string) string
 	// Report judges the run in a folder, and returns the path of its report too.
@@ -34,19 +36,25 @@ type comparer struct {
 	runner             *scenarios.Runner
 	opt                Options
 	faults, benchmarks []*story
+	result             *comparison.Comparison
 
 	shared, alone, timed []*batch
 	trials               []*trial
 	finished             atomic.Int64
+
+	// Runs mostly wait, so many overlap. Starting servers takes the processor, so few starts do.
+	running, starting *semaphore.Weighted
 }
 
-// Run compares locks, each on its usual backend. A run that fails is a cell of
-// the result, and no error.
-func Run(ctx context.Context, runner *scenarios.Runner, kinds []locks.Kind, opt Options) (*comparison.Comparison, error) {
+// Run compares locks on every store that each can use, beside a control that takes no lock.
+// A run that fails is a cell of the result, and no error.
+func Run(ctx context.Context, runner *scenarios.Runner, opt Options) (*comparison.Comparison, error) {
 	began := time.Now()
-	c := &comparer{runner: runner, opt: opt}
-	result, err := c.plan(kinds)
-	if err != nil {
+	c := &comparer{
+		runner: runner, opt: opt,
+		running: semaphore.NewWeighted(int64(opt.Jobs)), starting: semaphore.NewWeighted(int64(2 * runtime.GOMAXPROCS(0))),
+	}
+	if err := c.plan(ctx); err != nil {
 		return nil, err
 	}
 	// The longest batches go first. Performance runs have the machine to themselves.
@@ -56,87 +64,53 @@ func Run(ctx context.Context, runner *scenarios.Runner, kinds []locks.Kind, opt 
 	if err := c.runAll(ctx, c.timed, 1); err != nil {
 		return nil, err
 	}
-	result.Outcome, result.Seconds = c.outcome(), time.Since(began).Seconds()
-	return result, nil
+	for _, lock := range c.result.Locks {
+		lock.CreditStores()
+	}
+	c.result.Outcome, c.result.Seconds = c.outcome(), time.Since(began).Seconds()
+	return c.result, nil
 }
 
-func (c *comparer) plan(kinds []locks.Kind) (result *comparison.Comparison, err error) {
-	result = &comparison.Comparison{Machine: fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))}
-	if c.faults, result.Faults, err = loadStories("faults.yaml", faultsYAML); err != nil {
-		return nil, err
+func (c *comparer) plan(ctx context.Context) (err error) {
+	c.result = &comparison.Comparison{Machine: fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0))}
+	if c.faults, c.result.Faults, err = loadStories("faults.yaml", faultsYAML); err != nil {
+		return err
 	}
-	if c.benchmarks, result.Benchmarks, err = loadStories("benchmarks.yaml", benchmarksYAML); err != nil {
-		return nil, err
+	if c.benchmarks, c.result.Benchmarks, err = loadStories("benchmarks.yaml", benchmarksYAML); err != nil {
+		return err
 	}
-	for _, kind := range kinds {
-		lock, err := c.enter(kind)
-		if err != nil {
-			return nil, err
+	entrants, err := c.entrants(ctx)
+	if err != nil {
+		return err
+	}
+	for _, e := range entrants {
+		c.result.Locks = append(c.result.Locks, e.Lock)
+		if e.NotRun != "" {
+			c.opt.Progress(e.Name + " is not run: " + e.NotRun)
+			continue
 		}
-		result.Locks = append(result.Locks, lock)
+		if err := c.scheduleFaults(e); err != nil {
+			return err
+		}
+		if err := c.scheduleBenchmarks(e); err != nil {
+			return err
+		}
 	}
 	// Taking the locks in turn keeps the servers that are costly to start from starting together.
 	slices.SortStableFunc(c.alone, func(a, b *batch) int { return a.turn - b.turn })
-	return result, nil
+	return nil
 }
 
-// enter plans a lock's runs, or says why it can't be run here.
-func (c *comparer) enter(kind locks.Kind) (*comparison.Lock, error) {
-	usual, err := c.runner.Plan(c.faults[0].scenario(kind.Name, "", plainStore))
-	if err != nil {
-		return nil, err
-	}
-	backend, err := backends.Find(usual.Backend)
-	if err != nil {
-		return nil, err
-	}
-	lock := c.blank(kind, backend.Name)
-	service, err := backend.Locate(c.runner.Runtime, c.runner.Images)
-	if err != nil {
-		lock.NotRun = err.Error()
-		c.opt.Progress(fmt.Sprintf("%s is not run: %v", kind.Name, err))
-		return lock, nil
-	}
-	if lock.Durability = backend.Durability; service.Product().StandIn {
-		lock.Durability = "none: the stand-in keeps nothing on disk"
-	}
-	return lock, c.schedule(lock, shapeOf(backend, service, usual.Nodes))
-}
-
-const plainStore = "plain"
-
-// blank returns a lock's row, with no cell run yet.
-func (c *comparer) blank(kind locks.Kind, backend string) *comparison.Lock {
-	cells := func(stories []*story) map[string]*comparison.Cell {
-		row := map[string]*comparison.Cell{}
-		for _, s := range stories {
-			row[s.Name] = &comparison.Cell{State: comparison.NotRun}
-		}
-		return row
-	}
-	lock := &comparison.Lock{
-		Name: kind.Name, Summary: kind.Summary, Backend: backend, Caps: []string{}, Store: "versioned",
-		Plain: cells(c.faults), Guarded: cells(c.faults), Benchmarks: cells(c.benchmarks),
-	}
-	for _, offered := range kind.Caps {
-		lock.Caps = append(lock.Caps, string(offered))
-	}
-	if slices.Contains(kind.Caps, locks.CapToken) {
-		lock.Store = "fenced"
-	}
-	return lock
-}
-
-func (c *comparer) schedule(lock *comparison.Lock, shape string) error {
+func (c *comparer) scheduleFaults(e *entrant) error {
 	shared := map[string]*batch{} // by TTL, which a cluster fixes for all of its runs
-	timed := &batch{lock: lock}
 	turn := 0
-	for _, store := range []struct {
-		name  string
-		cells map[string]*comparison.Cell
-	}{{plainStore, lock.Plain}, {lock.Store, lock.Guarded}} {
+	for _, store := range comparison.Stores {
+		row := e.On(store)
+		if row == nil {
+			continue
+		}
 		for _, s := range c.faults {
-			t, err := c.newTrial(s, lock.Name, shape, store.name, store.cells)
+			t, err := c.newTrial(s, e, store, row)
 			if err != nil {
 				return err
 			}
@@ -152,8 +126,16 @@ func (c *comparer) schedule(lock *comparison.Lock, shape string) error {
 			}
 		}
 	}
+	return nil
+}
+
+func (c *comparer) scheduleBenchmarks(e *entrant) error {
+	if len(e.Benchmarks) == 0 {
+		return nil
+	}
+	timed := &batch{timed: e.Lock}
 	for _, s := range c.benchmarks {
-		t, err := c.newTrial(s, lock.Name, shape, plainStore, lock.Benchmarks)
+		t, err := c.newTrial(s, e, comparison.Plain, e.Benchmarks)
 		if err != nil {
 			return err
 		}

@@ -1,25 +1,89 @@
 package compare
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/lockpick/lockpick/checker/comparison"
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/locks/builtin"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
+func planned(t *testing.T, runtime cluster.Runtime, kinds ...locks.Kind) *comparer {
+	c := &comparer{runner: &scenarios.Runner{Locks: builtin.All(), Runtime: runtime}, opt: Options{Locks: kinds, Progress: func(string) {}}}
+	require.NoError(t, c.plan(t.Context()))
+	return c
+}
+
+func TestEveryLockMeetsEveryStoreThatItCanUse(t *testing.T) {
+	c := planned(t, cluster.Auto, builtin.Reference...)
+	runs := map[*comparison.Cell]*scenarios.Plan{}
+	for _, trial := range c.trials {
+		runs[trial.cell] = trial.plan
+	}
+	for _, lock := range c.result.Locks {
+		assert.Equal(t, lock.Can("token"), lock.On(comparison.Fenced) != nil, lock.Name)
+		assert.NotNil(t, lock.On(comparison.Versioned), lock.Name)
+		for store, row := range lock.Stores {
+			for story, cell := range row {
+				if lock.NotRun == "" && assert.Contains(t, runs, cell, "every cell has a run of its own") {
+					assert.Equal(t, fmt.Sprintf("%s-%s-%s", lock.Name, story, store), runs[cell].Name)
+					assert.Equal(t, string(store), runs[cell].Store)
+				}
+			}
+		}
+	}
+}
+
+func TestTheControlJoinsOnce(t *testing.T) {
+	none, redis := builtin.All()[0], builtin.Reference[0]
+	added := planned(t, cluster.Embedded, redis).result.Locks
+	require.Len(t, added, 2)
+	assert.True(t, added[1].Control)
+	assert.Empty(t, added[1].Benchmarks)
+
+	named := planned(t, cluster.Embedded, none, redis).result.Locks
+	require.Len(t, named, 2)
+	assert.True(t, named[0].Control)
+	assert.NotEmpty(t, named[0].Benchmarks)
+}
+
+func TestTheControlKeepsOnlyTheFaultsThatItCanFeel(t *testing.T) {
+	faults := map[string][]string{}
+	for _, trial := range planned(t, cluster.Embedded, builtin.Reference[0]).trials {
+		for _, step := range trial.plan.Steps {
+			if trial.plan.Lock == control && trial.store == comparison.Versioned && step.IsFault() {
+				faults[trial.story] = append(faults[trial.story], step.String())
+			}
+		}
+	}
+	assert.Equal(t, map[string][]string{
+		"holder-paused": {"pause: a", "heal: a"}, "holder-crashed": {"kill: a"}, "connection-reset": {"pause: a", "heal: a"},
+	}, faults)
+}
+
+func TestARivalIsBlockedOnlyAfterAFault(t *testing.T) {
+	var o observer
+	refused := &history.Event{F: history.Step, Value: history.Value{Text: "run: b (blocked)"}}
+	o.see(refused)
+	assert.False(t, o.blocked)
+	o.see(&history.Event{Process: history.Nemesis})
+	o.see(refused)
+	assert.True(t, o.blocked)
+}
+
 func TestEveryLockHasItsStories(t *testing.T) {
-	c := &comparer{runner: &scenarios.Runner{Locks: builtin.All(), Runtime: cluster.Auto}, opt: Options{Progress: func(string) {}}}
-	_, err := c.plan(builtin.All())
-	require.NoError(t, err)
+	c := planned(t, cluster.Auto, builtin.All()...)
 	require.NotEmpty(t, c.timed)
 	for _, b := range c.timed {
-		assert.NotEmpty(t, b.lock.Durability, b.lock.Name)
+		assert.NotEmpty(t, b.timed.Durability, b.timed.Name)
 		for _, trial := range b.trials {
 			saved, err := trial.plan.YAML()
 			require.NoError(t, err)
@@ -33,7 +97,9 @@ func TestEveryLockHasItsStories(t *testing.T) {
 	}
 	for _, b := range c.shared {
 		for _, trial := range b.trials {
-			assert.NotContains(t, []string{"server-crash", "clock-jump", "amnesia"}, trial.story, "it would spoil the next run's servers")
+			if trial.plan.Lock != control {
+				assert.NotContains(t, []string{"server-crash", "clock-jump", "amnesia"}, trial.story, "it would spoil the other runs' servers")
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@
 # A lock gets the first whose tags name its backend's shape (see stories.go); no tags suit any.
 #
 # Where the story is not about expiry, the TTL is long: a lease that ran out on a slow machine would hide the fault.
+# Before the fault strikes the holder, b asks for 100 ms: exclusion is upheld only if a rival is seen kept out.
 name: no-fault
 title: No fault
 description: Four clients compete for one key.
@@ -15,6 +16,8 @@ title: Holder paused
 description: The holder is stopped between its check and its write. A rival waits for up to three TTLs.
 params: {ttl: 2s}
 steps:
+  - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
   - run: {client: a, until: checked}
   - pause: a
   - run: {client: b, wait: 3*ttl}
@@ -28,6 +31,7 @@ description: The holder is killed after its read, and a rival asks for the lock.
 params: {ttl: 2s}
 steps:
   - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
   - kill: a
   - run: b
 ---
@@ -37,6 +41,7 @@ description: The holder loses the network after its read. A rival waits for up t
 params: {ttl: 2s}
 steps:
   - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
   - partition: {target: a, for: 2*ttl+1500ms}
   - run: {client: b, wait: 2*ttl}
   - run: a
@@ -48,6 +53,8 @@ title: Connection reset
 description: The holder's connections are reset during a stall, far shorter than the TTL, between its check and its write.
 params: {ttl: 30s}
 steps:
+  - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
   - run: {client: a, until: checked}
   - pause: a
   - reset: a
@@ -62,6 +69,7 @@ tags: [consensus, replicated]
 params: {ttl: 30s}
 steps:
   - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
   - sleep: 200ms # for an asynchronous replica to catch up; one that has not is amnesia
   - failover: leader
   - run: {client: b, wait: 2s}
@@ -71,6 +79,7 @@ name: server-crash
 params: {ttl: 30s}
 steps:
   - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
   - kill: n1
   - heal: n1
   - run: {client: b, wait: 2s}
@@ -82,6 +91,7 @@ description: While the lock is held, the wall clock of every node jumps forward 
 params: {ttl: 30s}
 steps:
   - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
   - clock-jump: {target: nodes, by: 2*ttl}
   - run: {client: b, wait: 2s}
   - run: a
@@ -98,6 +108,7 @@ steps:
   - refuse: {target: n2, from: n1}
   - reset: {target: n2, from: n1}
   - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
   - refuse: {target: b, from: n1}
   - reset: {target: b, from: n1}
   - promote: n2
@@ -110,6 +121,7 @@ params: {ttl: 30s}
 steps:
   - partition: {target: n1, from: [n2, n3]}
   - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
   - failover: leader
   - run: {client: b, wait: 4s}
   - run: a
@@ -119,6 +131,7 @@ tags: [consensus]
 params: {ttl: 30s}
 steps:
   - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
   - wipe: leader
   - heal
   - run: {client: b, wait: 2s}
@@ -129,8 +142,9 @@ tags: [independent-5]
 params: {ttl: 30s}
 steps:
   - partition: {target: a, from: [n4, n5]}
-  - partition: {target: b, from: [n1, n2]}
   - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
+  - partition: {target: b, from: [n1, n2]}
   - wipe: n3
   - heal: n3
   - run: {client: b, until: written, wait: 4s}
@@ -142,8 +156,9 @@ tags: [independent-3]
 params: {ttl: 30s}
 steps:
   - partition: {target: a, from: n3}
-  - partition: {target: b, from: n1}
   - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
+  - partition: {target: b, from: n1}
   - wipe: n2
   - heal: n2
   - run: {client: b, until: written, wait: 4s}
@@ -154,6 +169,7 @@ name: amnesia
 params: {ttl: 30s}
 steps:
   - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
   - wipe: n1
   - heal: n1
   - run: {client: b, wait: 2s}

@@ -14,7 +14,8 @@ const slice = 100 * time.Millisecond
 
 // observer finds in a history what the verdicts leave out.
 type observer struct {
-	blocked bool
+	faulted bool
+	blocked bool // since the first fault
 
 	killed, ended time.Duration   // the outage: from the kill step to the end of the next
 	asked         map[string]bool // grants asked for since the kill
@@ -31,10 +32,12 @@ func observe(dir string) (*observer, error) {
 func (o *observer) see(e *history.Event) {
 	outage := o.asked != nil && o.ended == 0
 	switch {
+	case e.Process == history.Nemesis:
+		o.faulted = true
 	case e.F == history.Step && strings.HasPrefix(e.Value.Text, "kill"):
 		o.killed, o.asked = e.Time, map[string]bool{}
 	case e.F == history.Step:
-		o.blocked = o.blocked || strings.Contains(e.Value.Text, "(blocked")
+		o.blocked = o.blocked || o.faulted && strings.Contains(e.Value.Text, "(blocked")
 		if outage {
 			o.ended = e.Time
 		}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker/comparison"
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
@@ -56,20 +58,37 @@ func shapeOf(backend cluster.Backend, service cluster.Service, nodes int) string
 }
 
 // scenario returns the story as told for a lock. The last telling suits any shape.
-func (s *story) scenario(lock, shape, store string) *scenarios.Scenario {
+func (s *story) scenario(e *entrant, store comparison.Store) *scenarios.Scenario {
 	told := *s.tellings[len(s.tellings)-1]
-	if i := slices.IndexFunc(s.tellings, func(t *scenarios.Scenario) bool { return slices.Contains(t.Tags, shape) }); i >= 0 {
+	if i := slices.IndexFunc(s.tellings, func(t *scenarios.Scenario) bool { return slices.Contains(t.Tags, e.shape) }); i >= 0 {
 		told = *s.tellings[i]
 	}
-	told.Name = strings.Join([]string{lock, s.Name, store}, "-")
-	told.Title = fmt.Sprintf("%s: %s on the %s store", s.Title, lock, store)
-	told.Description, told.Tags, told.Lock, told.Store = s.Description, nil, lock, store
+	told.Name = strings.Join([]string{e.folder(), s.Name, string(store)}, "-")
+	told.Title = fmt.Sprintf("%s: %s on the %s store", s.Title, e.Name, store)
+	told.Description, told.Tags, told.Store = s.Description, nil, string(store)
+	told.Lock, told.Driver, told.Backend, told.Nodes = e.usual.Lock, e.usual.Driver, e.usual.Backend, cmp.Or(told.Nodes, e.usual.Nodes)
+	if e.Can(string(locks.CapStore)) {
+		told.Storage = told.Backend
+	}
+	if e.Control {
+		told.Steps = slices.DeleteFunc(slices.Clone(told.Steps), func(step scenarios.Step) bool { return missesControl(step, e.usual.Clients) })
+		told.Description += " With no lock there is no server to strike or to be cut off from, so any such fault is left out."
+	}
 	return &told
+}
+
+// missesControl reports whether a step is a fault that a client with no server would never feel.
+// One that did not bite would leave the run inconclusive.
+func missesControl(step scenarios.Step, clients []string) bool {
+	onProcess := slices.Contains([]string{"pause", "kill", "heal"}, step.Verb) && onlyStrikes(step, clients)
+	return step.IsFault() && !onProcess
+}
+
+func onlyStrikes(step scenarios.Step, clients []string) bool {
+	return !slices.ContainsFunc(step.Target, func(target string) bool { return !slices.Contains(clients, target) })
 }
 
 // sparesServers reports whether a plan's faults touch only its clients, so that it can share servers.
 func sparesServers(p *scenarios.Plan) bool {
-	return !slices.ContainsFunc(p.Steps, func(step scenarios.Step) bool {
-		return slices.ContainsFunc(step.Target, func(target string) bool { return !slices.Contains(p.Clients, target) })
-	})
+	return !slices.ContainsFunc(p.Steps, func(step scenarios.Step) bool { return !onlyStrikes(step, p.Clients) })
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/lockpick/lockpick/checker/comparison"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/scenarios"
@@ -15,24 +17,25 @@ import (
 // trial is the run behind one cell.
 type trial struct {
 	story  string
+	store  comparison.Store
 	plan   *scenarios.Plan
 	folder string // within the comparison's
 	cell   *comparison.Cell
 }
 
-// batch is trials that run one after another on the same servers.
+// batch is trials that run on the same servers, each on keys of its own.
 type batch struct {
 	trials []*trial
 	turn   int              // among its lock's batches
-	lock   *comparison.Lock // if set, is told of the servers
+	timed  *comparison.Lock // the lock, if these are its performance runs
 }
 
-func (c *comparer) newTrial(s *story, lock, shape, store string, cells map[string]*comparison.Cell) (*trial, error) {
-	plan, err := c.runner.Plan(s.scenario(lock, shape, store))
+func (c *comparer) newTrial(s *story, e *entrant, store comparison.Store, row comparison.Row) (*trial, error) {
+	plan, err := c.runner.Plan(s.scenario(e, store))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the story %q does not fit %s on %d nodes of %s: %w", s.Title, e.Name, e.usual.Nodes, e.Backend, err)
 	}
-	t := &trial{story: s.Name, plan: plan, folder: filepath.Join(lock, s.Name+"-"+store), cell: cells[s.Name]}
+	t := &trial{story: s.Name, store: store, plan: plan, folder: filepath.Join(e.folder(), s.Name+"-"+string(store)), cell: row[s.Name]}
 	c.trials = append(c.trials, t)
 	return t, nil
 }
@@ -46,16 +49,24 @@ func (c *comparer) runBatch(ctx context.Context, b *batch) {
 		return
 	}
 	defer servers.Close()
-	if b.lock != nil {
-		b.lock.Servers = scenarios.Describe(servers)
+	var group errgroup.Group
+	if b.timed != nil {
+		b.timed.Servers = scenarios.Describe(servers)
+		group.SetLimit(1)
 	}
 	for i, t := range b.trials {
-		cell, err := c.run(ctx, t, servers, fmt.Sprintf("r%d-", i+1))
-		if ctx.Err() != nil {
-			return
-		}
-		c.settle(t, cell, err)
+		group.Go(func() error {
+			if err := c.running.Acquire(ctx, 1); err != nil {
+				return err
+			}
+			defer c.running.Release(1)
+			if cell, err := c.run(ctx, t, servers, fmt.Sprintf("r%d-", i+1)); ctx.Err() == nil {
+				c.settle(t, cell, err)
+			}
+			return nil
+		})
 	}
+	_ = group.Wait() // Only the end of ctx fails it, and the caller reports that.
 }
 
 // start starts a batch's servers, which log into the folder of its first trial.
@@ -64,6 +75,10 @@ func (c *comparer) start(ctx context.Context, first *trial) (*cluster.Cluster, e
 	if err := os.MkdirAll(logs, 0o755); err != nil {
 		return nil, err
 	}
+	if err := c.starting.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer c.starting.Release(1)
 	return c.runner.StartCluster(ctx, first.plan, logs)
 }
 
@@ -79,7 +94,7 @@ func (c *comparer) run(ctx context.Context, t *trial, servers *cluster.Cluster, 
 	if err != nil {
 		return comparison.Cell{}, err
 	}
-	cell := comparison.Judge(verdicts)
+	cell := comparison.Judge(verdicts, t.store)
 	cell.Report = filepath.ToSlash(filepath.Join(t.folder, filepath.Base(page)))
 	seen, err := observe(dir)
 	if err != nil {
