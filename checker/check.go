@@ -91,7 +91,7 @@ func Check(r *history.Reader) (*Report, error) {
 	}
 	t.finish()
 
-	report.Doubts, report.Notes = conduct.doubts(), conduct.notes(r.Cut())
+	report.Doubts, report.Notes = conduct.doubts(), conduct.notes(r)
 	report.Figures = tally.figures()
 	for i, p := range properties {
 		report.Properties[p.name] = qualify(judges[i].result(), w, p.demands, p.cap, report.Doubts)

@@ -90,8 +90,8 @@ func TestConvertedLogs(t *testing.T) {
 }
 
 func TestWhatIsSkippedIsSaid(t *testing.T) {
-	notes := strings.Join(checkLog(t, "a lock ok; b ...release ok").Notes, "\n")
-	if !strings.Contains(notes, `"lock" on line 2`) || !strings.Contains(notes, "without an invoke, first on line 3") {
+	notes := strings.Join(checkRun(t, "", "a upgrade g1 ok").Notes, "\n")
+	if !strings.Contains(notes, `"upgrade" on line 6`) {
 		t.Errorf("notes: %s", notes)
 	}
 	if doubts := checkLog(t, "").Doubts; len(doubts) != 1 {

@@ -110,15 +110,11 @@ func (c *conduct) doubts() []string {
 	return c.found
 }
 
-func (c *conduct) notes(cut int64) (notes []string) {
-	if cut > 0 {
-		notes = append(notes, fmt.Sprintf("the history is cut off in the middle of line %d, and was checked up to there", cut))
-	}
+// notes adds to the reader's. Only a newer version's run has an unknown "f": in a converted log it is an error.
+func (c *conduct) notes(r *history.Reader) []string {
+	notes := r.Notes()
 	if s := c.unknowns; s.n > 0 {
 		notes = append(notes, fmt.Sprintf("skipped %s with an unknown \"f\", first %q on line %d", count(s.n, "event"), s.f, s.line))
-	}
-	if s := c.orphans; s.n > 0 {
-		notes = append(notes, fmt.Sprintf("skipped %s without an invoke, first on line %d", count(s.n, "completion"), s.line))
 	}
 	return notes
 }

@@ -12,7 +12,10 @@ import (
 	"github.com/lockpick/lockpick/checker/history"
 )
 
-const header = `{"format":"lockpick","version":1}` + "\n"
+const (
+	header = `{"format":"lockpick","version":1}` + "\n"
+	start  = `{"time":0,"process":"runner","type":"info","f":"start"}` + "\n"
+)
 
 func check(text string) (*checker.Report, error) {
 	r, err := history.NewReader(strings.NewReader(text))
@@ -47,13 +50,14 @@ func FuzzCheck(f *testing.F) {
 	f.Add([]byte{13, 0, 0, 14, 0, 255, 16, 0, 3, 10, 0, 0, 6, 0, 0, 38, 0, 3, 7, 0, 2, 39, 0, 2, 42, 0, 18, 17, 0, 2, 20, 0, 0})
 	f.Fuzz(func(t *testing.T, script []byte) {
 		var text strings.Builder
-		text.WriteString(header)
 		for i := 0; i+2 < len(script); i += 3 {
 			writeEvent(&text, i/3, script[i], script[i+1], script[i+2])
 		}
-		report, err := check(text.String())
-		if err != nil {
-			t.Fatal(err)
+		report, err := check(header + text.String())
+		if err != nil { // as a converted log it may be refused, but as a run it never is
+			if report, err = check(header + start + text.String()); err != nil {
+				t.Fatal(err)
+			}
 		}
 		for property, result := range report.Properties {
 			if (result.Verdict == checker.Refuted) != (result.Witness != nil) {

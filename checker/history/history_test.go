@@ -14,7 +14,8 @@ import (
 
 const (
 	header = `{"format":"lockpick","version":1}` + "\n"
-	line   = `{"time":5,"process":"a","type":"ok","f":"acquire"}`
+	line   = `{"time":5,"process":"a","type":"ok","f":"init"}`
+	start  = `{"time":0,"process":"runner","type":"info","f":"start"}` + "\n"
 )
 
 func readAll(text string) (*Reader, []Event, error) {
@@ -26,6 +27,8 @@ func readAll(text string) (*Reader, []Event, error) {
 	return r, events, err
 }
 
+var begin = Event{Process: Runner, Type: Info, F: Start}
+
 var full = Event{
 	Process: "a \"b\" <é>", Type: OK, F: Write, Key: "k\n", Grant: "g1", Token: "18446744073709551615", Error: "e",
 	Value: Value{N: -1, Version: 2, Pending: true, Caps: []string{"token"}, TTL: time.Second, Text: "t"},
@@ -34,8 +37,8 @@ var full = Event{
 func TestRoundTrip(t *testing.T) {
 	var file bytes.Buffer
 	rec := NewRecorder(&file, Header{Seed: 7})
-	want := []Event{full, {Process: Runner, Type: Info, F: End}, full}
-	want[2].Value.Caps = []string{"other"}
+	want := []Event{begin, full, {Process: Runner, Type: Info, F: End}, full}
+	want[3].Value.Caps = []string{"other"}
 	for i := range want {
 		want[i].Time = rec.Record(want[i])
 		want[i].Index, want[i].Line = int64(i), int64(i+2)
@@ -48,7 +51,7 @@ func TestRoundTrip(t *testing.T) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 	}
 	lines := strings.Split(file.String(), "\n")
-	if strings.Contains(lines[0], "started") || strings.Contains(lines[2], "value") {
+	if strings.Contains(lines[0], "started") || strings.Contains(lines[3], "value") {
 		t.Errorf("empty fields were written:\n%s", &file)
 	}
 }
@@ -66,6 +69,7 @@ func TestConcurrentEventsAreWrittenInOrderAsWholeLines(t *testing.T) {
 		}
 		return file.Write(p)
 	}), Header{})
+	rec.Record(begin)
 	var wg sync.WaitGroup
 	for range 4 {
 		wg.Go(func() {
@@ -80,7 +84,7 @@ func TestConcurrentEventsAreWrittenInOrderAsWholeLines(t *testing.T) {
 	}
 	flushed := rec.Flush()
 	_, events, err := readAll(file.String())
-	if flushed != nil || err != nil || len(events) != 8000 || events[7999].Index != 7999 {
+	if flushed != nil || err != nil || len(events) != 8001 || events[8000].Index != 8000 {
 		t.Errorf("%d events, %v, %v", len(events), flushed, err)
 	}
 }
@@ -96,9 +100,9 @@ func TestWriteErrorSticks(t *testing.T) {
 
 func TestReadsWhatOtherProgramsWrite(t *testing.T) {
 	text := "\ufeff" + strings.TrimSpace(header) + "\r\n\r\n  \n" +
-		`{"time":0, "process": 12 ,"Type":"OK","f":"Acquire","key":7,"grant":null,"token":33,"value":null,"extra":[{}]}`
+		`{"time":0, "process": 12 ,"Type":"INVOKE","f":"Acquire","key":7,"grant":null,"token":33,"value":null,"extra":[{}]}`
 	_, got, err := readAll(text)
-	want := []Event{{Process: "12", Type: OK, F: Acquire, Key: "7", Token: "33", Line: 4}}
+	want := []Event{{Process: "12", Type: Invoke, F: Acquire, Key: "7", Token: "33", Line: 4}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -107,7 +111,7 @@ func TestReadsWhatOtherProgramsWrite(t *testing.T) {
 func TestBytesThatAreNotUTF8AreRecordedReadably(t *testing.T) {
 	var file bytes.Buffer
 	rec := NewRecorder(&file, Header{})
-	rec.Record(Event{Process: "a", Type: Info, F: Acquire, Error: "a server said \xff\xed\xa0\x80\xc0\x80\xf4\x90\x80\x80\xe2\x82"})
+	rec.Record(Event{Process: "a", Type: Info, F: End, Error: "a server said \xff\xed\xa0\x80\xc0\x80\xf4\x90\x80\x80\xe2\x82"})
 	flushed := rec.Flush()
 	if _, events, err := readAll(file.String()); flushed != nil || err != nil || len(events) != 1 {
 		t.Errorf("%d events, %v, %v", len(events), flushed, err)
@@ -164,7 +168,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		{header + "garbage", "line 2: malformed"},
 		{header + line + line, "line 2: malformed"},
 		{with(`5`, `"5"`), "line 2: malformed"},
-		{with(`5`, `5.5`), `line 2: malformed event: "time" cannot be a JSON number 5.5: write whole nanoseconds`},
+		{with(`5`, `5.5`), `line 2: malformed event: "time" cannot be 5.5: write whole nanoseconds`},
 		{with(`"a"`, "\"\xe9\""), "line 2: this is not UTF-8"},
 		{"\xff\xfe{\x00", "line 1: this is not UTF-8"},
 		{strings.ReplaceAll(header, "\n", "\r") + line, "line 1: lines end in CR alone"},
@@ -195,7 +199,7 @@ func BenchmarkRecord(b *testing.B) {
 func BenchmarkNext(b *testing.B) {
 	text, _ := json.Marshal(typical)
 	b.Run("reader", func(b *testing.B) {
-		r, err := NewReader(strings.NewReader(header + strings.Repeat(string(text)+"\n", b.N)))
+		r, err := NewReader(strings.NewReader(header + start + strings.Repeat(string(text)+"\n", b.N)))
 		b.ResetTimer()
 		for e := new(Event); err == nil; {
 			err = r.Next(e)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -22,14 +23,20 @@ const MaxLine = 1 << 20
 var ErrEncoding = errors.New("this is not UTF-8 text: save the file as UTF-8, and unpack it if it is compressed")
 
 // Reader reads a history one event at a time. Its errors name the line.
+//
+// A history whose first event is not Start is a converted log. Of such a log, an
+// event that the checker would skip or misread is an error.
 type Reader struct {
 	in     *bufio.Reader
 	header Header
 	line   int64
 	offset int64 // in bytes
 	cut    int64
-	last   time.Duration
 	wire   wireEvent
+	times  timebase
+
+	lastEvent int64         // its line
+	converted *convertedLog // nil for a run of Lockpick's
 }
 
 // NewReader reads the header line.
@@ -74,37 +81,87 @@ func (r *Reader) Header() Header { return r.header }
 // between lines. It is known once Next has returned io.EOF.
 func (r *Reader) Cut() int64 { return r.cut }
 
+// Notes says what a user should know of how the file was read. They are whole
+// once Next has returned io.EOF.
+func (r *Reader) Notes() []string {
+	notes := []string{r.times.note()}
+	if c := r.converted; c != nil {
+		notes = append(notes, c.fields.note(), c.calls.ttlNote(), c.calls.earlyNote, c.calls.twiceNote)
+	}
+	if r.cut > 0 {
+		notes = append(notes, fmt.Sprintf("the history is cut off in the middle of line %d, and was checked up to there", r.cut))
+	}
+	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+}
+
 // Next overwrites e with the next event, or returns io.EOF.
 func (r *Reader) Next(e *Event) error {
-	text, whole, err := r.nextLine()
+	text, err := r.decode()
+	if errors.Is(err, io.EOF) && r.converted != nil {
+		if err := r.converted.pace.finish(); err != nil {
+			return fmt.Errorf("line %d: %w", r.lastEvent, err)
+		}
+	}
 	if err != nil {
 		return err
 	}
 	w := &r.wire
-	*w = wireEvent{Time: -1}
-	if err := json.Unmarshal(text, w); err != nil {
-		if !whole && unfinished(text) {
-			r.cut = r.line
-			return io.EOF
-		}
-		return r.refuse(text, malformed("event", err))
+	*e = Event{
+		Index: w.Index, Process: string(w.Process), Type: Type(strings.ToLower(string(w.Type))), F: Func(strings.ToLower(string(w.F))),
+		Key: string(w.Key), Grant: string(w.Grant), Token: string(w.Token), Value: w.Value, Error: w.Error, Line: r.line,
 	}
-	if !utf8.Valid(text) { // or two keys that differ in such bytes would be read as one
-		return r.errorf("%w", ErrEncoding)
+	if r.lastEvent == 0 && e.F != Start {
+		r.converted = newConvertedLog(&r.times)
 	}
-	w.Type, w.F = Type(strings.ToLower(string(w.Type))), Func(strings.ToLower(string(w.F)))
-	if err := w.validate(r.last); err != nil {
+	r.lastEvent = r.line
+	if err := r.admit(text, e); err != nil {
 		if versionOf(text) > 0 {
 			err = errors.New("a second header: keep one history in a file")
 		}
 		return r.errorf("%w", err)
 	}
-	r.last = w.Time
-	*e = Event{
-		Index: w.Index, Time: w.Time, Process: string(w.Process), Type: w.Type, F: w.F, Key: string(w.Key),
-		Grant: string(w.Grant), Token: string(w.Token), Value: w.Value, Error: w.Error, Line: r.line,
-	}
 	return nil
+}
+
+// decode reads the next line into r.wire, and returns its text.
+func (r *Reader) decode() ([]byte, error) {
+	text, whole, err := r.nextLine()
+	if err != nil {
+		return nil, err
+	}
+	r.wire = wireEvent{Time: r.wire.Time[:0]}
+	if err := json.Unmarshal(text, &r.wire); err != nil {
+		if !whole && unfinished(text) {
+			r.cut = r.line
+			return nil, io.EOF
+		}
+		return nil, r.refuse(text, malformed("event", err))
+	}
+	if !utf8.Valid(text) { // or two keys that differ in such bytes would be read as one
+		return nil, r.errorf("%w", ErrEncoding)
+	}
+	return text, nil
+}
+
+// admit gives an event its time, unless something is wrong with it.
+func (r *Reader) admit(text []byte, e *Event) (err error) {
+	if r.converted != nil { // first, since a misnamed field explains a missing one
+		if err := r.converted.fields.check(text, e); err != nil {
+			return err
+		}
+	}
+	switch {
+	case e.Type != Invoke && e.Type != OK && e.Type != Fail && e.Type != Info:
+		return fmt.Errorf(`"type" is %.40q, but must be invoke, ok, fail or info%s`, e.Type, typeWords.hint(string(e.Type)))
+	case e.F == "":
+		return errors.New(`the event has no "f": say what was asked, such as "acquire"`)
+	case e.Process == "":
+		return errors.New(`the event has no "process": name the client`)
+	}
+	if e.Time, err = r.times.read(r.wire.Time, e.F); err != nil || r.converted == nil {
+		return err
+	}
+	return r.converted.admit(e)
 }
 
 // nextLine returns the next line that is not blank, and whether it had its end.
@@ -163,32 +220,16 @@ func unfinished(text []byte) bool {
 
 // wireEvent is an Event as other programs may write it.
 type wireEvent struct {
-	Index   int64         `json:"index"`
-	Time    time.Duration `json:"time"`
-	Process name          `json:"process"`
-	Type    Type          `json:"type"`
-	F       Func          `json:"f"`
-	Key     name          `json:"key"`
-	Grant   name          `json:"grant"`
-	Token   name          `json:"token"`
-	Value   Value         `json:"value"`
-	Error   string        `json:"error"`
-}
-
-func (w *wireEvent) validate(last time.Duration) error {
-	switch {
-	case w.Type != Invoke && w.Type != OK && w.Type != Fail && w.Type != Info:
-		return fmt.Errorf(`"type" is %.40q, but must be invoke, ok, fail or info`, w.Type)
-	case w.F == "":
-		return errors.New(`the event has no "f"`)
-	case w.Process == "":
-		return errors.New(`the event has no "process"`)
-	case w.Time < 0:
-		return errors.New(`the event needs a "time" in nanoseconds, from 0 up`)
-	case w.Time < last:
-		return fmt.Errorf("time goes back from %d to %d: sort the events by time", last, w.Time)
-	}
-	return nil
+	Index   int64     `json:"index"`
+	Time    timestamp `json:"time"`
+	Process name      `json:"process"`
+	Type    Type      `json:"type"`
+	F       Func      `json:"f"`
+	Key     name      `json:"key"`
+	Grant   name      `json:"grant"`
+	Token   name      `json:"token"`
+	Value   Value     `json:"value"`
+	Error   string    `json:"error"`
 }
 
 // name is a string that may be written as a number.

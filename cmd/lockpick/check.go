@@ -29,8 +29,9 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check FILE|-",
 		Short: "Check a saved history, or one of Jepsen's",
-		Long:  "Check a saved history, or with --model one of Jepsen's. Any refutation is exit 1, whatever its run expected.",
-		Args:  cobra.ExactArgs(1),
+		Long: "Check a saved history, or with --model one of Jepsen's. Any refutation is exit 1, whatever its run expected.\n" +
+			"A log that cannot be read whole is exit 2, and a history that decides nothing is exit 3.",
+		Args: cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringVar(&model, "model", "", "read a Jepsen history, as a "+strings.Join(jepsen.Models(), " or a "))
 	cmd.Flags().StringVar(&initial, "initial", "", "what the model starts as (default: a register nil, a mutex free)")
@@ -148,7 +149,7 @@ func (a *app) checkNative(ctx context.Context, in source) error {
 		if err := errors.Join(err, saved.Close()); err != nil {
 			return nil, err
 		}
-		run, err := reportAgainst(dir, func(history.Header) map[string]string { return nil })
+		run, err := reportAgainst(dir, func(history.Header) (map[string]string, judge) { return nil, judgeCheck })
 		if _, disk := errors.AsType[*fs.PathError](err); err != nil && !disk {
 			err = in.bad(err)
 		}
@@ -159,6 +160,21 @@ func (a *app) checkNative(ctx context.Context, in source) error {
 	}
 	a.status = run.Status
 	return a.show(run)
+}
+
+// judgeCheck does not pass a history that decides nothing, which would look like a lock that was found sound.
+func judgeCheck(verdicts *checker.Report, want map[string]string) expect.Outcome {
+	outcome := expect.Judge(verdicts, want)
+	for _, result := range verdicts.Properties {
+		if result.Verdict == checker.Upheld || result.Verdict == checker.Refuted {
+			return outcome
+		}
+	}
+	if outcome.Status == expect.Passed {
+		outcome = expect.Outcome{Status: expect.Inconclusive, Reasons: []string{fmt.Sprintf(
+			"nothing was decided, not even %s: %s", checker.Exclusion, verdicts.Properties[checker.Exclusion].Reason)}}
+	}
+	return outcome
 }
 
 // stateSize is generous for one state of a search, so that the search ends as inconclusive before the room is full.

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	nativeHeader = `{"format":"lockpick","version":1}` + "\n"
-	nativeEvent  = `{"time":1,"process":"a","type":"invoke","f":"acquire","key":"k"}` + "\n"
-	jepsenEvents = "{:process 0 :type :invoke :f :release}\n{:process 0 :type :ok :f :release}\n"
+	nativeHeader  = `{"format":"lockpick","version":1}` + "\n"
+	nativeEvent   = `{"time":1,"process":"a","type":"invoke","f":"acquire","key":"k"}` + "\n"
+	nativeRefusal = `{"time":1,"process":"a","type":"fail","f":"acquire","key":"k"}` + "\n"
+	jepsenEvents  = "{:process 0 :type :invoke :f :release}\n{:process 0 :type :ok :f :release}\n"
 )
 
 func TestCheckRepeatsARunsVerdictsButNotItsExpectations(t *testing.T) {
@@ -51,7 +52,32 @@ func TestCheckRefusesBadInput(t *testing.T) {
 	command(t, dir, "check", "missing").exits(2).says("missing")
 
 	write(t, dir, "h", nativeHeader+nativeEvent+nativeEvent[:20])
-	command(t, dir, "check", "h", "--out", "out").exits(0).says("cut off in the middle of line 3")
+	command(t, dir, "check", "h", "--out", "out").exits(3).says("cut off in the middle of line 3")
+}
+
+func TestCheckAndReportRefuseALogThatCannotBeReadWhole(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "history.jsonl", nativeHeader+nativeEvent+nativeRefusal+strings.Replace(nativeEvent, "acquire", "renew", 1))
+	for _, args := range [][]string{{"check", "history.jsonl", "--out", "out"}, {"report", "."}} {
+		command(t, dir, args...).exits(2).says(`history.jsonl: line 4: unknown "f" "renew"`, `did you mean "extend"?`)
+	}
+}
+
+func TestAHistoryThatDecidesNothingDoesNotPass(t *testing.T) {
+	const (
+		runHeader = `{"format":"lockpick","version":1,"started":"2026-03-01T12:00:00Z"}` + "\n"
+		start     = `{"time":0,"process":"runner","type":"info","f":"start"}` + "\n"
+		end       = `{"time":2,"process":"runner","type":"info","f":"end"}` + "\n"
+	)
+	dir := t.TempDir()
+	for name, text := range map[string]string{"log": nativeHeader + nativeEvent + nativeRefusal, "run": runHeader + start + end} {
+		command(t, dir, "check", write(t, dir, name+".jsonl", text), "--out", name).exits(3).says("INCONCLUSIVE", "othing was decided")
+		command(t, dir, "report", name).exits(3).says("othing was decided")
+	}
+	if err := os.Remove(filepath.Join(dir, "log", "result.json")); err != nil {
+		t.Fatal(err)
+	}
+	command(t, dir, "report", "log").exits(3)
 }
 
 func TestCheckAgainstAModel(t *testing.T) {
@@ -69,6 +95,10 @@ func TestCheckAgainstAModel(t *testing.T) {
 	command(t, dir, "check", "h", "--model", "mutex").exits(1).says("line 2: process 0's release succeeds")
 	command(t, dir, "check", "h", "--model", "mutex", "--initial", "held").exits(0).says("upheld")
 	command(t, dir, "check", "h", "--model", "cas-register").exits(2).says(`h: line 1: unknown :f "release"`)
+
+	write(t, dir, "h", "{:process 3 :type :invoke :f :read}\n{:process 3 :type :ok :f :read :value 0}\n")
+	command(t, dir, "check", "h", "--model", "cas-register").exits(1).says("starts at nil", "--initial")
+	command(t, dir, "check", "h", "--model", "cas-register", "--initial", "0").exits(0)
 }
 
 func TestInterruptEndsACheckThatWaitsForInput(t *testing.T) {
@@ -79,7 +109,7 @@ func TestInterruptEndsACheckThatWaitsForInput(t *testing.T) {
 		err = in.Start()
 	}
 	if err == nil { // more than a pipe and the reader hold, so the copy has begun when this returns
-		_, err = pipe.Write([]byte(nativeHeader + strings.Repeat(nativeEvent, 50_000)))
+		_, err = pipe.Write([]byte(nativeHeader + strings.Repeat(nativeEvent+nativeRefusal, 25_000)))
 	}
 	if err == nil {
 		err = in.Process.Signal(os.Interrupt)

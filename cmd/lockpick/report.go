@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/checker/survey"
 	"github.com/lockpick/lockpick/reports"
@@ -146,13 +147,18 @@ func rebuildRun(from, to string) (*reports.Run, error) {
 			return nil, err
 		}
 	}
-	run, err := reportAgainst(to, func(h history.Header) map[string]string {
+	run, err := reportAgainst(to, func(h history.Header) (map[string]string, judge) {
 		// The folder of a `lockpick check` was judged against no expectations, and stays so.
 		var was reports.Entry
+		want := h.Scenario.Expect
 		if readResult(from, &was) == nil && was.Status != "" && was.Expect == nil {
-			return nil
+			want = nil
 		}
-		return h.Scenario.Expect
+		// What was never a run, or was found to decide nothing, must not pass now.
+		if want == nil && (h.Started.IsZero() || was.Status == expect.Inconclusive) {
+			return nil, judgeCheck
+		}
+		return want, expect.Judge
 	})
 	if _, disk := errors.AsType[*fs.PathError](err); err != nil && !disk {
 		err = usage("%s: %w", filepath.Join(from, scenarios.HistoryFile), err)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/reports"
@@ -149,18 +150,21 @@ func (a *app) runOnce(ctx context.Context, plan *scenarios.Plan, again []string,
 
 // report judges the history in a run's folder, and saves the report beside it.
 func report(dir string) (*reports.Run, error) {
-	return reportAgainst(dir, func(h history.Header) map[string]string { return h.Scenario.Expect })
+	return reportAgainst(dir, func(h history.Header) (map[string]string, judge) { return h.Scenario.Expect, expect.Judge })
 }
 
-// reportAgainst is report with a choice of what to expect.
-func reportAgainst(dir string, expected func(history.Header) map[string]string) (*reports.Run, error) {
+// judge gives a status to the verdicts on a history.
+type judge func(verdicts *checker.Report, want map[string]string) expect.Outcome
+
+// reportAgainst is report with a choice of what to expect, and of how to judge.
+func reportAgainst(dir string, expected func(history.Header) (map[string]string, judge)) (*reports.Run, error) {
 	verdicts, err := scenarios.Check(dir)
 	if err != nil {
 		return nil, err
 	}
 	return scenarios.ReadHistory(dir, func(reader *history.Reader) (*reports.Run, error) {
-		want := expected(reader.Header())
-		run, err := reports.NewRun(reader, verdicts, expect.Judge(verdicts, want))
+		want, outcomeOf := expected(reader.Header())
+		run, err := reports.NewRun(reader, verdicts, outcomeOf(verdicts, want))
 		if err != nil {
 			return nil, err
 		}
