@@ -10,15 +10,15 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/clock"
 )
 
-var clockJump = shift("clock-jump", "jumped")
+var clockJump = shift("clock-jump", "jumped", "jumped")
 
 // clockOffset is a jump by another name, for a clock that is wrong from the start.
-var clockOffset = shift("clock-offset", "was set")
+var clockOffset = shift("clock-offset", "was set", "were set")
 
-func shift(name, verb string) *Kind {
+func shift(name, verb, plural string) *Kind {
 	return &Kind{
 		Name: name, Class: Clock, Needs: []string{"target", "by"},
-		Tell: func(s *Strike) string { return fmt.Sprintf("%s's clock %s %s", s.who(), verb, skew(s.By)) },
+		Tell: func(s *Strike) string { return fmt.Sprintf("%s %s %s", s.clocks(), s.agree(verb, plural), skew(s.By)) },
 		Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
 			return nil, s.skewClocks(ctx, func(_ string, c *clock.Clock) { c.Jump(s.By) })
 		},
@@ -27,14 +27,14 @@ func shift(name, verb string) *Kind {
 
 var clockRate = &Kind{
 	Name: "clock-rate", Class: Clock, Needs: []string{"target", "rate"}, Takes: []string{"for"},
-	Tell: func(s *Strike) string { return fmt.Sprintf("%s's clock began to run at %g× speed", s.who(), s.Rate) },
+	Tell: func(s *Strike) string { return fmt.Sprintf("%s began to run at %g× speed", s.clocks(), s.Rate) },
 	Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
 		drifting := map[string]*clock.Clock{}
 		err := s.skewClocks(ctx, func(name string, c *clock.Clock) {
 			c.SetRate(s.Rate)
 			drifting[name] = c
 		})
-		return &Healing{Text: s.who() + "'s clock ran at normal speed again", Do: func(context.Context) error {
+		return &Healing{Text: s.clocks() + " ran at normal speed again, from the wrong time", Do: func(context.Context) error {
 			for name, c := range drifting {
 				if !s.stillStruck(name) {
 					c.SetRate(1)
@@ -43,13 +43,6 @@ var clockRate = &Kind{
 			return nil
 		}}, err
 	},
-}
-
-func skew(d time.Duration) string {
-	if d < 0 {
-		return (-d).Round(time.Millisecond).String() + " back"
-	}
-	return d.Round(time.Millisecond).String() + " ahead"
 }
 
 // patience is how long a step waits to see a clock move. The watch then goes on
@@ -119,7 +112,7 @@ func (s *sighting) look(ctx context.Context) string {
 	asked := time.Now().Round(0)
 	told, err := s.process.Time(ctx)
 	if errors.Is(err, errors.ErrUnsupported) && moved.Abs() > slack && s.clock.Reads() > s.reads {
-		return fmt.Sprintf("%s read its clock, which is %s", s.name, skew(s.clock.Offset()))
+		return fmt.Sprintf("%s read its clock, which was %s", s.name, skew(s.clock.Offset()))
 	}
 	if err != nil {
 		return ""

@@ -50,7 +50,7 @@ var promote = &Kind{
 func (s *Strike) awaitNewLeader(ctx context.Context, old *cluster.Node) error {
 	now, err := s.world.Cluster.Leader(ctx)
 	if err == nil && now != old {
-		s.Bit(fmt.Sprintf("%s leads in place of %s", now.Name, old.Name))
+		s.Bit(fmt.Sprintf("%s took the lead from %s", now.Name, old.Name))
 	}
 	return err
 }

@@ -195,7 +195,7 @@ func (n *Nemesis) Finish() {
 		value := history.Value{Text: "it was not seen to bite"}
 		if in.number == 0 {
 			n.announce(in, false)
-			value.Text = "the message that was to trigger it never came"
+			value.Text = history.NeverTriggered
 		}
 		value.Fault = in.number
 		in.once.Do(func() { n.record(history.Fail, history.Fault, value) })

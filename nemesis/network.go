@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
-	"strings"
 	"syscall"
 	"time"
 
@@ -52,7 +51,7 @@ var bandwidth = &Kind{
 var reset = &Kind{
 	Name: "reset", Class: Network, Needs: []string{"target"}, Takes: []string{"from"},
 	Tell: func(s *Strike) string {
-		return fmt.Sprintf("the connections between %s and %s were reset", s.who(), s.farSide())
+		return "the connections " + s.between() + " were reset"
 	},
 	// A random schedule gives it time, since the last fault may have left nothing connected.
 	Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
@@ -62,7 +61,7 @@ var reset = &Kind{
 				closed += e.Reset()
 			}
 			if closed > 0 {
-				s.Bit(fmt.Sprintf("open connections closed: %d", closed))
+				s.Bit(fmt.Sprintf("that closed %d", closed))
 			}
 			if closed > 0 || time.Since(began) >= s.For || ctx.Err() != nil {
 				return nil, nil
@@ -74,7 +73,7 @@ var reset = &Kind{
 var refuse = &Kind{
 	Name: "refuse", Class: Network, Needs: []string{"target"}, Takes: []string{"from", "for"},
 	Tell: func(s *Strike) string {
-		return fmt.Sprintf("connections between %s and %s were closed and refused", s.who(), s.farSide())
+		return "connections " + s.between() + " were closed and refused"
 	},
 	Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
 		var undo []func() error
@@ -91,7 +90,7 @@ var refuse = &Kind{
 		if refused > 0 && refused == len(undo) {
 			s.Bit("a probe was refused on every link")
 		}
-		return &Healing{Text: "connections were accepted again", Do: func(context.Context) (err error) {
+		return &Healing{Text: "connections " + s.between() + " were accepted again", Do: func(context.Context) (err error) {
 			for _, u := range undo {
 				err = errors.Join(err, u())
 			}
@@ -107,7 +106,7 @@ var hold = &Kind{
 		trap := s.trap
 		s.trap = nil // ours to release now
 		s.Bit("the message was caught")
-		return &Healing{Text: "the held message was delivered", Do: func(context.Context) error {
+		return &Healing{Text: s.At.String() + " was let through", Do: func(context.Context) error {
 			trap.Release()
 			return nil
 		}}, nil
@@ -133,23 +132,6 @@ func (t *Trigger) String() string {
 		return fmt.Sprintf("request %d from %s to %s", t.Nth, t.Client, node)
 	}
 	return fmt.Sprintf("reply %d from %s to %s", t.Nth, node, t.Client)
-}
-
-func (s *Strike) farSide() string {
-	if len(s.From) == 0 {
-		return "everything else"
-	}
-	return strings.Join(s.From, ", ")
-}
-
-func (s *Strike) traffic() string {
-	switch s.OneWay {
-	case Out:
-		return fmt.Sprintf("traffic from %s to %s", s.who(), s.farSide())
-	case In:
-		return fmt.Sprintf("traffic from %s to %s", s.farSide(), s.who())
-	}
-	return fmt.Sprintf("traffic between %s and %s", s.who(), s.farSide())
 }
 
 // impair applies an impairment to the strike's links. It bites with the first

@@ -35,9 +35,9 @@ var kill = &Kind{
 	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
 		err := s.killAll()
 		if err == nil {
-			s.Bit("the process is gone")
+			s.Bit(s.agree("the process", "each process") + " was gone")
 		}
-		return s.restart(" restarted with its data"), err
+		return s.restart(" restarted with " + s.agree("its", "their") + " data"), err
 	},
 }
 
@@ -51,7 +51,7 @@ var wipe = &Kind{
 		if err := cluster.Each(s.nodes(), (*cluster.Node).Wipe); err != nil {
 			return nil, err
 		}
-		s.Bit("the process is gone and its folder is empty")
+		s.Bit(s.agree("the process", "each process") + " was gone and its folder was empty")
 		return s.restart(" restarted empty"), nil
 	},
 }
@@ -70,11 +70,11 @@ func (s *Strike) restart(how string) *Healing {
 	if len(nodes) == 0 {
 		return nil
 	}
-	who := nodes[0].Name
-	if len(nodes) > 1 {
-		who = "each node"
+	names := make([]string, len(nodes))
+	for i, n := range nodes {
+		names[i] = n.Name
 	}
-	return &Healing{Text: who + how, Restarts: true, Do: func(ctx context.Context) error {
+	return &Healing{Text: list(names) + how, Restarts: true, Do: func(ctx context.Context) error {
 		return cluster.Each(nodes, func(n *cluster.Node) error {
 			if s.stillStruck(n.Name) {
 				return nil

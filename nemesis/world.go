@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lockpick/lockpick/internal/cluster"
@@ -50,16 +49,6 @@ type Strike struct {
 	stillStruck func(name string) bool
 	// watch runs f in the background until the run ends.
 	watch func(f func(ctx context.Context))
-}
-
-func (s *Strike) who() string { return strings.Join(s.Targets, ", ") }
-
-// was agrees with who.
-func (s *Strike) was() string {
-	if len(s.Targets) > 1 {
-		return s.who() + " were"
-	}
-	return s.who() + " was"
 }
 
 func (w *World) clients() []string { return slices.Sorted(maps.Keys(w.Hosts)) }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/workloads"
 )
 
@@ -38,7 +39,7 @@ func (s *session) askNewcomer(ctx context.Context, stuck *actor, key string) {
 	if stuck.client.RivalHolds(key) || time.Since(s.nemesis.Calm()) < s.settings.bound/2 || s.newcomerCame.Swap(true) {
 		return
 	}
-	name := "newcomer"
+	name := history.Newcomer
 	for slices.Contains(s.plan.clients, name) {
 		name += "+"
 	}

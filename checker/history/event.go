@@ -68,12 +68,20 @@ const (
 	Serving Func = "serving"
 )
 
+// NeverTriggered is the Text with which a Fault fails if it waited in vain for its
+// message. Such a fault is recorded at the end of the run, and was never applied.
+const NeverTriggered = "the message that was to trigger it never came"
+
 // The processes that are not clients.
 const (
 	Runner  = "runner"
 	Nemesis = "nemesis"
 	Store   = "store"
 )
+
+// Newcomer is the client that the runner adds when another has waited out the recovery
+// bound, to tell a stuck lock from a stuck client. If the name is taken, it gains a "+".
+const Newcomer = "newcomer"
 
 // Event is one line of a history. Events are in the order of their times.
 type Event struct {
