@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -8,45 +9,119 @@ import (
 	"github.com/lockpick/lockpick/checker/history"
 )
 
-// beat is one clause of a story: something that a client did, or a fault.
-type beat struct {
-	at      int64 // the line of the history
-	time    time.Duration
-	client  string // none for a fault
-	text    string
-	repeats int64
-	fault   *fault
-	heal    bool
-	turn    bool   // an acquire, or a call that went wrong: a heal may explain it
-	detail  string // follows the text, and may differ between repeats
+// moment is a place in a history. Lines order the events that share a time.
+type moment struct {
+	time time.Duration
+	line int64
 }
 
-func callBeats(calls []*call, operation history.Func) []beat {
+func (m moment) compare(o moment) int {
+	return cmp.Or(cmp.Compare(m.time, o.time), cmp.Compare(m.line, o.line))
+}
+
+func (m moment) between(from, to moment) bool { return from.compare(m) < 0 && m.compare(to) < 0 }
+
+// beat is one clause of a story: something that a client did, or a fault.
+type beat struct {
+	moment
+	client  string // none for a fault
+	text    string
+	detail  string // follows the text, and may differ between repeats
+	repeats int64
+	call    *call
+	fault   *fault
+	heal    bool
+}
+
+// beatsOf gives what a story tells of some calls and faults, in the order in which it happened.
+func beatsOf(calls []*call, faults []*fault, t *tally) []beat {
+	calls = worthTelling(calls, t)
+	w := wording{operation: t.operation, keys: severalKeys(calls)}
+	outline := faultBeats(faults)
+	for _, c := range calls {
+		outline = append(outline, w.answer(c))
+		if c.f == history.Release { // it takes effect when sent, which matters to those who wait
+			outline = append(outline, beat{moment: c.sent(), client: c.client, call: c})
+		}
+	}
+	slices.SortStableFunc(outline, byMoment)
 	var beats []beat
-	keys, lost := map[string]bool{}, map[string]bool{}
+	for i, b := range outline {
+		if b.text == "" {
+			continue
+		}
+		// A stopped process sends nothing until it wakes, whenever the runner asked it to.
+		if b.call == nil || slices.ContainsFunc(faults, func(f *fault) bool { return f.stopped(b.client, b.call.sent()) }) {
+			beats = append(beats, b)
+			continue
+		}
+		first, _ := slices.BinarySearchFunc(outline[:i], beat{moment: b.call.sent()}, byMoment)
+		beats = append(beats, w.callBeats(b, outline[first:i])...)
+	}
+	slices.SortStableFunc(beats, byMoment)
+	return foldRepeats(dropLastHeals(addEvidence(beats)))
+}
+
+func byMoment(a, b beat) int { return a.compare(b.moment) }
+
+func severalKeys(calls []*call) bool {
+	keys := map[string]bool{}
 	for _, c := range calls {
 		if c.f == history.Acquire {
 			keys[c.key] = true
 		}
-		if c.f == history.Release && c.outcome == history.Fail {
-			lost[c.grant] = true // its release will tell, so no probe need
+	}
+	return len(keys) > 1
+}
+
+func (w wording) answer(c *call) beat {
+	return beat{moment: c.answered(), client: c.client, text: w.phrase(c), detail: detail(c), call: c}
+}
+
+// callBeats tells a call when it was answered. If that would put it behind something
+// which happened while it was under way, its sending is told too.
+func (w wording) callBeats(answer beat, meanwhile []beat) []beat {
+	c := answer.call
+	text := w.sending(c)
+	if text == "" {
+		return []beat{answer}
+	}
+	sent := beat{moment: c.sent(), client: c.client, text: text}
+	var struck, overtaken, killed bool
+	for _, b := range meanwhile {
+		switch {
+		case b.fault != nil:
+			struck = struck || !b.fault.stall
+			killed = killed || !b.heal && b.fault.kills(c.client)
+		case b.client != c.client:
+			overtaken = overtaken || overtakes(b.call, c)
 		}
 	}
-	for i, c := range calls {
-		if !worthTelling(c, calls[i+1:]) || c.probe && lost[c.grant] {
-			continue
+	switch {
+	case killed && !c.settled():
+		return []beat{sent}
+	case c.outcome == history.Invoke:
+		sent.detail = " (no answer came)"
+		return []beat{sent}
+	case c.f == history.Release && c.outcome == history.OK && !struck:
+		// The lock is free from the call on, so the next grant may well precede the answer.
+		answer.moment = c.sent()
+		return []beat{answer}
+	case struck || overtaken:
+		if c.f == history.Release && c.outcome == history.OK {
+			answer.text = "had its release" + w.of(c) + " confirmed"
 		}
-		if c.f == history.Check && c.outcome == history.Fail {
-			lost[c.grant] = true
-		}
-		b := beat{at: c.lastLine, time: c.to, client: c.client, text: phrase(c, operation), detail: detail(c)}
-		b.turn = c.f == history.Acquire || c.outcome != history.OK && c.f != history.Release
-		if c.f == history.Acquire && len(keys) > 1 {
-			b.text += " on " + shorten(c.key, maxName)
-		}
-		beats = append(beats, b)
+		return []beat{sent, answer}
 	}
-	return beats
+	return []beat{answer}
+}
+
+// overtakes reports whether it matters that another client's call ended during c.
+func overtakes(other, c *call) bool {
+	if c.f == history.Acquire {
+		return !other.vain() || other.firstLine > c.firstLine && !c.vain()
+	}
+	return c.f != history.Read && other.f == history.Acquire && other.outcome == history.OK
 }
 
 // detail gives a long wait, or the gist of an error. The timeline has the rest.
@@ -58,25 +133,35 @@ func detail(c *call) string {
 		return ""
 	}
 	gist, _, _ := strings.Cut(strings.TrimPrefix(c.err, "rejected: "), " (")
-	return aside(shorten(gist, maxText/2))
+	return aside(shorten(gist, 3*maxText/4))
 }
 
-// worthTelling leaves out what the timeline shows better: probes that found
-// nothing new, and the guards that merely passed. A guard matters when someone
-// else acts between it and the write that it guards.
-func worthTelling(c *call, later []*call) bool {
-	switch {
-	case c.f == granted, c.f == history.Exit:
-		return false
-	case c.f != history.Check:
-		return true
-	case c.outcome != history.OK:
-		return c.outcome == history.Fail
-	case c.probe:
-		return false
+// worthTelling leaves out what the timeline shows better: probes that found nothing
+// new, and the guards that merely passed. With no lock, it leaves out the calls on one.
+func worthTelling(calls []*call, t *tally) []*call {
+	var told []*call
+	lost := map[string]bool{}
+	for i, c := range calls {
+		switch {
+		case c.f == granted, c.f == history.Exit, t.lockless && !onStore(c) && c.f != history.Init:
+			continue
+		case c.f != history.Check:
+		case c.outcome == history.OK && !c.probe && outrun(c, calls[i+1:]):
+		case c.outcome != history.Fail, c.probe && (lost[c.grant] || soonKnown(c, calls[i+1:])):
+			continue
+		}
+		if c.outcome == history.Fail && !onStore(c) && c.f != history.Acquire {
+			lost[c.grant] = true
+		}
+		told = append(told, c)
 	}
+	return told
+}
+
+// outrun reports whether someone else was granted the lock between a guard and the write that it guards.
+func outrun(guard *call, later []*call) bool {
 	for _, next := range later {
-		if next.client == c.client && !next.probe {
+		if next.client == guard.client && !next.probe {
 			return false
 		}
 		if next.f == history.Acquire && next.outcome == history.OK {
@@ -86,30 +171,47 @@ func worthTelling(c *call, later []*call) bool {
 	return false
 }
 
+// soonKnown reports whether the loss that a probe found comes out in the client's
+// own next call, before anyone else acts.
+func soonKnown(probe *call, later []*call) bool {
+	for _, next := range later {
+		if !next.probe && next.f != granted {
+			return next.client == probe.client && next.grant == probe.grant && next.outcome == history.Fail && !onStore(next)
+		}
+	}
+	return false
+}
+
 func faultBeats(faults []*fault) []beat {
 	var beats []beat
 	for _, f := range faults {
-		beats = append(beats, beat{at: f.firstLine, time: f.from, text: f.told(), fault: f})
-		if f.healed != "" {
-			beats = append(beats, beat{at: f.lastLine, time: f.to, text: f.healed, fault: f, heal: true})
+		beats = append(beats, beat{moment: f.began, text: f.told(), fault: f})
+		if f.healText != "" {
+			beats = append(beats, beat{moment: f.healed, text: f.healText, fault: f, heal: true})
 		}
 	}
 	return beats
 }
 
-// dropIdleHeals keeps the heals that explain what follows: a client that wakes
-// and acts, or a turn of events. The timeline has them all.
-func dropIdleHeals(beats []beat) []beat {
-	var kept []beat
-	acts, turns := false, false
-	for _, b := range slices.Backward(beats) {
-		acts, turns = acts || b.client != "", turns || b.turn
-		if !b.heal || turns || acts && b.fault.pause {
-			kept = append(kept, b)
+// addEvidence says so when a fault was seen to bite only after the story has moved on.
+func addEvidence(beats []beat) []beat {
+	for i, b := range beats[:max(len(beats)-1, 0)] {
+		if f := b.fault; f != nil && !b.heal && f.missed == "" && f.evidence != "" && f.bit.compare(beats[i+1].moment) > 0 {
+			beats[i].text = f.text + "; later, " + f.evidence
 		}
 	}
-	slices.Reverse(kept)
-	return kept
+	return beats
+}
+
+// dropLastHeals leaves out the heals that no client's act follows. Any other is told,
+// or the client would seem to act under a fault that was over.
+func dropLastHeals(beats []beat) []beat {
+	end := len(beats)
+	for end > 0 && beats[end-1].client == "" {
+		end--
+	}
+	last := slices.DeleteFunc(beats[end:], func(b beat) bool { return b.heal })
+	return beats[:end+len(last)]
 }
 
 // continues reports whether b belongs in the line that first began.
@@ -117,21 +219,27 @@ func (b beat) continues(first beat) bool {
 	return b.heal && first.heal || b.client != "" && b.client == first.client
 }
 
-// foldRepeats counts a client's retries into their first, until a fault comes or goes.
+// foldRepeats counts a client's retries into their first. Only other clients' vain
+// acquires may lie between them, since anything else would be told out of order.
 func foldRepeats(beats []beat) []beat {
 	var folded []beat
 	last := map[string]int{}
 	for _, b := range beats {
-		if i, ok := last[b.client]; ok && folded[i].text == b.text {
-			folded[i].repeats++
+		if i, ok := last[b.client]; ok && folded[i].text == b.text && (b.vain() || i == len(folded)-1) {
+			if folded[i].repeats++; folded[i].detail != b.detail {
+				folded[i].detail = ""
+			}
 			continue
 		}
-		if b.client == "" {
+		if !b.vain() {
 			clear(last)
-		} else {
+		}
+		if b.client != "" {
 			last[b.client] = len(folded)
 		}
 		folded = append(folded, b)
 	}
 	return folded
 }
+
+func (b beat) vain() bool { return b.call != nil && b.call.vain() }

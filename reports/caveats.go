@@ -14,13 +14,13 @@ var faultClasses = []string{"network", "pause", "crash", "clock", "amnesia"}
 // assumed says what the verdicts rest on.
 func (r *Run) assumed() []caveat {
 	all := []caveat{
-		{"Holding", "A client holds the lock only while it says so itself. The data is judged apart."},
+		{"Holding", "A client holds the lock only while it says so itself, and a grant promises that nobody else gets it until the release or the end of the lease. The data is judged apart."},
 		{"Time", "Every event was stamped on one clock, which no fault moved."},
 	}
 	if r.Store != "" {
 		all = append(all, caveat{"Store", "The " + r.Store + " store applies each single read and write atomically."})
 	}
-	if classes := r.digest.tally.classes; classes["clock"] || classes["amnesia"] {
+	if classes := r.digest.tally.classes; classes["clock"]+classes["amnesia"] > 0 {
 		all = append(all, caveat{"Fault model", "Clocks may be wrong, or servers may forget. Many locks state that they do not survive that."})
 	}
 	return all
@@ -29,7 +29,7 @@ func (r *Run) assumed() []caveat {
 // leftOut says what the verdicts do not speak for, besides untested properties.
 func (r *Run) leftOut() []caveat {
 	all := []caveat{{"Other runs", "This is one execution. Another timing, load or setting may end differently."}}
-	absent := slices.DeleteFunc(slices.Clone(faultClasses), func(class string) bool { return r.digest.tally.classes[class] })
+	absent := slices.DeleteFunc(slices.Clone(faultClasses), func(class string) bool { return r.digest.tally.classes[class] > 0 })
 	if len(absent) > 0 {
 		all = append(all, caveat{"Faults", "None was injected of the classes " + list(absent) + "."})
 	}
@@ -50,6 +50,7 @@ var remedies = map[checker.Property]string{
 	"truthful":      "Answer busy only when another holder is certain, and clean up after an attempt that failed.",
 	"recovery":      "Give the lock its expiry, or tie it to a session, in the same atomic step that takes it.",
 	"retention":     "Count the lease from when the request was sent, and confirm an extension only once it has taken effect.",
+	"resilience":    "After an error, reconnect and try again: renew until the lease really ends, and put a deadline on every call.",
 	"reentrancy":    "Count an owner's holds, and free the lock only with the last release.",
 	"fairness":      "Grant the lock in the order of the queue, or do not declare it fair.",
 	"try":           "Answer a try at once, without waiting for the holder.",

@@ -10,15 +10,16 @@ import (
 	"github.com/lockpick/lockpick/checker/expect"
 )
 
-// conclude says in one sentence what became of the lock and of the data, which
+// conclude says what became of the lock and of the data, which
 // are judged apart.
 func conclude(report *checker.Report, t *tally) string {
 	exclusion, data := report.Properties[checker.Exclusion], report.Properties[checker.Data]
 	damage := cmp.Or(t.damage(), "the data was corrupted")
-	refuted, upheld := withVerdict(report, checker.Refuted), withVerdict(report, checker.Upheld)
+	refuted, upheld := brokenPromises(report), withVerdict(report, checker.Upheld)
+	weakness := report.Properties[checker.Resilience].Witness
 	switch {
 	case exclusion.Witness != nil:
-		s := "Two clients held the lock at once for " + span(exclusion.Witness.To-exclusion.Witness.From)
+		s := collision{exclusion.Witness}.headline()
 		switch data.Verdict {
 		case checker.Refuted:
 			s += ", and " + damage
@@ -36,16 +37,37 @@ func conclude(report *checker.Report, t *tally) string {
 			s += ": " + w.Summary
 		}
 		return sentence(s)
+	case weakness != nil:
+		return sentence("This run found a weakness, though no broken promise: " + weakness.Summary)
 	case data.Verdict == checker.Upheld && t.rejected > 0:
 		return "The store rejected " + count(t.rejected, "write") + ", and the data stayed correct."
 	case len(upheld) == 0:
 		return "This run decided nothing: no property was refuted, and none was upheld."
 	}
-	return survived(upheld, t)
+	return survived(upheld, t) + unproved(exclusion)
+}
+
+// unproved keeps a run that did not decide exclusion from reading as if the lock had held.
+func unproved(exclusion checker.Result) string {
+	switch {
+	case exclusion.Unexercised:
+		return " But exclusion was not exercised: " + sentence(exclusion.Reason)
+	case exclusion.Verdict == checker.Inconclusive:
+		return " But exclusion is inconclusive."
+	}
+	return ""
+}
+
+// brokenPromises names the refuted properties, less any that is only a weakness.
+func brokenPromises(report *checker.Report) []string {
+	return slices.DeleteFunc(withVerdict(report, checker.Refuted), func(p string) bool { return isWeakness(checker.Property(p)) })
 }
 
 func survived(upheld []string, t *tally) string {
 	s := "Nothing was refuted in " + count(t.grants, "grant")
+	if t.lockless {
+		s = "Nothing was refuted in " + count(t.grants, "operation")
+	}
 	if t.faults > 0 {
 		s += " and " + count(t.faults, "fault")
 	}
@@ -77,12 +99,12 @@ func (r *Run) badge() string {
 	return string(r.Status)
 }
 
-// explainStatus says why the run has its status. Above all it tells a newcomer
+// explainStatus says why the run has its status. Above all it tells a new user
 // that a refutation that was expected is a success.
 func (r *Run) explainStatus() string {
-	refuted := withVerdict(r.Report, checker.Refuted)
+	refuted, broken := withVerdict(r.Report, checker.Refuted), brokenPromises(r.Report)
 	if r.discovered() {
-		return "This run had no expectations, and found a violation: " + came(refuted, checker.Refuted) + "."
+		return "This run had no expectations, and found a violation: " + came(broken, checker.Refuted) + "."
 	}
 	if r.Status != expect.Passed {
 		return sentence(strings.Join(r.Reasons, "; "))
@@ -102,8 +124,11 @@ func (r *Run) explainStatus() string {
 	if len(races) > 0 {
 		parts = append(parts, "The scenario has a race that may go either way; this time "+strings.Join(races, ", and ")+".")
 	}
-	if others := expecting(refuted, ""); len(others) > 0 {
+	if others := expecting(broken, ""); len(others) > 0 {
 		parts = append(parts, "With no expectation either way, "+came(others, checker.Refuted)+".")
+	}
+	if len(broken) < len(refuted) && r.Expect[string(checker.Resilience)] == "" {
+		parts = append(parts, "A weakness (resilience) fails a run only if the scenario has an expectation of it.")
 	}
 	switch {
 	case len(parts) > 0:

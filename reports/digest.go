@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockpick/lockpick/checker"
@@ -35,8 +36,18 @@ type call struct {
 	probe               bool
 	n                   int64 // the number read or written
 	duplicate, pending  bool
+	cancelled           bool          // the runner asked the client to give it up
 	certainUntil        time.Duration // of a grant: the end of its certain hold
 }
+
+func (c *call) sent() moment     { return moment{c.from, c.firstLine} }
+func (c *call) answered() moment { return moment{c.to, c.lastLine} }
+
+// settled reports whether the call's outcome is known.
+func (c *call) settled() bool { return c.outcome == history.OK || c.outcome == history.Fail }
+
+// vain reports whether the call is an acquire that got no lock.
+func (c *call) vain() bool { return c.f == history.Acquire && c.outcome != history.OK }
 
 // granted is the function of a call that stands for a grant.
 const granted history.Func = "granted"
@@ -52,9 +63,11 @@ type digest struct {
 	calls    []*call    // those in focus, in the order of their ends
 	detailed []interval // where calls has everything
 	clients  []string   // those with a lane
+	newcomer string     // the client that the runner added, if it did
 
 	open     openCalls
 	inDetail bool
+	dead     []string // clients with a lane that have exited, and not yet started again
 }
 
 func digestOf(r *history.Reader, report *checker.Report) (*digest, error) {
@@ -87,8 +100,23 @@ func (d *digest) add(e *history.Event) {
 	case history.Fault, history.Heal, history.Stall:
 		d.faults.add(e, d.inDetail)
 	case history.Init:
+		late := d.tally.refusals+d.tally.unanswered > 0 && !slices.Contains(d.clients, e.Process)
+		if late && strings.TrimRight(e.Process, "+") == history.Newcomer {
+			d.newcomer = e.Process
+		}
 		d.laneOf(e.Process)
+		if i := slices.Index(d.dead, e.Process); i >= 0 {
+			d.dead = slices.Delete(d.dead, i, i+1)
+			d.keep(newCall(e))
+		}
+	case history.Cancel:
+		if asking := d.open.find(e, history.Acquire); asking != nil {
+			asking.cancelled = true
+		}
 	case history.Exit:
+		if slices.Contains(d.clients, e.Process) && !slices.Contains(d.dead, e.Process) {
+			d.dead = append(d.dead, e.Process)
+		}
 		d.endAll(d.open.takeAllOf(e.Process), e)
 		d.keep(newCall(e))
 	case history.Acquire, history.Check, history.Extend, history.Release,

@@ -18,6 +18,7 @@ type finding struct {
 	Grounds  string // the witness's summary, the coverage or the reason
 	Expected string // how it compares with the expectation, if there was one
 	Unmet    bool
+	Weakness bool // it is refuted, but no promise of the lock
 	Witness  *checker.Witness
 }
 
@@ -33,6 +34,9 @@ func (r *Run) findings() (tested, untested []finding) {
 		f.Grounds = cmp.Or(result.Coverage, result.Reason)
 		if result.Witness != nil {
 			f.Grounds = result.Witness.Summary
+		}
+		if f.Weakness = isWeakness(p) && result.Verdict == checker.Refuted; f.Weakness {
+			f.Expected = "a weakness"
 		}
 		want, pinned := r.Expect[string(p)]
 		if pinned {

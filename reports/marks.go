@@ -20,9 +20,9 @@ func (c *chart) drawFaults(faults []*fault, rows int) {
 			room = faults[i+rows].from
 		}
 		c.add(f.markOn(lane{Y: y + 1, Height: rowHeight - 2}, "fault", f.tip()))
-		c.label(f.interval, room, "fault", y, rowHeight, f.text)
+		c.label(f.interval, room, "fault", y, rowHeight, f.label())
 		for _, l := range c.touchedBy(f) {
-			c.add(f.markOn(l, "touched", f.text))
+			c.add(f.markOn(l, "touched", f.label()))
 		}
 	}
 }
@@ -137,7 +137,7 @@ func (c *chart) drawAnswer(call *call) {
 	l := c.laneOf(call)
 	m := mark{interval{call.to, call.to}, dot, "answer", l.Y + barInset, 0, "", c.tip(call)}
 	switch {
-	case call.f == history.Acquire && call.outcome == history.OK:
+	case call.f == history.Acquire && call.outcome == history.OK, call.f == history.Init:
 		return
 	case call.f == history.Acquire:
 		m.Shape, m.Class, m.Y = cross, "refused", l.Y+l.Height/2
@@ -177,18 +177,31 @@ func (c *chart) drawWitness(p checker.Property, w *checker.Witness) {
 			top = min(top, l.Y)
 		}
 	}
-	text := string(p) + " refuted"
-	if p == checker.Exclusion {
-		text = "two holders for " + span(w.To-w.From)
+	text, class := string(p)+" refuted", "violation"
+	switch {
+	case p == checker.Exclusion:
+		text = collision{w}.label()
+	case isWeakness(p):
+		text, class = "a weakness: "+text, "violation weakness"
 	}
 	during := interval{w.From, w.To}
-	c.add(mark{during, bar, "violation", top, c.Bottom() - top, "", ""})
-	c.label(during, forever, "violation", c.Bottom(), footHeight-2, text)
+	c.add(mark{during, bar, class, top, c.Bottom() - top, "", ""})
+	c.label(during, forever, class, c.Bottom(), footHeight-2, text)
+	if w.To > w.From {
+		return
+	}
+	// A frame of no width is easy to miss, so an instant gets a line, and a mark on each of its clients.
+	c.add(mark{during, stem, class, top, c.Bottom() - top + footHeight/2, "", ""})
+	for _, client := range w.Clients {
+		if l, ok := c.byID[laneID{clientGroup, client}]; ok {
+			c.add(mark{during, badge, class, l.Y + l.Height/2, 0, "!", clean(w.Summary)})
+		}
+	}
 }
 
 func (c *chart) tip(call *call) string {
-	text := phrase(call, c.digest.tally.operation) + aside(call.err)
-	if call.probe {
+	text := wording{operation: c.digest.tally.operation}.phrase(call) + aside(call.err)
+	if call.probe && call.outcome == history.OK {
 		text += " (a probe by the runner)"
 	}
 	return fmt.Sprintf("%s %s\n%s", shorten(call.client, maxName), text, where(call))

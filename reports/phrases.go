@@ -4,46 +4,58 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/lockpick/lockpick/checker/history"
 )
 
-// phrasing has the words for each outcome of a call, to follow the client's name.
-type phrasing struct{ ok, fail, unknown string }
+// phrasing has the words for the sending of a call and for each outcome, to follow the
+// client's name. Those for an outcome must be true at the time of the answer. They say
+// what the client was told, since a faulty lock may tell it anything.
+type phrasing struct{ sent, ok, fail, unknown string }
 
+// In these, {} is what a store call read, wrote or applied, and {lock} and {of} name the key if a story has several.
 var phrasings = map[history.Func]phrasing{
-	history.Acquire: {"got the lock", "was refused the lock", "asked for the lock"},
-	history.Check:   {"checked that it still held the lock", "learnt that it had lost the lock", "checked the lock"},
-	history.Extend:  {"extended its lease", "failed to extend a lease already lost", "tried to extend its lease"},
-	history.Release: {"released the lock", "called release on a lock already lost", "called release"},
-	history.Read:    {"read %s", "had its read rejected by the store", "tried to read"},
-	history.Write:   {"wrote %s", "had its write of %s rejected by the store", "tried to write %s"},
-	history.Apply:   {"applied %s", "had %s rejected by the store", "tried to apply %s"},
-	history.Commit:  {"committed", "was rolled back", "tried to commit"},
+	history.Acquire: {"asked for {lock}", "got {lock}", "was refused {lock}", "got no clear answer to its request for {lock}"},
+	history.Check:   {"", "checked that it still held {lock}", "was told that it had lost {lock}", "got no clear answer to its check{of}"},
+	history.Extend:  {"asked to extend its lease{of}", "extended its lease{of}", "was refused an extension{of}", "got no clear answer to its extension{of}"},
+	history.Release: {"began to release {lock}", "released {lock}", "was told on release that it did not hold {lock}", "got no clear answer to its release{of}"},
+	history.Read:    {"began to read", "read {}", "had its read rejected by the store", "got no clear answer to its read"},
+	history.Write:   {"began to write {}", "wrote {}", "had its write of {} rejected by the store", "got no clear answer to its write of {}"},
+	history.Apply:   {"began to apply {}", "applied {}", "had {} rejected by the store", "got no clear answer on applying {}"},
+	history.Commit:  {"began to commit", "had its commit confirmed", "was rolled back", "got no clear answer to its commit"},
 	history.Exit:    {unknown: "exited"},
+	history.Init:    {unknown: "was started again"},
 }
 
 // probing is for the runner's own checks, from which the workload learns nothing.
-var probing = phrasing{"still claimed the lock", "had lost its hold by now", "was probed"}
+var probing = phrasing{"", "still claimed {lock}", "no longer claimed {lock} (the runner asked)", "gave no clear answer to a probe by the runner"}
 
-// phrase says what a client did in a call of a workload with the given operation.
-func phrase(c *call, operation history.Func) string {
+// wording puts the calls of one story into words.
+type wording struct {
+	operation history.Func // the workload's
+	keys      bool         // the story has several
+}
+
+// sending says that a client began a call. It is empty for a check, whose start is never told.
+func (w wording) sending(c *call) string { return w.fill(phrasings[c.f].sent, c) }
+
+// phrase says how a call came out.
+func (w wording) phrase(c *call) string {
 	p := phrasings[c.f]
 	if c.probe {
 		p = probing
 	}
-	var s string
-	switch c.outcome {
-	case history.OK:
+	s := p.unknown
+	switch {
+	case c.outcome == history.OK:
 		s = p.ok
-	case history.Fail:
+	case c.cancelled:
+		s = "had its request for {lock} cancelled"
+	case c.outcome == history.Fail:
 		s = p.fail
-	default:
-		s = p.unknown
-		if c.f != history.Exit {
-			s += " without a clear answer"
-		}
 	}
-	s = strings.Replace(s, "%s", object(c, operation), 1)
+	s = w.fill(s, c)
 	switch {
 	case c.duplicate:
 		s += " again (the store ignored it)"
@@ -55,6 +67,21 @@ func phrase(c *call, operation history.Func) string {
 	return s
 }
 
+func (w wording) fill(text string, c *call) string {
+	lock := "the lock"
+	if w.keys {
+		lock += " on " + shorten(c.key, maxName)
+	}
+	return strings.NewReplacer("{}", object(c, w.operation), "{lock}", lock, "{of}", w.of(c)).Replace(text)
+}
+
+func (w wording) of(c *call) string {
+	if w.keys {
+		return " of " + shorten(c.key, maxName)
+	}
+	return ""
+}
+
 // object names what a store call read, wrote or applied.
 func object(c *call, operation history.Func) string {
 	switch {
@@ -63,7 +90,7 @@ func object(c *call, operation history.Func) string {
 	case c.f == history.Apply:
 		return "the effect"
 	case operation == history.Purchase:
-		return fmt.Sprintf("stock %d", c.n)
+		return "stock " + humanize.Comma(c.n)
 	case operation == "":
 		return fmt.Sprint(c.n)
 	case c.f == history.Write && operation == history.Job:

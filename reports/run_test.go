@@ -27,7 +27,7 @@ func TestStoryOfADoubleGrant(t *testing.T) {
 		"Client b got the lock with token 2 and read stock 1.",
 		"Client a wrote stock 0 and released the lock.",
 		"Client b wrote stock 0 and released the lock.",
-		"Clients a and b both held the lock for 1.05ms.",
+		"Clients a and b both held the lock for 1.05ms, from when b got it.",
 		"In the end 2 sales were confirmed and the stock went from 1 to 0: 1 item was oversold.",
 	}, run.Story)
 	assert.Equal(t, "Two clients held the lock at once for 1.05ms, and 1 item was oversold.", run.Conclusion)
@@ -91,7 +91,7 @@ func awkwardRun(t *testing.T) *Run {
 	s := newScript(header, awkward, 10, "a", awkward)
 	s.ask("a", history.Info, awkward+strings.Repeat("x", 300))
 	s.doubleGrant("a", awkward)
-	return reportOn(t, s.end())
+	return unaudited(t, s.end()) // no reader could tell where such a name ends
 }
 
 func TestUsersTextStaysText(t *testing.T) {
@@ -195,18 +195,22 @@ func TestSVGNeedsNothingFromAPage(t *testing.T) {
 	}
 }
 
-func TestStoryFoldsHeals(t *testing.T) {
+func TestStoryTellsEachHealThatAnActFollows(t *testing.T) {
 	s := newScript(history.Header{}, "stock", 5, "a")
 	slow := history.Value{Kind: "latency", Class: "network", Text: "traffic was delayed"}
-	first, second, idle := s.fault(slow, ""), s.fault(slow, ""), s.fault(slow, "")
+	first, second, third, last := s.fault(slow, ""), s.fault(slow, ""), s.fault(slow, ""), s.fault(slow, "")
 	s.heal(first, "it flowed again")
 	s.heal(second, "it flowed again")
 	a := s.begin("a")
-	s.heal(idle, "it flowed again")
+	s.heal(third, "it flowed again")
 	a.finish(history.OK, history.OK)
+	s.heal(last, "it flowed again")
 	assert.Equal(t, []string{
 		"Traffic was delayed.",
-		"2 faults were healed.",
-		"Client a got the lock with token 1, read stock 5, wrote stock 4 and released the lock.",
-	}, reportOn(t, s.end()).Story[2:5])
+		"It flowed again; it flowed again.",
+		"Client a got the lock with token 1 and read stock 5.",
+		"It flowed again.",
+		"Client a wrote stock 4 and released the lock.",
+		"In the end 1 sale was confirmed and the stock went from 5 to 4.",
+	}, reportOn(t, s.end()).Story[3:])
 }

@@ -7,14 +7,17 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/reports/storytest"
 )
 
 // script writes the history of an inventory run, as the runner would.
@@ -210,7 +213,27 @@ func open(t testing.TB, saved []byte) *history.Reader {
 	return r
 }
 
+func untrueIn(t testing.TB, story []string, report *checker.Report, saved []byte) []string {
+	t.Helper()
+	untrue, err := storytest.Check(story, report, open(t, saved))
+	require.NoError(t, err)
+	return untrue
+}
+
+// auditedEvents keeps the longest histories from being held in memory.
+const auditedEvents = 100_000
+
+// reportOn also holds the story against the history.
 func reportOn(t testing.TB, saved []byte) *Run {
+	t.Helper()
+	run := unaudited(t, saved)
+	if run.Events < auditedEvents {
+		assert.Empty(t, untrueIn(t, run.Story, run.Report, saved), strings.Join(run.Story, "\n"))
+	}
+	return run
+}
+
+func unaudited(t testing.TB, saved []byte) *Run {
 	t.Helper()
 	report, err := checker.Check(open(t, saved))
 	require.NoError(t, err)

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +10,7 @@ import (
 )
 
 const (
-	maxLines      = 16 // a longer story is cut down to its witness
+	maxLines      = 24 // a longer story is cut down to its witness
 	maxClauses    = 5  // in one line
 	maxFaultsTold = 5  // in a story that was cut down
 )
@@ -26,7 +25,7 @@ type story struct {
 // line is one step of a story.
 type line struct {
 	Text    string
-	Tone    string          // "fault", "violation" or none
+	Tone    string          // "fault", "violation", "weakness" or none
 	moments []time.Duration // of its clauses; none for a summary
 }
 
@@ -40,14 +39,17 @@ func (l line) When() string {
 
 func tell(d *digest, report *checker.Report) story {
 	s := story{calls: d.calls, faults: d.faults.kept}
-	s.narrate(&d.tally)
+	s.narrate(d)
 	if !d.short || len(s.lines) > maxLines {
 		s = excerpt(d)
 	}
-	if w := report.Properties[checker.Exclusion].Witness; w != nil {
-		text := fmt.Sprintf("%s both held the lock for %s.", names(w.Clients), span(w.To-w.From))
-		s.lines = append(s.lines, line{Text: text, Tone: "violation"})
-	} else if d.lead != nil && d.tally.damage() == "" {
+	switch {
+	case d.lead == nil:
+	case d.refutes == checker.Exclusion:
+		s.lines = append(s.lines, line{Text: collision{d.lead}.step(), Tone: "violation"})
+	case isWeakness(d.refutes):
+		s.lines = append(s.lines, line{Text: sentence("This is a weakness, and refutes " + string(d.refutes) + ": " + d.lead.Summary), Tone: "weakness"})
+	case d.tally.damage() == "":
 		s.lines = append(s.lines, line{Text: sentence("This refutes " + string(d.refutes) + ": " + d.lead.Summary), Tone: "violation"})
 	}
 	if ending := d.tally.ending(); ending != "" {
@@ -60,35 +62,25 @@ func tell(d *digest, report *checker.Report) story {
 	return s
 }
 
-func names(clients []string) string {
-	if len(clients) == 0 {
-		return "Two clients"
-	}
-	var short []string
-	for _, c := range clients[:min(len(clients), maxClients)] {
-		short = append(short, shorten(c, maxName))
-	}
-	return "Clients " + list(short)
-}
-
 // excerpt tells a long run as a summary and then its witness, or without one
 // its first faults.
 func excerpt(d *digest) story {
 	var s story
 	summary := d.tally.summary(d.whole)
 	if d.lead == nil {
-		s.faults = d.faults.kept[:min(len(d.faults.kept), maxFaultsTold)]
+		injected := slices.DeleteFunc(slices.Clone(d.faults.kept), func(f *fault) bool { return f.stall })
+		s.faults = injected[:min(len(injected), maxFaultsTold)]
 		for _, f := range s.faults {
-			s.lines = append(s.lines, line{sentence(f.opening(f.told())), "fault", []time.Duration{f.from}})
+			s.lines = append(s.lines, line{sentence(f.opening(f.told())) + f.lasted(d.whole.to), "fault", []time.Duration{f.from}})
 		}
-		if len(s.faults) < len(d.faults.kept) {
+		if len(s.faults) < len(injected) {
 			summary += " The first faults:"
 		}
 	} else {
 		s.calls = callsOf(d.lead, d.calls)
 		s.faults = faultsBefore(extent(d.lead, s.calls), d.faults.kept)
-		s.narrate(&d.tally)
-		summary += fmt.Sprintf(" The witness, at %s:", span(d.lead.From-d.whole.from))
+		s.narrate(d)
+		summary += fmt.Sprintf(" The witness, at %s:", span(d.lead.From))
 	}
 	if cut := len(s.lines) - maxLines; cut > 0 {
 		s.lines = s.lines[cut:]
@@ -129,51 +121,68 @@ func faultsBefore(within interval, faults []*fault) []*fault {
 	return active[max(0, len(active)-maxFaultsTold):]
 }
 
-func (f *fault) told() string {
-	if f.missed {
-		return f.text + ", but the fault was not seen to bite" + aside(f.evidence)
+// lasted says how long a fault had its effect, in a story that does not tell its heal.
+func (f *fault) lasted(end time.Duration) string {
+	switch {
+	case f.instant:
+		return ""
+	case f.to == end:
+		return " That lasted to the end of the run."
 	}
-	if f.evidence == "" {
-		return f.text
-	}
-	return f.text + ": " + f.evidence
+	return " That lasted " + span(f.to-f.from) + "."
 }
 
 // opening makes words on a fault fit to begin a sentence. A name keeps its case,
 // and is introduced instead.
 func (f *fault) opening(text string) string {
-	first, rest, _ := strings.Cut(text, " ")
-	name, plural := strings.TrimRight(strings.TrimSuffix(first, "'s"), ","), " "
-	if strings.HasSuffix(first, ",") || strings.HasPrefix(rest, "and ") {
-		plural = "s "
+	words := strings.Fields(text)
+	var clients, nodes int
+	for _, word := range words {
+		switch name := strings.TrimSuffix(strings.TrimSuffix(word, ","), "'s"); {
+		case f.unstruck(): // its "a" is no client
+		case slices.Contains(f.clients, name):
+			clients++
+			continue
+		case slices.Contains(f.nodes, name):
+			nodes++
+			continue
+		case word == "and":
+			continue
+		}
+		break
 	}
 	switch {
-	case slices.Contains(f.clients, name):
-		return "Client" + plural + text
-	case slices.Contains(f.nodes, name):
-		return "Node" + plural + text
-	case len(first) > 1 && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "":
+	case clients > 0 && nodes > 0:
+		return "Processes " + text
+	case clients > 0:
+		return plural(clients, "Client") + " " + text
+	case nodes > 0:
+		return plural(nodes, "Node") + " " + text
+	case f.unstruck(), len(words) > 0 && len(words[0]) > 1 && strings.Trim(words[0], "abcdefghijklmnopqrstuvwxyz") == "":
 		return strings.ToUpper(text[:1]) + text[1:]
 	}
 	return text
 }
 
 // narrate joins what one client did in a row into one line, and likewise heals.
-func (s *story) narrate(t *tally) {
-	beats := append(faultBeats(s.faults), callBeats(s.calls, t.operation)...)
-	slices.SortStableFunc(beats, func(a, b beat) int { return cmp.Compare(a.at, b.at) })
-	beats = foldRepeats(dropIdleHeals(beats))
-	for len(beats) > 0 {
+func (s *story) narrate(d *digest) {
+	introduced := false
+	for beats := beatsOf(s.calls, s.faults, &d.tally); len(beats) > 0; {
 		n := 1
 		for n < min(len(beats), maxClauses) && beats[n].continues(beats[0]) {
 			n++
 		}
-		s.lines = append(s.lines, lineOf(beats[:n]))
+		subject := "Client " + shorten(beats[0].client, maxName)
+		if d.newcomer != "" && beats[0].client == d.newcomer && !introduced {
+			subject, introduced = subject+", brought in to see whether anyone could get the lock,", true
+		}
+		s.lines = append(s.lines, lineOf(subject, beats[:n]))
 		beats = beats[n:]
 	}
 }
 
-func lineOf(beats []beat) line {
+// lineOf joins clauses. Those of a client follow its subject, and those of faults have their own.
+func lineOf(subject string, beats []beat) line {
 	var l line
 	var clauses []string
 	for _, b := range beats {
@@ -183,13 +192,10 @@ func lineOf(beats []beat) line {
 		clauses = append(clauses, b.text+b.detail)
 		l.moments = append(l.moments, b.time)
 	}
-	l.Text = sentence(list(clauses))
-	if beats[0].heal && len(beats) > 1 {
-		l.Text, l.Tone = count(len(beats), "fault")+" were healed.", "fault"
-	} else if client := beats[0].client; client != "" {
-		l.Text = "Client " + shorten(client, maxName) + " " + l.Text
+	if f := beats[0].fault; f != nil {
+		l.Text, l.Tone = sentence(f.opening(strings.Join(clauses, "; "))), "fault"
 	} else {
-		l.Text, l.Tone = beats[0].fault.opening(l.Text), "fault"
+		l.Text = sentence(subject + " " + list(clauses))
 	}
 	return l
 }

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -15,16 +16,18 @@ type tally struct {
 	grants, refusals        int64
 	unanswered              int64 // acquires that timed out or failed
 	faults, rejected        int64
-	classes                 map[string]bool // of the faults
-	operation               history.Func    // the workload's: purchase, job or fetch
-	done, unknown           int64           // operations
+	lockless                bool             // the clients take no lock, though their calls are recorded as if they did
+	classes                 map[string]int64 // how many faults struck of each
+	lastClass               string
+	operation               history.Func // the workload's: purchase, job or fetch
+	done, unknown           int64        // operations
 	stockBefore, stockAfter int64
 	records, effects        int64 // in the final state
 	oversold, lost          int64 // as the checker counts them
 }
 
 func newTally(report *checker.Report) tally {
-	t := tally{classes: map[string]bool{}}
+	t := tally{classes: map[string]int64{}}
 	for _, f := range report.Figures {
 		switch f.Name {
 		case "oversold":
@@ -42,11 +45,10 @@ func (t *tally) add(e *history.Event) {
 	switch e.F {
 	case history.Acquire:
 		t.addAcquire(e.Type)
+	case history.Init:
+		t.lockless = slices.Contains(e.Value.Caps, "lockless")
 	case history.Fault:
-		if e.Type == history.Invoke {
-			t.faults++
-			t.classes[e.Value.Class] = true
-		}
+		t.addFault(e)
 	case history.Write, history.Apply:
 		if e.Type == history.Fail {
 			t.rejected++
@@ -59,6 +61,18 @@ func (t *tally) add(e *history.Event) {
 		t.records++
 		t.stockAfter += e.Value.N
 		t.effects += e.Value.Effects
+	}
+}
+
+func (t *tally) addFault(e *history.Event) {
+	switch {
+	case e.Type == history.Invoke:
+		t.lastClass = e.Value.Class
+		t.faults++
+		t.classes[t.lastClass]++
+	case e.Value.Text == history.NeverTriggered: // it directly follows its invoke
+		t.faults--
+		t.classes[t.lastClass]--
 	}
 }
 
@@ -101,11 +115,11 @@ func (t *tally) effectsClause() string {
 	case t.operation == history.Job && t.records == 1:
 		return "the job took effect " + times(t.effects)
 	case t.operation == history.Job:
-		return count(t.records, "job") + " took effect " + times(t.effects)
+		return count(t.records, "job") + " took effect " + times(t.effects) + " in all"
 	case t.records == 1:
 		return "the cache entry was rebuilt " + times(t.effects)
 	}
-	return fmt.Sprintf("%s cache entries were rebuilt %s", humanize.Comma(t.records), times(t.effects))
+	return fmt.Sprintf("%s cache entries were rebuilt %s in all", humanize.Comma(t.records), times(t.effects))
 }
 
 func times(n int64) string {
@@ -144,6 +158,9 @@ func (t *tally) ending() string {
 // summary covers a run that is too long to tell event by event.
 func (t *tally) summary(length interval) string {
 	parts := []string{"the lock was granted " + times(t.grants)}
+	if t.lockless {
+		parts[0] = "the clients went ahead " + times(t.grants) + " with no lock"
+	}
 	if t.refusals > 0 {
 		parts[0] += " and refused " + times(t.refusals)
 	}

@@ -27,7 +27,7 @@ const (
 )
 
 var (
-	toneStyles    = map[string]style{"fault": yellow, "violation": bold}
+	toneStyles    = map[string]style{"fault": yellow, "violation": bold, "weakness": bold}
 	verdictStyles = map[checker.Verdict]style{checker.Refuted: red, checker.Upheld: green, checker.Inconclusive: yellow}
 	statusStyles  = map[expect.Status]style{
 		expect.Passed: green, expect.Failed: red, expect.Errored: red, expect.Inconclusive: yellow, expect.Skipped: yellow,
@@ -78,6 +78,8 @@ func (r *Run) printVerdicts(t *terminal) {
 			look = red
 		} else if r.Expect[string(f.Property)] == string(f.Verdict) {
 			look = green
+		} else if f.Weakness {
+			look = yellow
 		}
 		t.row(f.Grounds, plain,
 			cell{fmt.Sprintf("  %-*s  ", names, f.Property), bold},

@@ -71,10 +71,14 @@ func number(v float64) string {
 
 // count gives "1 item" or "1,200 items".
 func count[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
+	return humanize.Comma(int64(n)) + " " + plural(n, noun)
+}
+
+func plural[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return noun
 	}
-	return humanize.Comma(int64(n)) + " " + noun
+	return noun + "s"
 }
 
 // were gives the verb that agrees with n things.

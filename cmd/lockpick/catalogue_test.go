@@ -1,15 +1,21 @@
 package main
 
 import (
+	"encoding/json"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/testenv"
 	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/reports/storytest"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
@@ -53,7 +59,27 @@ func expectationsHold(t *testing.T, entry reports.Entry) {
 }
 
 func TestCatalogueMeetsItsExpectations(t *testing.T) {
-	eachEntry(t, t.TempDir(), nil, expectationsHold)
+	dir := t.TempDir()
+	eachEntry(t, dir, nil, func(t *testing.T, entry reports.Entry) {
+		expectationsHold(t, entry)
+		storyIsTrue(t, dir, entry)
+	})
+}
+
+// storyIsTrue holds each sentence of a run's saved story against its saved history.
+func storyIsTrue(t *testing.T, dir string, entry reports.Entry) {
+	if folder := filepath.Dir(entry.Path); filepath.IsAbs(folder) {
+		dir = folder
+	} else {
+		dir = filepath.Join(dir, folder)
+	}
+	var run reports.Run
+	require.NoError(t, json.Unmarshal([]byte(read(t, dir, "result.json")), &run))
+	events, err := history.NewReader(strings.NewReader(read(t, dir, "history.jsonl")))
+	require.NoError(t, err)
+	untrue, err := storytest.Check(run.Story, run.Report, events)
+	require.NoError(t, err)
+	require.Empty(t, untrue, strings.Join(run.Story, "\n"))
 }
 
 // A refutation must come from its fault, and not from how the script moves the clients.
@@ -82,6 +108,7 @@ func TestNothingIsRefutedWithoutItsFault(t *testing.T) {
 				t.Errorf("%s is refuted: %s", property, result.Witness.Summary)
 			}
 		}
+		storyIsTrue(t, dir, entry)
 	})
 }
 

@@ -1,0 +1,52 @@
+package reports
+
+import (
+	"fmt"
+
+	"github.com/lockpick/lockpick/checker"
+)
+
+// collision is a witness of exclusion, in words. Either two certain holds overlapped,
+// or the lock broke its promise: it was granted during another client's lease, at one
+// instant, and nobody need have claimed it.
+type collision struct{ *checker.Witness }
+
+func (c collision) overlapped() bool { return c.To > c.From }
+
+// parties names the earlier holder and the later one. They share a name if the client was started anew.
+func (c collision) parties() (first, second string) {
+	if len(c.Clients) == 0 {
+		return "one client", "another"
+	}
+	return shorten(c.Clients[0], maxName), shorten(c.Clients[len(c.Clients)-1], maxName)
+}
+
+// step is its sentence in a story.
+func (c collision) step() string {
+	first, second := c.parties()
+	if c.overlapped() {
+		return fmt.Sprintf("Clients %s and %s both held the lock for %s, from when %s got it.", first, second, span(c.To-c.From), second)
+	}
+	return fmt.Sprintf("Client %s was granted the lock while %s had not released it and was still within its lease.", second, first)
+}
+
+// headline is its clause in a conclusion.
+func (c collision) headline() string {
+	if c.overlapped() {
+		return "Two clients held the lock at once for " + span(c.To-c.From)
+	}
+	first, second := c.parties()
+	return fmt.Sprintf("The lock was granted to %s while it was still promised to %s", second, first)
+}
+
+// label names it on a timeline.
+func (c collision) label() string {
+	if c.overlapped() {
+		return "two holders for " + span(c.To-c.From)
+	}
+	first, second := c.parties()
+	return fmt.Sprintf("%s granted within %s's lease", second, first)
+}
+
+// isWeakness reports whether a property, when refuted, leaves the lock's promises unbroken.
+func isWeakness(p checker.Property) bool { return p == checker.Resilience }
