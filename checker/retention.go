@@ -48,11 +48,15 @@ func (r *retention) judgeLoss(e *event) {
 	if !atOnce && e.Time >= g.surelyLeased() {
 		return
 	}
+	faults := "with no fault"
+	if r.w.anyFault.since(g.granted.Time) {
+		faults = "with a fault only on another client"
+	}
 	r.suspects.add(max(g.granted.Time, g.claimed.Time)-ttl, ttl, func() *Witness {
-		w := newWitness(e.key, g.granted.Time, e.Time, "%s was told that %q was lost %s after its grant, within its lease and with no fault",
-			g.owner, e.key.name, brief(e.Time-g.granted.Time))
+		w := newWitness(e.key, g.granted.Time, e.Time, "%s was told that %q was lost %s after its grant, within its lease and %s",
+			g.owner, e.key.name, brief(e.Time-g.granted.Time), faults)
 		if atOnce {
-			w = newWitness(e.key, w.From, w.To, "%s had lost %q as soon as it was granted, with no fault", g.owner, e.key.name)
+			w = newWitness(e.key, w.From, w.To, "%s had lost %q as soon as it was granted, %s", g.owner, e.key.name, faults)
 		}
 		return w.about(g).citeGrant(g).
 			cite(g.asked, "%s asks for the lock, whose TTL is %s", g.owner, ttl).

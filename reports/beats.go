@@ -227,7 +227,7 @@ func foldRepeats(beats []beat) []beat {
 	for _, b := range beats {
 		if i, ok := last[b.client]; ok && folded[i].text == b.text && (b.vain() || i == len(folded)-1) {
 			if folded[i].repeats++; folded[i].detail != b.detail {
-				folded[i].detail = ""
+				folded[i].detail = lastError(b.detail)
 			}
 			continue
 		}
@@ -240,6 +240,14 @@ func foldRepeats(beats []beat) []beat {
 		folded = append(folded, b)
 	}
 	return folded
+}
+
+// lastError keeps the detail of the last of some repeats that differ, if it is an error and not a wait.
+func lastError(detail string) string {
+	if gist, isError := strings.CutPrefix(detail, " ("); isError {
+		return " (last: " + gist
+	}
+	return ""
 }
 
 func (b beat) vain() bool { return b.call != nil && b.call.vain() }

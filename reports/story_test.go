@@ -157,13 +157,30 @@ func TestAMovedClockIsAFaultUntilItIsMovedBack(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(svg, `<svg class="bar touched"`))
 }
 
+func TestALossUnderARivalsWrongClockIsNotWithoutAFault(t *testing.T) {
+	s := twoClients()
+	s.moveClock("b", time.Minute)
+	s.take("a").calls(history.Check, history.OK).calls(history.Check, history.Fail)
+	text := printed(reportOn(t, s.end()))
+	assert.Contains(t, text, "refuted retention")
+	assert.NotContains(t, text, "no fault")
+}
+
+func TestRetriesKeepTheirLastError(t *testing.T) {
+	s := twoClients()
+	for _, problem := range []string{"reset by peer", "not connected", "not connected"} {
+		s.ask("a", history.Info, problem)
+	}
+	assert.Equal(t, "Client a got no clear answer to its request for the lock 3 times (last: not connected).", reportOn(t, s.end()).Story[0])
+}
+
 func TestABrokenPromiseIsNoOverlap(t *testing.T) {
 	s := twoClients()
 	a := s.take("a")
 	s.take("b").calls(history.Release, history.OK)
 	a.calls(history.Release, history.OK)
 	run := reportOn(t, s.end())
-	assert.Contains(t, run.Story, "Client b was granted the lock while a had not released it and was still within its lease.")
+	assert.Contains(t, run.Story, "That broke a promise: b was granted the lock while a had not released it and was still within its lease.")
 	assert.Contains(t, run.Conclusion, "The lock was granted to b while it was still promised to a")
 	files := saved(t, run)
 	assert.Equal(t, 2, strings.Count(files["timeline.svg"], `class="badge violation"`))

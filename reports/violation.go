@@ -27,7 +27,7 @@ func (c collision) step() string {
 	if c.overlapped() {
 		return fmt.Sprintf("Clients %s and %s both held the lock for %s, from when %s got it.", first, second, span(c.To-c.From), second)
 	}
-	return fmt.Sprintf("Client %s was granted the lock while %s had not released it and was still within its lease.", second, first)
+	return fmt.Sprintf("That broke a promise: %s was granted the lock while %s had not released it and was still within its lease.", second, first)
 }
 
 // headline is its clause in a conclusion.

@@ -52,7 +52,7 @@ var (
 	injected = regexp.MustCompile(`([\d,]+) faults? (?:was|were) injected`)
 	sales    = regexp.MustCompile(`^In the end ([\d,]+) sales? `)
 	overlap  = regexp.MustCompile(`^Clients (\S+) and (\S+) both held the lock for (\S+), from when \S+ got it\.$`)
-	promise  = regexp.MustCompile(`^Client (\S+) was granted the lock while (\S+) had not released it`)
+	promise  = regexp.MustCompile(`^That broke a promise: (\S+) was granted the lock while (\S+) had not released it`)
 	verdict  = regexp.MustCompile(`^This (?:is a weakness, and )?refutes (\S+): (.*)\.$`)
 	stall    = regexp.MustCompile(`^The machine itself.* stood still`)
 	acts     = regexp.MustCompile(`^Client ([^\s,]+)(?:, brought in [^,]*,)? (.*)\.$`)
