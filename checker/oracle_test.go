@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-var histories = flag.Int("histories", 3000, "how many random histories to compare with the oracle")
+var histories = flag.Int("histories", 3000, "how many random histories each seeded test checks")
 
 // naiveGrant records what a random history did with a grant, in steps.
 type naiveGrant struct {

@@ -2,6 +2,7 @@ package checker
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
@@ -58,6 +59,8 @@ func (p *promises) explained(o overtaking) bool {
 		return true
 	case p.mayHaveEnded(first, second.granted.Time):
 		return true
+	case second.released.happened() && second.released.Time <= first.granted.Time: // all within one tick of the log's clock
+		return true
 	}
 	return o.concurrent() && !second.calm && p.mayHaveEnded(second, first.granted.Time)
 }
@@ -66,16 +69,33 @@ func (p *promises) explained(o overtaking) bool {
 func (p *promises) mayHaveEnded(g *grant, t time.Duration) bool {
 	o := g.owner
 	if o.renews || o.connection {
-		faults := p.w.faultsOn(o, g.asked.Time-o.ttl)
-		if o.connection && len(faults) > 0 && faults[0].closesConnections() {
+		// A claim shows that the holder came through the faults that ended a whole lease before it.
+		faults := p.w.faultsOn(o, max(g.asked.Time, g.claimed.Time)-o.ttl)
+		if o.connection && slices.ContainsFunc(faults, (*fault).closesConnections) {
 			return true
 		}
-		if o.renews && o.watched {
+		if o.renews {
 			return len(faults) > 0 && t >= max(faults[0].began.Time, g.asked.Time)+o.ttl/4
 		}
 	}
 	// Servers round a lease, and a log rounds its times.
-	return o.ttl > 0 && t+p.w.tick >= g.leaseAsked+o.ttl-o.ttl/50 && !o.renews && (!g.calm || g.folded || t >= g.leaseGiven+o.ttl/2)
+	t += p.w.tick
+	return o.ttl > 0 && t >= g.leaseAsked+o.ttl-o.ttl/50 && (g.folded || t >= p.answerSent(g)+o.ttl-o.ttl/10) && p.w.tick <= o.ttl/10
+}
+
+// answerSent returns the earliest time at which the server may have begun a grant's lease, but for stalls.
+func (p *promises) answerSent(g *grant) time.Duration {
+	sent := g.leaseGiven
+	for _, f := range p.w.faultsOn(g.owner, g.leaseAsked) {
+		switch {
+		case f.began.Time > g.leaseGiven || f.class == history.ClockClass:
+		case f.kind == "latency" && f.delay > 0:
+			sent = max(sent-4*f.delay, min(sent, f.began.Time)) // an acquire may take a few round trips
+		default:
+			sent = min(sent, f.began.Time)
+		}
+	}
+	return sent
 }
 
 // proved reports whether only a broken promise, or a stall, accounts for an overtaking.

@@ -47,7 +47,8 @@ func (t *try) judge(e *event, holder *grant) {
 			t.prompt++
 		}
 	case e.abandoned || !t.w.healthy(g) || t.w.touched(holder.owner, e.sent.Time):
-	case e.phase == askGranted && holder.claimed.Time-e.sent.Time >= patience && (holder.released.happened() || holder.lost.happened()):
+	// A converted log does not show the pause that may have made a try slow.
+	case e.phase == askGranted && g.owner.watched && holder.claimed.Time-e.sent.Time >= patience && (holder.released.happened() || holder.lost.happened()):
 		t.suspects.add(e.sent.Time, patience, func() *Witness {
 			return newWitness(e.key, e.sent.Time, e.Time, "%s's try for %q waited %s, until %s was done", g.owner, e.key.name, brief(took), holder.owner).
 				about(g, holder).citeGrant(holder).citeGrant(g).
