@@ -7,7 +7,7 @@ ARG BASE=debian:12-slim
 FROM ${BASE} AS prebuilt
 COPY scripts/entrypoint.sh bi[n]/image/lockpick /usr/local/bin/
 
-FROM golang:1.26-bookworm AS build
+FROM golang:1.27-bookworm AS build
 WORKDIR /src
 COPY . .
 RUN CGO_ENABLED=0 GOTOOLCHAIN=auto go build -ldflags '-s -w' -o /lockpick ./cmd/lockpick

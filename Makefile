@@ -1,5 +1,5 @@
 export CGO_ENABLED ?= 0
-LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
 .PHONY: help build scenario suite compare test bench known-bugs picture lint deps images dist
 

@@ -1,5 +1,5 @@
 module knownbugs/go-zookeeper
 
-go 1.26.8
+go 1.27.0
 
 require github.com/go-zookeeper/zk v1.0.4

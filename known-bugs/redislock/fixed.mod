@@ -1,6 +1,6 @@
 module knownbugs/redislock
 
-go 1.26.8
+go 1.27.0
 
 require (
 	github.com/bsm/redislock v0.9.4

@@ -1,6 +1,6 @@
 module knownbugs/redsync
 
-go 1.26.8
+go 1.27.0
 
 require (
 	github.com/go-redsync/redsync/v4 v4.12.0
