@@ -53,7 +53,7 @@ type convertedLog struct {
 func newConvertedLog(times *timebase) *convertedLog {
 	return &convertedLog{
 		pace:   paceCheck{times: times},
-		fields: fieldCheck{outer: map[string]*field{}, inner: map[string]*field{}},
+		fields: fieldCheck{remembered: map[fieldName]*field{}},
 		calls:  newCallCheck(),
 	}
 }

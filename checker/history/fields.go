@@ -26,9 +26,14 @@ func jsonNames[T any](prefix string) (names []string) {
 	return names
 }
 
+// fieldName is a name as written, with the prefix inValue or none.
+type fieldName struct{ prefix, name string }
+
+func (n fieldName) path() string { return n.prefix + n.name }
+
 // field is what a name in a log amounts to.
 type field struct {
-	path  string // as written, such as "value.TTL_ms"
+	fieldName
 	known bool
 	means string // the field of the format that it is, or seems to stand for
 }
@@ -36,10 +41,10 @@ type field struct {
 // fieldCheck finds the fields of a converted log that the decoder passes over. It refuses
 // one that stands in for a field which the event lacks, and lists the others.
 type fieldCheck struct {
-	outer, inner map[string]*field
-	line         []*field
-	ignored      []*field
-	more         bool
+	remembered map[fieldName]*field
+	line       []*field
+	ignored    []*field
+	more       bool
 }
 
 func (c *fieldCheck) check(text []byte, e *Event) error {
@@ -49,7 +54,7 @@ func (c *fieldCheck) check(text []byte, e *Event) error {
 			continue
 		}
 		if bearsOn(f.means, e) && !slices.ContainsFunc(c.line, func(g *field) bool { return g.known && g.means == f.means }) {
-			return fmt.Errorf("the event has %.60q but no %q: %s", f.path, f.means, mendField(f.means))
+			return fmt.Errorf("the event has %.60q but no %q: %s", f.path(), f.means, mendField(f.means))
 		}
 		if !slices.Contains(c.ignored, f) {
 			if c.more = len(c.ignored) == maxIgnored; !c.more {
@@ -111,10 +116,10 @@ func (c *fieldCheck) scan(text []byte) {
 			depth--
 		case ':':
 			if depth == 1 {
-				c.line = append(c.line, lookUp(c.outer, "", last))
-				withinValue = bytes.EqualFold(last, []byte("value"))
+				f := c.lookUp("", last)
+				c.line, withinValue = append(c.line, f), f.known && f.means == "value"
 			} else if depth == 2 && withinValue {
-				c.line = append(c.line, lookUp(c.inner, inValue, last))
+				c.line = append(c.line, c.lookUp(inValue, last))
 			}
 		}
 	}
@@ -130,20 +135,27 @@ func closingQuote(text []byte, opening int) int {
 	return min(i, len(text))
 }
 
-func lookUp(remembered map[string]*field, prefix string, name []byte) *field {
+// lookUp returns the next field of the line.
+func (c *fieldCheck) lookUp(prefix string, name []byte) *field {
 	name = name[:min(len(name), maxWord+1)]
-	f := remembered[string(name)]
+	// Most often an earlier line had the same field in this place.
+	if earlier := c.line[len(c.line):cap(c.line)]; len(earlier) > 0 {
+		if f := earlier[0]; f != nil && f.name == string(name) && f.prefix == prefix {
+			return f
+		}
+	}
+	f := c.remembered[fieldName{prefix, string(name)}]
 	if f != nil {
 		return f
 	}
-	f = &field{path: prefix + string(name)}
-	f.means = strings.ToLower(f.path)
+	f = &field{fieldName: fieldName{prefix, string(name)}}
+	f.means = strings.ToLower(f.path())
 	// A dot in a name does not nest it.
 	if f.known = slices.Contains(knownFields, f.means) && !bytes.ContainsRune(name, '.'); !f.known {
 		f.means = fieldWords.meant(strings.TrimPrefix(string(name), inValue))
 	}
-	if len(remembered) < maxRemembered {
-		remembered[string(name)] = f
+	if len(c.remembered) < maxRemembered {
+		c.remembered[f.fieldName] = f
 	}
 	return f
 }
@@ -155,7 +167,7 @@ func (c *fieldCheck) note() string {
 	var names []string
 	advice := ""
 	for _, f := range c.ignored {
-		names = append(names, fmt.Sprintf("%q", f.path))
+		names = append(names, fmt.Sprintf("%q", f.path()))
 		if f.means == "value.ttl" {
 			advice = `; a TTL counts only as "value.ttl" of an init event`
 		}

@@ -123,7 +123,8 @@ func (r *Reader) Next(e *Event) error {
 	return nil
 }
 
-// decode reads the next line into r.wire, and returns its text.
+// decode reads the next line into r.wire, and returns its text. Decoding is much of the
+// cost of a check, and encoding/json/v2 takes over twice as long for it as goccy/go-json.
 func (r *Reader) decode() ([]byte, error) {
 	text, whole, err := r.nextLine()
 	if err != nil {
