@@ -86,7 +86,7 @@ func (h *host) start(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("start client %s: %w", h.clients[0], err)
 	}
-	reply, err := l.Init(ctx, s.cluster, h.seat.Access, s.plan.LockParams())
+	reply, err := l.Init(ctx, s.cluster, h.seat.Access, s.cluster.RealTTL(), s.plan.LockParams())
 	if err != nil {
 		err = h.blame(l, err)
 	} else if err = s.plan.offers(reply.Caps); err == nil {
@@ -102,7 +102,7 @@ func (h *host) start(ctx context.Context) error {
 func (h *host) adopt(l *client.Process, reply driver.Reply) error {
 	s := h.session
 	if h.settings == nil {
-		ttl := cmp.Or(time.Duration(reply.TTLMillis)*time.Millisecond, s.cluster.RealTTL())
+		ttl := cmp.Or(s.lease.Instead, time.Duration(reply.TTLMillis)*time.Millisecond, s.cluster.RealTTL())
 		settled, failed := settle(s.plan.Params, ttl)
 		if failed != nil {
 			return failed
@@ -117,7 +117,7 @@ func (h *host) adopt(l *client.Process, reply driver.Reply) error {
 			return err
 		}
 	}
-	h.record(history.Init, history.Value{Caps: texts(reply.Caps), TTL: h.settings.ttl, Bound: h.settings.bound, Host: h.clients[0]})
+	h.record(history.Init, history.Value{Caps: texts(s.lease.Caps(reply.Caps)), TTL: h.settings.ttl, Bound: h.settings.bound, Host: h.clients[0]})
 	h.seat.Process, h.seat.Greeting = l, reply
 	h.lives++
 	h.driver = workloads.NewDriver(l.Conn, reply.Caps, h.lives, func(err error) { s.fail(h.blame(l, err)) })
@@ -132,8 +132,12 @@ func (h *host) record(f history.Func, value history.Value) {
 }
 
 func (h *host) blame(l *client.Process, err error) error {
-	err = fmt.Errorf("the driver of client %s failed: %w", h.clients[0], l.Explain(err))
-	if p := h.session.plan; p.Driver != "" {
+	return h.session.plan.withCommand(fmt.Errorf("the driver of client %s failed: %w", h.clients[0], l.Explain(err)))
+}
+
+// withCommand adds to an outside driver's error how it was started.
+func (p *Plan) withCommand(err error) error {
+	if p.Driver != "" {
 		return fmt.Errorf("%w\nits command, run in %s: %s", err, cmp.Or(p.DriverDir, "the working folder"), p.Driver)
 	}
 	return err

@@ -27,6 +27,10 @@ type Runner struct {
 	Runtime    cluster.Runtime
 	Images     cluster.Images // for cluster.Docker
 	Supervisor *proc.Supervisor
+	// Measured, if set, is given a sentence on each lease that has been measured.
+	Measured func(string)
+
+	leases leases
 }
 
 // Options are the particulars of one run.
@@ -154,7 +158,8 @@ func (r *Runner) Run(ctx context.Context, p *Plan, opt Options) (err error) {
 // header describes the run to whoever reads its history.
 func (s *session) header() history.Header {
 	p := s.plan
-	params := Params{"ttl": s.cluster.RealTTL().String(), "guard": p.Guard, "storage": p.Storage}
+	ttl := cmp.Or(s.lease.Instead, s.cluster.RealTTL())
+	params := Params{"ttl": ttl.String(), "guard": p.Guard, "storage": p.Storage}
 	for name, value := range p.settings.params {
 		if _, set := params[name]; !set && value != "" {
 			params[name] = value
@@ -163,8 +168,11 @@ func (s *session) header() history.Header {
 	if p.Durable {
 		params["durable"] = "true"
 	}
-	if s.cluster.RealTTL() != p.settings.ttl {
+	if ttl != p.settings.ttl {
 		params["ttl-asked"] = p.settings.ttl.String()
+	}
+	if s.lease.Length > 0 {
+		params["ttl-measured"] = s.lease.Length.String()
 	}
 	return history.Header{
 		Started: time.Now(), Seed: p.Seed, Params: params, Servers: s.servers(),

@@ -17,6 +17,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/nemesis"
+	"github.com/lockpick/lockpick/scenarios/measure"
 	"github.com/lockpick/lockpick/workloads"
 )
 
@@ -37,7 +38,8 @@ type session struct {
 	nemesis  *nemesis.Nemesis
 	hosts    []*host
 	actors   map[string]*actor
-	settings *settings // for the real TTL
+	lease    measure.Lease // zero for a built-in lock
+	settings *settings     // for the real TTL
 
 	activity  sync.WaitGroup // errands and free-running clients
 	load      *load          // nil while no load runs in the background
@@ -62,7 +64,7 @@ func (s *session) run(ctx context.Context, out io.Writer) error {
 			closer()
 		}
 	}()
-	if err := s.startServers(ctx); err != nil {
+	if err := s.startAndMeasure(ctx); err != nil {
 		return err
 	}
 	if err := s.plan.save(s.opt.Dir); err != nil {
@@ -76,7 +78,7 @@ func (s *session) run(ctx context.Context, out io.Writer) error {
 	}
 	stopWatching := s.watch(ctx)
 	err := s.perform(ctx)
-	err = cmp.Or(s.shortage(), context.Cause(ctx), err)
+	err = cmp.Or(s.shortage(), context.Cause(ctx), err, s.traffic())
 	s.fail(err)
 	s.nemesis.Disarm(nil)
 	s.followUps.Wait()

@@ -58,6 +58,7 @@ func (a *app) prepare(cmd *cobra.Command) error {
 		return err
 	}
 	a.runner = scenarios.Runner{Locks: builtin.All(), Serve: serve.Command, Runtime: runtime}
+	a.runner.Measured = func(sentence string) { progress("  %s", sentence) }
 	images, err := a.chooseImages()
 	if err != nil {
 		return err

@@ -77,11 +77,14 @@ func (a *app) verify(ctx context.Context, plan *scenarios.Plan) error {
 		say = func(format string, args ...any) { fmt.Println(reports.Printable(fmt.Sprintf(format, args...))) }
 	}
 	say("Checking the driver against %s %s", v.Servers[0].Product, v.Servers[0].Version)
+	a.runner.Measured = nil // a check says it
 	err = verify.Driver(ctx, &a.runner, plan, servers, func(r verify.Result) {
 		v.Checks = append(v.Checks, r)
 		say("  %-13s %s", r.Status, r.Check)
 		if r.Status == verify.Failed {
 			a.status = expect.Failed
+		}
+		if r.Advice != "" {
 			say("      %s", strings.ReplaceAll(r.Advice, "\n", "\n      "))
 		}
 	})

@@ -72,7 +72,8 @@ func TestVerifyNamesTheAdaptersMistake(t *testing.T) {
 		"false nesting": {filtered("", `s/"extend"/"reentrant"/`), "cap reentrant"},
 		"false queue":   {filtered("", `s/"extend"/"fair"/`), "cap fair"},
 		"deaf cancel":   {filtered(`s/"target":[0-9]*/"target":1/`, ""), "cap cancel"},
-		"bypass":        {served("none"), "uses only the given endpoints"},
+		"false bond":    {filtered("", `s/"extend"/"connection"/`), "cap connection"},
+		"seconds":       {filtered(`s/"ttl_ms":[0-9]*/&000/`, ""), "uses the given TTL"},
 	}, func(t *testing.T, c [2]string) {
 		in := command(t, t.TempDir(), "driver", "verify", "--backend", "redis", "--driver", c[0], "--json").exits(exitFailed)
 		for _, result := range decode[verification](in).Checks {

@@ -40,6 +40,8 @@ type Backend struct {
 	Asynchronous bool
 	// ShortTTL, if set, is the shortest TTL that leaves its clients time to reconnect.
 	ShortTTL time.Duration
+	// LateExpiry is how long after its end a lease may stand, on servers that look only now and then.
+	LateExpiry time.Duration
 	// Durability names the settings that Config.Durable gives it.
 	Durability string
 	// Source says which image has its server.
@@ -99,6 +101,22 @@ type Promoter interface {
 // Clamper is a Service that may grant another TTL than the one asked for.
 type Clamper interface {
 	RealTTL(asked time.Duration) time.Duration
+}
+
+// Expirer is a Service that ends entries by itself, and can say when.
+type Expirer interface {
+	// Entries lists the entries, on every node, whose names contain a word.
+	Entries(ctx context.Context, word string) ([]Entry, error)
+}
+
+// Entry is a key or a znode that a client has made.
+type Entry struct {
+	// TTL is the length of its lease or session, and zero if it has none.
+	TTL time.Duration
+	// Remaining says that TTL is only what is left of it.
+	Remaining bool
+	// Expire removes the entry now, as the end of its lease would.
+	Expire func(context.Context) error
 }
 
 // Introducer is a Service whose clients need more than one endpoint for each node.

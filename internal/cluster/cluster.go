@@ -114,6 +114,9 @@ type Access struct {
 	Params    map[string]string
 }
 
+// Used reports whether the client has ever sent a byte to any server.
+func (a Access) Used() bool { return slices.ContainsFunc(a.Links, (*link.Link).Used) }
+
 // Connect opens a client's own link to each server.
 func (c *Cluster) Connect(client string) (Access, error) {
 	var access Access

@@ -72,11 +72,14 @@ func closeAll(files ...*os.File) {
 	}
 }
 
-// Init introduces the driver to its servers.
-func (p *Process) Init(ctx context.Context, c *cluster.Cluster, access cluster.Access, params map[string]string) (driver.Reply, error) {
+// ErrSlowStart is the error of a driver that did not answer init in time.
+var ErrSlowStart = fmt.Errorf("no reply to init within %v; answer every request with its id, and flush stdout", StartLimit)
+
+// Init introduces the driver to its servers, and asks it for a TTL.
+func (p *Process) Init(ctx context.Context, c *cluster.Cluster, access cluster.Access, ttl time.Duration, params map[string]string) (driver.Reply, error) {
 	req := driver.Request{
 		Op: driver.Init, Version: driver.Version, Backend: c.Backend.Name,
-		Endpoints: access.Endpoints, TTLMillis: c.RealTTL().Milliseconds(), Params: map[string]string{},
+		Endpoints: access.Endpoints, TTLMillis: ttl.Milliseconds(), Params: map[string]string{},
 	}
 	maps.Copy(req.Params, params)
 	maps.Copy(req.Params, access.Params)
@@ -85,7 +88,7 @@ func (p *Process) Init(ctx context.Context, c *cluster.Cluster, access cluster.A
 	reply, err := p.Conn.Call(limited, req, nil)
 	switch {
 	case err != nil && limited.Err() != nil && ctx.Err() == nil:
-		return reply, fmt.Errorf("no reply to init within %v; answer every request with its id, and flush stdout", StartLimit)
+		return reply, ErrSlowStart
 	case err == nil && reply.Result != driver.OK:
 		return reply, fmt.Errorf("init answered %s: %s", reply.Result, reply.Error)
 	}

@@ -41,7 +41,7 @@ func askCaps(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan
 	if seat.Process, err = runner.StartDriver(plan, seat.Log); err != nil {
 		return nil, fmt.Errorf("start the driver: %w", err)
 	}
-	reply, err := seat.Process.Init(ctx, servers, seat.Access, plan.LockParams())
+	reply, err := seat.Process.Init(ctx, servers, seat.Access, servers.RealTTL(), plan.LockParams())
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

@@ -62,6 +62,19 @@ func renews(b *bench) error {
 	return b.outlasts("renew the lease in the background, or drop the cap", func(held) error { return nil })
 }
 
+func endsWithConnection(b *bench) error {
+	return b.holding(func(held) error {
+		for _, l := range b.a.Access.Links {
+			l.Reset()
+		}
+		reply, _, err := b.rival(b.b.acquire(b.ttl/3), nil)
+		if err == nil && reply.Result != driver.OK {
+			err = errors.New("the lock was still taken after its holder's connections were cut; drop the cap")
+		}
+		return err
+	})
+}
+
 func reenters(b *bench) error {
 	return b.holding(func(held) error {
 		req := b.a.acquire(b.ttl / 4)

@@ -15,6 +15,7 @@ import (
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/locks/driver"
 	"github.com/lockpick/lockpick/locks/rows"
+	"github.com/lockpick/lockpick/scenarios"
 	"github.com/lockpick/lockpick/scenarios/client"
 )
 
@@ -27,6 +28,7 @@ var checks = []struct {
 	{name: "answers init", basic: true, run: answersInit},
 	{name: "declares only known caps", run: knownCaps},
 	{name: "acquires, checks, does and releases", basic: true, run: oneSection},
+	{name: "uses the given TTL", run: usesTTL},
 	{name: "answers an unknown op", run: unknownOp},
 	{name: "keeps stale handles addressable", run: staleHandles},
 	{name: "keeps keys apart", run: keysApart},
@@ -41,6 +43,7 @@ var checks = []struct {
 	{name: "cap cancel", cap: locks.CapCancel, run: cancels},
 	{name: "cap store", cap: locks.CapStore, run: stores},
 	{name: "uses only the given endpoints", run: usesEndpoints},
+	{name: "cap connection", cap: locks.CapConnection, run: endsWithConnection}, // late, since it cuts a off
 	{name: "exits at the end of input", run: exits},
 }
 
@@ -49,7 +52,7 @@ func answersInit(b *bench) error {
 	var replies [2]driver.Reply
 	for i, p := range b.pair {
 		group.Go(func() (err error) {
-			if replies[i], err = p.Process.Init(b.ctx, b.cluster, p.Access, b.params); err != nil {
+			if replies[i], err = p.Process.Init(b.ctx, b.cluster, p.Access, b.cluster.RealTTL(), b.params); err != nil {
 				return p.Process.Explain(err)
 			}
 			return nil
@@ -91,10 +94,33 @@ func oneSection(b *bench) error {
 	if err := h.release(); err != nil {
 		return err
 	}
+	if b.measure != nil && !b.a.Access.Used() {
+		return untestable{scenarios.ErrNoTraffic}
+	}
 	if h, err = b.b.take(); err != nil {
 		return fmt.Errorf("after a release, another process's %w", err)
 	}
 	return h.release()
+}
+
+// usesTTL measures the lease, by which the later checks are then timed.
+func usesTTL(b *bench) error {
+	if b.measure == nil {
+		return nil
+	}
+	lease, err := b.measure()
+	b.ttl = cmp.Or(lease.Instead, b.ttl)
+	switch {
+	case err != nil:
+		return untestable{err}
+	case lease.Length == lease.Asked, lease.Connection && b.can(locks.CapConnection):
+		return nil
+	case lease.Connection:
+		return note{fmt.Errorf("%v; declare the cap connection", lease)}
+	case lease.Length > 0 && lease.Instead == 0:
+		return errors.New(lease.String())
+	}
+	return note{errors.New(lease.String())}
 }
 
 const rowValue = 7

@@ -17,6 +17,7 @@ import (
 	"github.com/lockpick/lockpick/locks/driver"
 	"github.com/lockpick/lockpick/scenarios"
 	"github.com/lockpick/lockpick/scenarios/client"
+	"github.com/lockpick/lockpick/scenarios/measure"
 )
 
 // Status is how a check came out.
@@ -25,6 +26,7 @@ type Status string
 // The statuses.
 const (
 	Passed     Status = "ok"
+	Noted      Status = "note" // no mistake, but something that changes how the lock is judged
 	Failed     Status = "FAILED"
 	Undeclared Status = "not declared"
 	NotReached Status = "not checked"
@@ -37,10 +39,13 @@ type Result struct {
 	Advice string `json:"advice,omitempty"` // what is wrong, and what to change
 }
 
-// Driver runs every check on two processes of the plan's driver. Its error is
-// the harness's; the driver's mistakes are in the results.
+// Driver runs every check on two processes of the plan's driver. The driver's mistakes
+// are in the results. An error means that the checks could not be made.
 func Driver(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan, c *cluster.Cluster, report func(Result)) error {
 	b := &bench{ctx: ctx, cluster: c, ttl: c.RealTTL()}
+	if plan.Driver != "" {
+		b.measure = func() (measure.Lease, error) { return runner.Lease(ctx, plan, c) }
+	}
 	var err error
 	for i, name := range []string{"a", "b"} {
 		if b.pair[i], err = b.start(runner, plan, name); err != nil {
@@ -62,7 +67,13 @@ func Driver(ctx context.Context, runner *scenarios.Runner, plan *scenarios.Plan,
 			result.Status = Undeclared
 		default:
 			b.key = b.keys[i]
-			if err := one.run(b); err != nil {
+			err := one.run(b)
+			if end, ok := errors.AsType[untestable](err); ok {
+				return end.error
+			}
+			if _, noted := errors.AsType[note](err); noted {
+				result.Status, result.Advice = Noted, err.Error()
+			} else if err != nil {
 				result.Status, result.Advice = Failed, err.Error()
 				_, broken := errors.AsType[unanswered](err)
 				stopped = broken || one.basic
@@ -81,6 +92,7 @@ type bench struct {
 	ctx     context.Context
 	cluster *cluster.Cluster
 	params  scenarios.Params
+	measure func() (measure.Lease, error) // nil for a built-in lock
 	pair    [2]*peer
 	a, b    *peer
 	caps    []locks.Cap
@@ -112,6 +124,12 @@ func (b *bench) start(runner *scenarios.Runner, plan *scenarios.Plan, name strin
 
 // unanswered is a mistake after which the process is of no more use.
 type unanswered struct{ error }
+
+// untestable ends the checks with no result for the driver as a whole.
+type untestable struct{ error }
+
+// note is something to tell the user, and no mistake.
+type note struct{ error }
 
 func (p *peer) call(req driver.Request, queued func()) (driver.Reply, error) {
 	limit := client.Hang

@@ -22,7 +22,8 @@ import (
 // Backend is one etcd cluster.
 var Backend = cluster.Backend{
 	Name: "etcd", Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "fsync of the write-ahead log",
-	Source: cluster.Source{Name: "etcd", Official: "gcr.io/etcd-development/etcd:v3.7.5"}, Find: locate,
+	LateExpiry: 500 * time.Millisecond,
+	Source:     cluster.Source{Name: "etcd", Official: "gcr.io/etcd-development/etcd:v3.7.5"}, Find: locate,
 }
 
 func locate(site cluster.Site) (cluster.Service, error) {

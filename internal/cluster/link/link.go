@@ -74,6 +74,9 @@ func (l *Link) Addr() string { return l.port.Addr() }
 // Port is the port of Addr.
 func (l *Link) Port() int { return l.port.Number }
 
+// Used reports whether From has ever sent a byte on the link, delivered or not.
+func (l *Link) Used() bool { return l.ways[Request].used.Load() }
+
 // Reset closes every open connection, dropping what was held, and returns how
 // many there were.
 func (l *Link) Reset() int {

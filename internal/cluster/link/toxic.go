@@ -3,6 +3,7 @@ package link
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/Shopify/toxiproxy/v2/stream"
@@ -36,6 +37,8 @@ func (t *toxic) Pipe(stub *toxics.ToxicStub) {
 
 // way is the state that all connections share in one direction of a link.
 type way struct {
+	used atomic.Bool // some data has entered it
+
 	mu          sync.Mutex
 	impairments []*Impairment
 	traps       []*Trap
@@ -126,6 +129,7 @@ func (f *flow) run() {
 				f.whileHeld(nil, nil) // a close crosses no partition either
 				return
 			}
+			f.way.used.Store(true)
 			if !f.trapped() || !f.impaired(chunk) || !f.deliver(chunk) {
 				return
 			}

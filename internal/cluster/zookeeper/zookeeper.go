@@ -19,7 +19,8 @@ import (
 // Backend is an ensemble, or with one node a standalone server.
 var Backend = cluster.Backend{
 	Name: "zookeeper", Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "forceSync=yes",
-	Source: cluster.Source{Name: "zookeeper", Official: "zookeeper:3.9.4"}, Find: locate,
+	LateExpiry: tick,
+	Source:     cluster.Source{Name: "zookeeper", Official: "zookeeper:3.9.4"}, Find: locate,
 }
 
 // The timing is short, for quick failovers, yet outlasts a busy machine's hiccups.
@@ -110,7 +111,7 @@ func config(n *cluster.Node, durable bool, view []addresses) string {
 		"maxClientCnxns=0",
 		"preAllocSize=1024",
 		"admin.enableServer=false",
-		"4lw.commands.whitelist=srvr,ruok",
+		"4lw.commands.whitelist=srvr,ruok,cons",
 		"metricsProvider.className=org.apache.zookeeper.metrics.impl.NullMetricsProvider",
 	}
 	if !durable {
