@@ -29,6 +29,7 @@ func (a *app) compareCommand() *cobra.Command {
 	cmd.Flags().StringVar(&own.Driver, "driver", "", "a shell command that serves your own lock, to add it to the table")
 	cmd.Flags().StringVar(&own.Backend, "backend", "", "the servers to run the driver on")
 	cmd.Flags().IntVar(&own.Nodes, "nodes", 0, "how many nodes the driver gets")
+	cmd.Flags().StringArrayVar(&own.Set, "set", nil, "set a parameter in all of the driver's runs, such as ttl=30s")
 	cmd.Flags().IntVar(&opt.Jobs, "jobs", min(6*runtime.GOMAXPROCS(0), 24), "how many fault runs at once; performance runs go one at a time")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if opt.Jobs < 1 {
@@ -43,8 +44,8 @@ func (a *app) compareCommand() *cobra.Command {
 			if opt.Driver, err = compare.PlanDriver(&a.runner, own); err != nil {
 				return err
 			}
-		} else if own.Backend != "" || own.Nodes != 0 {
-			return usage("--backend and --nodes are for --driver; a built-in lock is compared on its usual servers")
+		} else if own.Backend != "" || own.Nodes != 0 || len(own.Set) > 0 {
+			return usage("--backend, --nodes and --set are for --driver; a built-in lock is compared on its usual servers")
 		}
 		return a.compare(cmd.Context(), opt)
 	}

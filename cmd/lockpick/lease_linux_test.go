@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/comparison"
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/backends"
@@ -105,13 +106,34 @@ func TestALongLeaseIsNamedWithoutWaitingForIt(t *testing.T) {
 func TestEveryCommandNamesALongLease(t *testing.T) {
 	fixed := withLease("redis", 45*time.Second)
 	together(t, map[string][]string{
-		"suite":  {"suite", "redis-gc-pause", "redis-holder-crash"},
-		"hunt":   {"hunt", "--backend", "redis"},
-		"verify": {"driver", "verify", "--backend", "redis"},
+		"suite":   {"suite", "redis-gc-pause", "redis-holder-crash"},
+		"hunt":    {"hunt", "--backend", "redis"},
+		"compare": {"compare", "--backend", "redis"},
+		"verify":  {"driver", "verify", "--backend", "redis"},
 	}, func(t *testing.T, args []string) {
 		command(t, t.TempDir(), append(args, "--driver", fixed)...).exits(exitOpen).says("is 45s, not the", "--set ttl=45s")
 	})
 	command(t, t.TempDir(), "run", "redis-contention", "--driver", fixed, "--set", "ttl=45s").exits(exitPassed).says("45s, as asked")
+}
+
+func TestAComparisonSetsTheDriversTTLAlone(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	args := []string{"compare", "--driver", withLease("redis", time.Second), "--backend", "redis", "--locks", "none", "--runtime", "embedded"}
+	command(t, dir, append(args, "--set", "guard=none")...).exits(exitUsage).says("only parameters")
+	command(t, dir, append(args, "--set", "ttl=1s", "--out", "out")...).exits(exitPassed).says("1s, as asked")
+	for folder, ttl := range map[string]string{"driver": "ttl: 1s", "none": "ttl: 2s"} {
+		if saved := read(t, dir, "out", folder, comparison.Paused+"-plain", scenarios.ScenarioFile); !strings.Contains(saved, ttl) {
+			t.Errorf("%s did not run with %s:\n%s", folder, ttl, saved)
+		}
+	}
+}
+
+func TestAHuntGoesByTheMeasuredLease(t *testing.T) {
+	in := command(t, t.TempDir(), "hunt", "--backend", "redis", "--driver", withLease("redis", time.Second), "--set", "ttl=1900ms", "--budget", "1s", "--json")
+	if ttl := decode[map[string]any](in.exits(exitPassed).says("is 1s, not the 1.9s"))["ttl"]; ttl != "1s" {
+		t.Errorf("its result has the TTL %v", ttl)
+	}
 }
 
 func TestALongTTLIsNotWaitedOut(t *testing.T) {
@@ -226,4 +248,25 @@ func TestADriverThatUsesNoServerOfOursTestedNothing(t *testing.T) {
 	command(t, t.TempDir(), "driver", "verify", "--backend", "redis", "--driver", aloof).exits(exitOpen).says(cause)
 	command(t, t.TempDir(), "hunt", "--backend", "redis", "--driver", aloof).exits(exitOpen).says(cause)
 	command(t, t.TempDir(), "run", "no-lock").exits(exitPassed)
+}
+
+// A driver that greets our server has sent a byte, and its lock may still be out of the faults' reach.
+func TestVerifyFindsALockThatIsKeptElsewhere(t *testing.T) {
+	needCommand(t, toolchains["python"]...)
+	dir := t.TempDir()
+	command(t, dir, "driver", "init", "--lang", "python", ".").exits(exitPassed)
+	write(t, dir, "lock.py", `
+from protocol import Grant, serve
+from resp import Redis
+
+class Elsewhere:
+    caps = ()
+    def __init__(self, config):
+        Redis(config.endpoints[0]).eval("return 1", [])
+    def acquire(self, request):
+        return Grant(check=lambda: True, release=lambda: True)
+
+serve(Elsewhere)
+`)
+	command(t, dir, "driver", "verify", "--backend", "redis", "--driver", runScript(t, "python", dir)).exits(exitFailed).says("FAILED uses only the given endpoints")
 }

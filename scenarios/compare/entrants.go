@@ -16,7 +16,7 @@ const control = "none"
 // entrant is a lock in the comparison: its results, and what it takes to run it.
 type entrant struct {
 	*comparison.Lock
-	usual *scenarios.Plan // names the lock and its servers, and has no story
+	usual *scenarios.Plan // names the lock, its servers and any parameters that the user set, and has no story
 	shape string
 }
 
@@ -105,7 +105,7 @@ func (c *comparer) enter(lock *comparison.Lock, usual *scenarios.Plan, caps []lo
 
 // planUsual settles which servers a lock or a driver runs on.
 func planUsual(runner *scenarios.Runner, o scenarios.Overrides) (*scenarios.Plan, error) {
-	s, err := runner.Adhoc("compare", scenarios.Params{"ttl": "2s"}, o)
+	s, err := runner.Adhoc("compare", nil, o)
 	if err != nil {
 		return nil, err
 	}

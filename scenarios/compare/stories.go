@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -67,6 +68,7 @@ func (s *story) scenario(e *entrant, store comparison.Store) *scenarios.Scenario
 	told.Title = fmt.Sprintf("%s: %s on the %s store", s.Title, e.Name, store)
 	told.Description, told.Tags, told.Store = s.Description, nil, string(store)
 	told.Lock, told.Driver, told.Backend, told.Nodes = e.usual.Lock, e.usual.Driver, e.usual.Backend, cmp.Or(told.Nodes, e.usual.Nodes)
+	told.Params = merged(told.Params, e.usual.Params)
 	if e.Can(string(locks.CapStore)) {
 		told.Storage = told.Backend
 	}
@@ -75,6 +77,14 @@ func (s *story) scenario(e *entrant, store comparison.Store) *scenarios.Scenario
 		told.Description += " With no lock there is no server to strike or to be cut off from, so any such fault is left out."
 	}
 	return &told
+}
+
+// merged returns the parameters with those that the user set in their place.
+func merged(params, set scenarios.Params) scenarios.Params {
+	all := scenarios.Params{}
+	maps.Copy(all, params)
+	maps.Copy(all, set)
+	return all
 }
 
 // missesControl reports whether a step is a fault that a client with no server would never feel.

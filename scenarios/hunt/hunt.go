@@ -113,8 +113,15 @@ func (h *hunter) hunt(ctx context.Context, began time.Time) error {
 		cancel()
 		return err
 	}
+	lease, err := h.lab.runner.Lease(ctx, h.lab.plan, h.lab.shared) // the first trial has measured it
+	if err != nil {
+		cancel()
+		return err
+	}
+	ttl := cmp.Or(lease.Instead, h.lab.shared.RealTTL())
+	h.log.survey.TTL = ttl.String()
 	left := time.Until(began.Add(h.Budget - min(windDown, h.Budget/10)))
-	defer time.AfterFunc(max(left, leastSearch*h.lab.shared.RealTTL()), cancel).Stop()
+	defer time.AfterFunc(max(left, leastSearch*ttl), cancel).Stop()
 	rng := rand.New(rand.NewPCG(uint64(h.base.Seed), uint64(h.Shard.I)))
 	moves := usable(h.lab.shared, h.Classes)
 	var all []placement
