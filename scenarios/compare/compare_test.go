@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -38,6 +39,20 @@ func TestEveryLockMeetsEveryStoreThatItCanUse(t *testing.T) {
 					assert.Equal(t, string(store), runs[cell].Store)
 				}
 			}
+		}
+	}
+}
+
+func TestEveryStoryHasARivalAskDuringAHold(t *testing.T) {
+	stories, _, err := loadStories("faults.yaml", faultsYAML)
+	require.NoError(t, err)
+	for _, s := range stories {
+		for _, told := range s.tellings {
+			hold := slices.IndexFunc(told.Steps, func(step scenarios.Step) bool { return step.Until == "read" })
+			require.GreaterOrEqual(t, hold, 0, "%s has no holder", s.Name)
+			rival := told.Steps[hold+1]
+			assert.NotEqual(t, told.Steps[hold].Client, rival.Client, s.Name)
+			assert.NotEmpty(t, rival.Wait, s.Name)
 		}
 	}
 }

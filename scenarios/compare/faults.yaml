@@ -9,6 +9,9 @@ description: Four clients compete for one key.
 params: {ttl: 30s, work: 5ms}
 clients: 4
 steps:
+  - run: {client: c1, until: read} # On a busy machine, the load's holds can be too short to show a rival kept waiting.
+  - run: {client: c2, wait: 100ms}
+  - run: c1
   - load: {operations: 10}
 ---
 name: holder-paused
