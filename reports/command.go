@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -11,15 +12,47 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 func ShellLine(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		quoted[i] = word
+		quoted[i] = quote(word)
 	}
 	return strings.Join(quoted, " ")
 }
 
+func quote(word string) string {
+	switch {
+	case plainWord.MatchString(word):
+		return word
+	case clean(word) != word:
+		// A report shows no line break or tab, so printf has to put them back.
+		return `"$(printf %b ` + quote(escaped(word)) + `)"`
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// escaped spells a word in printable ASCII, for printf's %b.
+func escaped(word string) string {
+	var text strings.Builder
+	for _, b := range []byte(word) {
+		if b < ' ' || b > '~' || b == '\\' {
+			fmt.Fprintf(&text, `\0%03o`, b)
+		} else {
+			text.WriteByte(b)
+		}
+	}
+	return text.String()
+}
+
 // CommandLine spells a lockpick command for a shell.
 func CommandLine(args ...string) string {
+	if len(args) > 1 && args[0] == "run" && strings.HasPrefix(args[1], "-") {
+		args = append([]string{"run", "./" + args[1]}, args[2:]...) // or the file would be read as a flag
+	}
 	return ShellLine(append([]string{"lockpick"}, args...)...)
+}
+
+// serverFlags looks only at the end of a rerun command, since a driver may have flags of the same names.
+var serverFlags = regexp.MustCompile(`((?: --runtime \w+| --image [\w@=:./-]+)*)(?: --seed=\S+)?$`)
+
+// TwinCommand runs the twin scenario on the kind of servers that this run had.
+func (r *Run) TwinCommand() string {
+	return CommandLine("run", r.Twin) + serverFlags.FindStringSubmatch(r.Command)[1]
 }

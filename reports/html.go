@@ -26,7 +26,6 @@ var templates = sync.OnceValue(func() *template.Template {
 		"js":      func(name string) (template.JS, error) { return asset[template.JS](name) },
 		"shorten": shorten,
 		"clean":   clean,
-		"command": CommandLine,
 		"instant": instant,
 		"figure":  figureValue,
 		"count":   count[int64],

@@ -158,10 +158,10 @@ func (r *Repeat) indexPage() *indexPage {
 	p := &indexPage{
 		Subject:     cmp.Or(r.Title, r.Name),
 		Conclusion:  "Of " + count(r.Runs, "run") + " of " + r.Name + ", " + list(statusCounts(r.Statuses)) + ".",
-		Explanation: passRule, Status: r.Status, Setup: r.setup(), Shares: statusShares(r.Statuses),
+		Explanation: passRule, Status: r.Status, Setup: r.setup(), Shares: statusShares(r.Statuses), Warnings: r.warnings(),
 	}
 	if warning := r.standIns(); warning != "" {
-		p.Warnings = []string{warning}
+		p.Warnings = append(p.Warnings, warning)
 	}
 	for _, property := range checker.Properties() {
 		counts := r.Verdicts[property]

@@ -35,15 +35,28 @@ type junitProblem struct {
 	Message string `xml:"message,attr"`
 }
 
-// SaveJUnit writes the suite as JUnit XML. An inconclusive scenario is an error, never a pass.
-func (s *Suite) SaveJUnit(path string) error {
-	suite := junitSuite{
-		Name: "lockpick", Tests: len(s.Scenarios), Time: fmt.Sprintf("%.3f", s.Seconds),
-		Failures: s.Counts[expect.Failed], Skipped: s.Counts[expect.Skipped],
-		Errors: s.Counts[expect.Errored] + s.Counts[expect.Inconclusive],
+func (s *junitSuite) add(c junitCase) {
+	s.Cases = append(s.Cases, c)
+	s.Tests++
+	switch {
+	case c.Failure != nil:
+		s.Failures++
+	case c.Error != nil:
+		s.Errors++
+	case c.Skipped != nil:
+		s.Skipped++
 	}
+}
+
+// SaveJUnit writes the suite as JUnit XML. Whatever leaves it undecided is an error, never a
+// pass: an inconclusive scenario, one that an interruption cut off, or a missing shard.
+func (s *Suite) SaveJUnit(path string) error {
+	suite := junitSuite{Name: "lockpick", Time: fmt.Sprintf("%.3f", s.Seconds)}
 	for _, e := range s.Scenarios {
-		suite.Cases = append(suite.Cases, e.junit())
+		suite.add(e.junit())
+	}
+	if len(s.Warnings) > 0 {
+		suite.add(junitCase{Name: "the suite is whole", Class: "lockpick", Time: "0.000", Error: &junitProblem{strings.Join(s.Warnings, " ")}})
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
@@ -66,14 +79,17 @@ func (e Entry) junit() junitCase {
 	if c.Output = strings.TrimSpace(e.Conclusion + "\n" + e.Path); e.standIn() {
 		c.Output += "\nThis ran on a stand-in, not on the real server."
 	}
+	if e.Command != "" {
+		c.Output = strings.TrimSpace(c.Output + "\n" + e.Command)
+	}
 	problem := &junitProblem{strings.Join(e.Reasons, "; ")}
-	switch e.Status {
-	case expect.Passed:
-	case expect.Failed:
+	switch {
+	case e.Status == expect.Passed:
+	case e.Status == expect.Failed:
 		c.Failure = problem
-	case expect.Skipped:
+	case e.Status == expect.Skipped && !e.NotRun:
 		c.Skipped = problem
-	case expect.Inconclusive, expect.Errored:
+	default:
 		c.Error = problem
 	}
 	return c

@@ -13,23 +13,29 @@ import (
 // often each verdict came.
 type Repeat struct {
 	*Run
-	Runs     int                                          `json:"runs"`
-	Statuses map[expect.Status]int                        `json:"statuses"`
-	Verdicts map[checker.Property]map[checker.Verdict]int `json:"verdicts"`
-	Index    string                                       `json:"index,omitempty"` // the page that lists the runs, once saved
+	expect.Outcome                                              // the worst run's, unless that would pass with runs not made
+	NotRun         int                                          `json:"runs_not_run,omitempty"`
+	Runs           int                                          `json:"runs"`
+	Statuses       map[expect.Status]int                        `json:"statuses"`
+	Verdicts       map[checker.Property]map[checker.Verdict]int `json:"verdicts"`
+	Index          string                                       `json:"index,omitempty"` // the page that lists the runs, once saved
 
 	entries []Entry
 }
 
-// Add counts one more run.
-func (r *Repeat) Add(run *Run, took time.Duration) {
+// Add counts one more run, after which some are left to make.
+func (r *Repeat) Add(run *Run, took time.Duration, left int) {
 	if r.Run == nil {
 		r.Run, r.Statuses, r.Verdicts = run, map[expect.Status]int{}, map[checker.Property]map[checker.Verdict]int{}
 	}
-	if run.Status.Worse(r.Status) {
+	if run.Status.Worse(r.Run.Status) {
 		r.Run = run
 	}
+	r.Outcome, r.NotRun = r.Run.Outcome, left
 	r.Runs++
+	if left > 0 && r.Status == expect.Passed {
+		r.Outcome = expect.Outcome{Status: expect.Inconclusive, Reasons: r.warnings()}
+	}
 	r.entries = append(r.entries, NewEntry(run, took))
 	r.Statuses[run.Status]++
 	for property, result := range run.Properties {
@@ -38,6 +44,14 @@ func (r *Repeat) Add(run *Run, took time.Duration) {
 		}
 		r.Verdicts[property][result.Verdict]++
 	}
+}
+
+// warnings says what the rates do not cover.
+func (r *Repeat) warnings() []string {
+	if r.NotRun == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Interrupted: %d of %d runs %s not run.", r.NotRun, r.Runs+r.NotRun, were(r.NotRun))}
 }
 
 // Save writes report.html and result.json into dir, and sets Index.
@@ -58,7 +72,10 @@ func (r *Repeat) Print(w io.Writer, color bool) {
 			}
 		}
 	}
-	t.row(fmt.Sprintf("%d of %d passed", r.Statuses[expect.Passed], r.Runs), plain, statusCell(r.Status))
+	for _, warning := range r.warnings() {
+		t.row(warning, yellow)
+	}
+	t.row(fmt.Sprintf("%d of %d passed", r.Statuses[expect.Passed], r.Runs+r.NotRun), plain, statusCell(r.Status))
 	t.verbatim("Report  ", r.Index)
 	t.writeTo(w)
 }

@@ -25,13 +25,20 @@ type Entry struct {
 	Properties map[checker.Property]checker.Result `json:"properties,omitempty"`
 	Conclusion string                              `json:"conclusion,omitempty"`
 	Path       string                              `json:"report,omitempty"`
+	Command    string                              `json:"command,omitempty"` // runs it again
+	NotRun     bool                                `json:"not_run,omitempty"` // an interruption came before its end
+}
+
+// NotRun is the entry of a scenario that an interruption kept from starting, or from ending.
+func NotRun(name string) Entry {
+	return Entry{Name: name, NotRun: true, Outcome: expect.Outcome{Status: expect.Skipped, Reasons: []string{"not run: interrupted"}}}
 }
 
 // NewEntry keeps what a suite needs of a run.
 func NewEntry(r *Run, took time.Duration) Entry {
 	return Entry{
 		Name: r.Name, Title: r.Title, Backend: r.Backend, Seed: r.Seed, Outcome: r.Outcome, Seconds: took.Seconds(),
-		Servers: r.Servers, Expect: r.Expect, Properties: r.Properties, Conclusion: r.Conclusion, Path: r.Path,
+		Servers: r.Servers, Expect: r.Expect, Properties: r.Properties, Conclusion: r.Conclusion, Path: r.Path, Command: r.Command,
 	}
 }
 
@@ -83,9 +90,16 @@ type Suite struct {
 	Seconds   float64               `json:"seconds"`
 	Scenarios []Entry               `json:"scenarios"`
 	Shard     string                `json:"shard,omitempty"`
-	Warnings  []string              `json:"warnings,omitempty"`
-	Merged    bool                  `json:"merged,omitempty"` // its runs are copies
-	Path      string                `json:"report,omitempty"` // of report.html, once saved
+	Shards    []Shard               `json:"shards,omitempty"`
+	Warnings  []string              `json:"warnings,omitempty"` // why the entries are not the whole suite
+	Merged    bool                  `json:"merged,omitempty"`   // its runs are copies
+	Path      string                `json:"report,omitempty"`   // of report.html, once saved
+}
+
+// Shard is one share of a suite or a hunt.
+type Shard struct {
+	Name string `json:"name"` // such as 2/4
+	Of   string `json:"of"`   // is equal for shares of the same work
 }
 
 // passRule goes with every total, since a pass is no praise of the lock.
@@ -103,6 +117,23 @@ func NewSuite(entries []Entry, took time.Duration) *Suite {
 	return s
 }
 
+// SetShards records which shards the entries come from.
+func (s *Suite) SetShards(shards []Shard) {
+	var names []string
+	for _, shard := range shards {
+		names = append(names, shard.Name)
+	}
+	s.Shards, s.Shard = shards, strings.Join(names, ", ")
+}
+
+// Incomplete records why the entries are not the whole suite, which then cannot pass.
+func (s *Suite) Incomplete(reasons ...string) {
+	s.Warnings = append(s.Warnings, reasons...)
+	if len(reasons) > 0 && expect.Inconclusive.Worse(s.Status) {
+		s.Status = expect.Inconclusive
+	}
+}
+
 // Save writes report.html, summary.md and result.json into dir, and sets Path.
 func (s *Suite) Save(dir string) error {
 	s.Path = indexPath(dir)
@@ -111,19 +142,26 @@ func (s *Suite) Save(dir string) error {
 
 // warnings says what the totals do not cover.
 func (s *Suite) warnings() []string {
-	standIns := 0
+	warnings := slices.Clone(s.Warnings)
+	standIns, notRun := 0, 0
 	var products []string
 	for _, e := range s.Scenarios {
+		if e.NotRun {
+			notRun++
+		}
 		if e.standIn() {
 			standIns++
 			products = append(products, e.standIns()...)
 		}
 	}
-	if standIns == 0 {
-		return s.Warnings
+	if notRun > 0 {
+		warnings = append(warnings, fmt.Sprintf("Interrupted: %d of %d %s not run.", notRun, len(s.Scenarios), were(notRun)))
 	}
-	names := list(slices.Compact(slices.Sorted(slices.Values(products))))
-	return append(slices.Clip(s.Warnings), count(standIns, "scenario")+" ran on a stand-in, "+names+", and not on the real server.")
+	if standIns > 0 {
+		names := list(slices.Compact(slices.Sorted(slices.Values(products))))
+		warnings = append(warnings, count(standIns, "scenario")+" ran on a stand-in, "+names+", and not on the real server.")
+	}
+	return warnings
 }
 
 // conclusion is the suite in one sentence.
@@ -131,6 +169,8 @@ func (s *Suite) conclusion() string {
 	switch all := len(s.Scenarios); {
 	case all == 0:
 		return "There was no scenario to run."
+	case len(s.Warnings) > 0:
+		return "This is not one whole suite. Of its " + count(all, "scenario") + ", " + list(statusCounts(s.Counts)) + "."
 	case all > 1 && s.Counts[expect.Passed] == all:
 		return "All " + count(all, "scenario") + " passed."
 	default:
@@ -141,15 +181,23 @@ func (s *Suite) conclusion() string {
 // Print writes whatever did not pass, and the totals.
 func (s *Suite) Print(w io.Writer, color bool) {
 	t := &terminal{color: color}
+	var notRun []string
 	for _, e := range s.Scenarios {
-		if e.Status != expect.Passed {
+		if e.NotRun {
+			notRun = append(notRun, e.Name)
+		} else if e.Status != expect.Passed {
 			t.out.WriteByte('\n')
 			t.row(e.Name, bold, statusCell(e.Status))
 			for _, reason := range e.Reasons {
 				t.row(reason, plain, cell{"  ", plain})
 			}
-			t.verbatim("  ", e.Path)
+			t.verbatim("  Report  ", e.Path)
+			t.verbatim("  Rerun   ", e.Command)
 		}
+	}
+	if len(notRun) > 0 {
+		t.out.WriteByte('\n')
+		t.row(strings.Join(notRun, ", "), plain, statusCell("not run"))
 	}
 	t.out.WriteByte('\n')
 	for _, warning := range s.warnings() {

@@ -40,6 +40,7 @@ func (s *Suite) markdown() string {
 	entries := worstFirst(s.Scenarios)
 	passed := len(entries) - s.Counts[expect.Passed]
 	out.entries(entries[:passed])
+	out.reruns(entries[:passed])
 	if passed < len(entries) {
 		out.line("<details><summary>%s passed</summary>\n", count(len(entries)-passed, "scenario"))
 		out.entries(entries[passed:])
@@ -64,6 +65,19 @@ func (s *summary) entries(entries []Entry) {
 		s.line("| %s | %s | %s | %s | %s |", string(e.Status), e.Name, backend, strings.Join(e.judged(checker.Refuted), ", "), what)
 	}
 	s.line("")
+}
+
+// reruns lists the entries' commands as indented code, which has no fence to break out of.
+func (s *summary) reruns(entries []Entry) {
+	var commands string
+	for _, e := range entries {
+		if e.Command != "" {
+			commands += "    " + clean(e.Command) + "\n"
+		}
+	}
+	if commands != "" {
+		s.WriteString("To run these again:\n\n" + commands + "\n")
+	}
 }
 
 func (h *Hunt) markdown() string {

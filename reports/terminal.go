@@ -107,7 +107,7 @@ func (r *Run) printStatus(t *terminal) {
 	t.row(r.Conclusion, bold)
 	t.row(r.explainStatus(), plain, cell{strings.ToUpper(r.badge()) + "  ", bold + ";" + statusStyles[r.Status]})
 	if r.Twin != "" {
-		t.verbatim("Remedy  ", CommandLine("run", r.Twin))
+		t.verbatim("Remedy  ", r.TwinCommand())
 	}
 	t.verbatim("Report  ", r.Path)
 }

@@ -18,6 +18,7 @@ import (
 const (
 	HistoryFile  = "history.jsonl"
 	ScenarioFile = "scenario.yaml"
+	ResolvedFile = "resolved-scenario.yaml" // takes the place of ScenarioFile where the user has one
 	ResultFile   = "result.json"
 	LogsFolder   = "logs"
 )
@@ -87,14 +88,50 @@ func claim(dir string) (*os.File, error) {
 	return file, err
 }
 
-// save writes the resolved scenario beside its history. If the user's own
-// scenario.yaml is in the way, it is left alone and ours gets another name.
-func (p *Plan) save(dir string) error {
+// save writes the resolved scenario beside its history.
+func (p *Plan) save(dir string) error { return p.Save(scenarioPath(dir)) }
+
+// scenarioPath leaves alone a scenario.yaml that is in the folder already.
+func scenarioPath(dir string) string {
 	path := filepath.Join(dir, ScenarioFile)
 	if _, err := os.Lstat(path); err == nil {
-		path = filepath.Join(dir, "resolved-"+ScenarioFile)
+		return filepath.Join(dir, ResolvedFile)
 	}
-	return p.Save(path)
+	return path
+}
+
+// savedScenario returns the scenario that a run saved in a folder, or "".
+func savedScenario(dir string) string {
+	for _, name := range []string{ResolvedFile, ScenarioFile} {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			return path
+		}
+	}
+	return ""
+}
+
+// CopyScenario copies a run's scenario, if it has one, to another run's folder,
+// where it still leads to its driver.
+func CopyScenario(from, to string) error {
+	path := savedScenario(from)
+	if path == "" {
+		return nil
+	}
+	text, err := textFor(path, to)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(scenarioPath(to), text, 0o644)
+}
+
+// MoveScenario is CopyScenario, but does not keep the original.
+func MoveScenario(from, to string) error {
+	path := savedScenario(from)
+	if err := CopyScenario(from, to); err != nil || path == "" {
+		return err
+	}
+	return os.Remove(path)
 }
 
 // ReadHistory hands read the history in a run's folder.

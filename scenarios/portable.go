@@ -59,6 +59,21 @@ func (s *Scenario) seenFrom(folder string) (*Scenario, error) {
 	return &saved, nil
 }
 
+// textFor returns a scenario file's text, as a copy in another folder must have it.
+func textFor(path, folder string) ([]byte, error) {
+	s, err := Load(path)
+	if err != nil || s.DriverDir == "" || s.absoluteDir {
+		return os.ReadFile(path)
+	}
+	if folder, err = realPath(folder); err != nil {
+		return nil, err
+	}
+	if s.DriverDir, err = filepath.Rel(folder, s.DriverDir); err != nil {
+		return nil, err
+	}
+	return s.YAML()
+}
+
 var changesFolder = regexp.MustCompile(`(^|[\s;&|(])cd\s[^;&|]*`)
 
 // fromPWD respells the paths in a shell command that lie in an absolute folder,

@@ -177,7 +177,7 @@ func (s *session) header() history.Header {
 	return history.Header{
 		Started: time.Now(), Seed: p.Seed, Params: params, Servers: s.servers(),
 		Scenario: history.Scenario{
-			Name: p.Name, Title: p.Title, Description: p.Description, Twin: p.Twin,
+			Name: p.Name, Title: p.Title, Description: p.Description, Twin: p.twinSource(),
 			Backend: p.Backend, Lock: cmp.Or(p.Lock, p.Driver), Workload: p.Workload, Store: p.Store,
 			Expect: p.Expect, Compare: p.Compare, Command: s.opt.Command,
 		},

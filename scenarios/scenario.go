@@ -3,6 +3,8 @@ package scenarios
 
 import (
 	"bytes"
+	"os"
+	"path/filepath"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
@@ -147,6 +149,21 @@ func (s *Scenario) YAML() ([]byte, error) {
 
 // Source returns the name or path by which Find finds the scenario.
 func (s *Scenario) Source() string { return s.source }
+
+// twinSource returns the name or path by which Find finds the twin: a file beside
+// the scenario's own, if there is one, comes before the catalogue.
+func (s *Scenario) twinSource() string {
+	if s.Twin == "" || !isYAML(s.source) {
+		return s.Twin
+	}
+	for _, extension := range []string{"", ".yaml", ".yml"} {
+		path := filepath.Join(filepath.Dir(s.source), s.Twin+extension)
+		if _, err := os.Stat(path); err == nil && isYAML(path) {
+			return path
+		}
+	}
+	return s.Twin
+}
 
 // IsFault reports whether the step injects, heals or waits for a fault.
 func (s Step) IsFault() bool {

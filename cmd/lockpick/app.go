@@ -25,11 +25,14 @@ import (
 
 // app is what the commands share.
 type app struct {
-	args    []string
+	args    []string // These run the command again, so they leave out --out.
 	out     string
 	json    bool
 	runtime string
 	images  []string
+
+	outputs []string // patterns for the files that the command writes
+	held    *os.File // the folder that it writes them into
 
 	parsed  bool // errors before this are bad usage
 	printed bool // stdout has its one JSON value
@@ -63,11 +66,31 @@ func (a *app) prepare(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	a.parsed, a.status = true, expect.Passed
+	a.outputs = outputs[cmd.Name()]
+	if _, err := ownFiles(a.out, a.outputs); err != nil {
+		return err
+	}
+	a.parsed, a.status, a.args = true, expect.Passed, withoutOut(cmd, a.args)
 	if a.runner.Runtime == cluster.Docker {
 		return a.connect(cmd, images)
 	}
 	return nil
+}
+
+// withoutOut drops --out from a command's arguments, since the folder is taken once it has run.
+func withoutOut(cmd *cobra.Command, args []string) (kept []string) {
+	for len(args) > 0 {
+		name, _, joined := strings.Cut(args[0], "=")
+		length := 1
+		if flag := cmd.Flag(strings.TrimPrefix(name, "--")); strings.HasPrefix(name, "--") && flag != nil && flag.NoOptDefVal == "" && !joined {
+			length = min(2, len(args))
+		}
+		if name != "--out" {
+			kept = append(kept, args[:length]...)
+		}
+		args = args[length:]
+	}
+	return kept
 }
 
 // supervise must come before anything starts a process.

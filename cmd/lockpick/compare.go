@@ -70,7 +70,7 @@ func (a *app) findLocks(names []string) (kinds []locks.Kind, err error) {
 }
 
 func (a *app) compare(ctx context.Context, opt compare.Options) (err error) {
-	if opt.Dir, err = scenarios.Folder(a.out, "compare"); err != nil {
+	if opt.Dir, err = a.folder("compare"); err != nil {
 		return err
 	}
 	if err := a.supervise(); err != nil {
@@ -89,23 +89,11 @@ func (a *app) compare(ctx context.Context, opt compare.Options) (err error) {
 	if err != nil {
 		return err
 	}
-	compared.Command = reports.CommandLine(withoutOut(a.args)...)
+	compared.Command = reports.CommandLine(a.args...)
 	result := reports.NewComparison(compared)
 	if err := result.Save(opt.Dir); err != nil {
 		return err
 	}
 	a.status = compared.Status
 	return a.show(result)
-}
-
-// withoutOut drops --out from a command that is to be run again, since its folder is taken by then.
-func withoutOut(args []string) (kept []string) {
-	for i := 0; i < len(args); i++ {
-		if args[i] == "--out" {
-			i++
-		} else if !strings.HasPrefix(args[i], "--out=") {
-			kept = append(kept, args[i])
-		}
-	}
-	return kept
 }

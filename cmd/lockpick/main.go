@@ -47,6 +47,9 @@ func execute(args []string) int {
 	if a.runner.Supervisor != nil {
 		err = errors.Join(err, a.runner.Supervisor.Close())
 	}
+	if a.held != nil {
+		err = errors.Join(err, a.held.Close())
+	}
 	if err == nil {
 		return exitCodes[a.status]
 	}

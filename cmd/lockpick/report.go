@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,8 +30,8 @@ func (a *app) reportCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&junit, "junit", "", "also write a JUnit XML file")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if name := filepath.Base(junit); name == scenarios.HistoryFile || name == scenarios.ResultFile {
-			return usage("--junit would overwrite a run's %s; name an .xml file", name)
+		if err := checkJUnit(junit, a.out); err != nil {
+			return err
 		}
 		var result printer
 		var suite *reports.Suite
@@ -56,10 +55,13 @@ func (a *app) rebuild(dirs []string) (printer, *reports.Suite, error) {
 	}
 	alone := len(dirs) == 1 && holdsHistory(dirs[0])
 	out := dirs[0]
-	if !alone || a.out != "" {
-		if out, err = scenarios.Folder(a.out, "report"); err != nil {
-			return nil, nil, err
-		}
+	if alone && a.out == "" {
+		err = checkInPlace(out)
+	} else {
+		out, err = scenarios.Folder(a.out, "report")
+	}
+	if err != nil {
+		return nil, nil, err
 	}
 	switch {
 	case alone:
@@ -68,7 +70,7 @@ func (a *app) rebuild(dirs []string) (printer, *reports.Suite, error) {
 			return nil, nil, err
 		}
 		return run, reports.NewSuite([]reports.Entry{reports.NewEntry(run, 0)}, 0), nil
-	case len(found.hunts) == 1 && len(found.runs) == 0:
+	case len(found.hunts) == 1 && len(found.runs)+len(found.shards) == 0:
 		hunt, err := rebuildHunt(found.hunts[0], out)
 		if err != nil {
 			return nil, nil, err
@@ -86,7 +88,11 @@ func (s *saved) merge(out string) (*reports.Suite, error) {
 	for _, run := range s.runs {
 		entries = append(entries, run.rebuild(out))
 	}
+	var huntShards []reports.Shard
 	for _, shards := range s.hunts {
+		for _, shard := range shards {
+			huntShards = append(huntShards, shardsOf(shard.Shard, huntIdentity(shard))...)
+		}
 		dir, err := newFolder(out, "hunt-"+shards[0].Lock)
 		if err != nil {
 			return nil, err
@@ -98,10 +104,10 @@ func (s *saved) merge(out string) (*reports.Suite, error) {
 		entries = append(entries, hunt.Entry())
 	}
 	suite := reports.NewSuite(entries, seconds(s.seconds))
-	suite.Merged, suite.Warnings = true, missingShards(s.shards)
-	if len(suite.Warnings) > 0 { // so that a later merge can complete it
-		suite.Shard = strings.Join(slices.DeleteFunc(s.shards, func(name string) bool { return name == "" }), ", ")
-	}
+	suite.Merged = true
+	suite.SetShards(s.shards) // so that a later merge can complete it
+	suite.Incomplete(slices.Concat(missingShards(s.shards), repeatedShards(s.shards), mixedShards(s.shards))...)
+	suite.Incomplete(slices.Concat(repeatedShards(huntShards), mixedShards(huntShards))...) // each hunt names what it lacks
 	return suite, suite.Save(out)
 }
 
@@ -116,7 +122,7 @@ func (r savedRun) rebuild(out string) reports.Entry {
 		run, err = rebuildRun(r.dir, dir)
 	}
 	if err != nil {
-		return reports.Entry{Name: r.entry.Name, Title: r.entry.Title, Backend: r.entry.Backend, Outcome: failure(err)}
+		return reports.Entry{Name: r.entry.Name, Title: r.entry.Title, Backend: r.entry.Backend, Command: r.entry.Command, Outcome: failure(err)}
 	}
 	entry := reports.NewEntry(run, seconds(r.entry.Seconds))
 	if entry.Name == "" {
@@ -166,18 +172,18 @@ func rebuildRun(from, to string) (*reports.Run, error) {
 	return run, err
 }
 
-// copyRun copies what a run recorded. Only the history has to be there.
+// copyRun copies what a run recorded. Only the history has to be there, and a log that is in the way is kept.
 func copyRun(from, to string) error {
 	if err := copyFile(from, to, scenarios.HistoryFile); err != nil {
 		return err
 	}
 	logs, _ := fs.Glob(os.DirFS(from), scenarios.LogsFolder+"/*.log") // the pattern is sound
-	for _, name := range append(logs, scenarios.ScenarioFile, "resolved-"+scenarios.ScenarioFile) {
-		if err := copyFile(from, to, name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, name := range logs {
+		if err := copyFile(from, to, name); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}
-	return nil
+	return scenarios.CopyScenario(from, to)
 }
 
 func copyFile(from, to, name string) error {
@@ -204,9 +210,11 @@ func copyFile(from, to, name string) error {
 // rebuildHunt takes the tallies as saved: a hunt keeps the histories of its findings alone.
 func rebuildHunt(shards []*survey.Survey, out string) (*reports.Hunt, error) {
 	hunt := &reports.Hunt{Survey: survey.Merge(shards), Merged: true}
-	for _, warning := range missingShards(strings.Split(hunt.Shard, ", ")) {
-		if !strings.HasSuffix(hunt.Conclusion, warning) {
-			hunt.Conclusion += " " + warning
+	for _, gap := range missingShards(shardsOf(hunt.Shard, "")) {
+		hunt.Conclusion += " " + gap
+		hunt.Reasons = append(hunt.Reasons, gap)
+		if hunt.Status == expect.Passed {
+			hunt.Status = expect.Inconclusive
 		}
 	}
 	for folder, findings := range findingsByFolder(hunt.Survey) {
@@ -215,12 +223,27 @@ func rebuildHunt(shards []*survey.Survey, out string) (*reports.Hunt, error) {
 			if err != nil {
 				return nil, err
 			}
-			run, err := rebuildRun(filepath.Dir(f.Scenario), dir)
-			if err != nil {
+			if err := copyFinding(f, dir, hunt.RunFlags); err != nil {
 				return nil, err
 			}
-			f.Scenario, f.Report = filepath.Join(dir, scenarios.ScenarioFile), run.Path
 		}
 	}
 	return hunt, hunt.Save(out)
+}
+
+// copyFinding gives the copy a command of its own, since the original may have been saved on another machine.
+func copyFinding(f *survey.Finding, dir string, runFlags []string) error {
+	if err := copyRun(filepath.Dir(f.Scenario), dir); err != nil {
+		return err
+	}
+	f.Scenario = filepath.Join(dir, scenarios.ScenarioFile)
+	command := reports.CommandLine(append([]string{"run", f.Scenario}, runFlags...)...)
+	if err := history.Relabel(filepath.Join(dir, scenarios.HistoryFile), func(h *history.Header) { h.Scenario.Command = command }); err != nil {
+		return usage("%s: %w", dir, err)
+	}
+	run, err := rebuildRun(dir, dir)
+	if err == nil {
+		f.Report = run.Path
+	}
+	return err
 }

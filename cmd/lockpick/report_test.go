@@ -155,12 +155,12 @@ func TestReportAddsUpOnlyTheShardsOfOneHunt(t *testing.T) {
 	save("b", "2/3", expect.Failed, checker.Refuted, &survey.Finding{Property: checker.Data, Scenario: "/elsewhere/findings/1-data/scenario.yaml"})
 	save("c", "3/3", expect.Passed, checker.Upheld)
 
-	command(t, dir, "report", "a", "c").exits(exitPassed).says("at all 10 single-fault placements", "only 2 of 3 shards")
+	command(t, dir, "report", "a", "c").exits(exitOpen).says("at all 10 single-fault placements", "only 2 of 3 shards. Missing: 2/3.")
 	hunt := decode[reports.Hunt](command(t, dir, "report", "a", "b", "c", "--out", "all", "--json").exits(exitFailed))
 	assert.Equal(t, "Found a bug.", hunt.Conclusion)
 	assert.Equal(t, checker.Refuted, hunt.Properties[checker.Data].Verdict)
 	assert.Equal(t, 15, hunt.Plays[0].Placements)
 	assert.Equal(t, 2, linksIn(t, dir, "all"))
 	assert.Len(t, decode[reports.Suite](command(t, dir, "report", "all", "a", "--json").exits(exitFailed)).Scenarios, 2)
-	assert.Len(t, decode[reports.Suite](command(t, dir, "report", "a", "again", "--json").exits(exitPassed)).Scenarios, 2)
+	assert.Len(t, decode[reports.Suite](command(t, dir, "report", "a", "again", "--json").exits(exitOpen).says("Shard 1/3 was given 2 times")).Scenarios, 2)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -93,18 +94,22 @@ func rerun(cmd *cobra.Command, scenario string) []string {
 }
 
 // begin gets ready to run a plan, and returns the folder to write into.
-func (a *app) begin(plan *scenarios.Plan) (dir string, err error) {
+func (a *app) begin(plan *scenarios.Plan, patterns ...string) (dir string, err error) {
 	if err := a.runner.Supported(plan); err != nil {
 		return "", err
 	}
-	if dir, err = scenarios.Folder(a.out, plan.Name); err != nil {
+	if dir, err = a.folder(plan.Name, patterns...); err != nil {
 		return "", err
 	}
 	return dir, a.supervise()
 }
 
 func (a *app) run(ctx context.Context, plan *scenarios.Plan, again []string, times int) error {
-	dir, err := a.begin(plan)
+	var folders []string
+	for i := 1; times > 1 && i <= times; i++ {
+		folders = append(folders, strconv.Itoa(i))
+	}
+	dir, err := a.begin(plan, under(runFiles, folders...)...)
 	if err != nil {
 		return err
 	}
@@ -120,28 +125,39 @@ func (a *app) run(ctx context.Context, plan *scenarios.Plan, again []string, tim
 	return a.show(run)
 }
 
+// repeat saves after every run, so that however it ends, its folder says what was and was not run.
 func (a *app) repeat(ctx context.Context, plan *scenarios.Plan, again []string, dir string, times int) error {
 	var tally reports.Repeat
 	for i := 1; i <= times; i++ {
 		began := time.Now()
 		run, err := a.runOnce(ctx, plan, again, scenarios.Options{Dir: filepath.Join(dir, strconv.Itoa(i))})
-		if err != nil {
+		if err != nil && ctx.Err() != nil && tally.Runs > 0 {
+			break
+		} else if err != nil {
+			return fmt.Errorf("run %d of %d: %w", i, times, err)
+		}
+		tally.Add(run, time.Since(began), times-i)
+		if err := tally.Save(dir); err != nil {
 			return err
 		}
 		progress("run %d of %d, seed %d: %s", i, times, plan.Seed, run.Status)
-		tally.Add(run, time.Since(began))
 		plan.Seed++
-	}
-	if err := tally.Save(dir); err != nil {
-		return err
 	}
 	a.status = tally.Status
 	return a.show(&tally)
 }
 
+// rerunLine spells the command that runs a plan again with the same seed.
+func rerunLine(again []string, plan *scenarios.Plan) string {
+	return reports.CommandLine(again...) + " --seed=" + strconv.FormatInt(plan.Seed, 10)
+}
+
 // runOnce runs a plan, and leaves its report in the run's folder.
 func (a *app) runOnce(ctx context.Context, plan *scenarios.Plan, again []string, opt scenarios.Options) (*reports.Run, error) {
-	opt.Command = reports.CommandLine(again...) + " --seed=" + strconv.FormatInt(plan.Seed, 10)
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	opt.Command = rerunLine(again, plan)
 	if err := a.runner.Run(ctx, plan, opt); err != nil {
 		return nil, err
 	}

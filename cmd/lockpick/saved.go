@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -24,7 +25,7 @@ import (
 type saved struct {
 	runs    []savedRun
 	hunts   [][]*survey.Survey // the shards of each, with their findings' paths as they are now
-	shards  []string           // of suites
+	shards  []reports.Shard    // of suites
 	seconds float64
 	seen    map[string]bool
 }
@@ -46,7 +47,7 @@ func findSaved(dirs []string) (*saved, error) {
 		if info, err := os.Stat(dir); err != nil {
 			return nil, usage("%w", err)
 		} else if !info.IsDir() {
-			return nil, usage("%s is a file: name a run's folder, or give a history to `lockpick check`", dir)
+			return nil, usage("%s is a file: name a run's folder, or check a history with `%s`", dir, reports.CommandLine("check", dir))
 		}
 		if found, err := s.search(dir, true); err != nil {
 			return nil, usage("%w", err)
@@ -79,6 +80,9 @@ func (s *saved) search(dir string, named bool) (found bool, err error) {
 	var kind struct {
 		Counts, Plays json.RawMessage
 		Merged        bool
+		Name          string
+		Runs          int
+		RunsNotRun    int `json:"runs_not_run"`
 	}
 	if err := readResult(dir, &kind); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
@@ -91,6 +95,9 @@ func (s *saved) search(dir string, named bool) (found bool, err error) {
 		return true, s.addSuite(dir)
 	case kind.Plays != nil:
 		return true, s.addHunt(dir)
+	case kind.RunsNotRun > 0 && s.first(dir):
+		s.runs = append(s.runs, savedRun{entry: reports.NotRun(fmt.Sprintf("%s from run %d to run %d", kind.Name, kind.Runs+1, kind.Runs+kind.RunsNotRun))})
+		s.first(filepath.Join(dir, strconv.Itoa(kind.Runs+1))) // the run that was cut off is no evidence
 	}
 	inside, err := os.ReadDir(dir)
 	for _, item := range inside {
@@ -178,7 +185,10 @@ func (s *saved) addSuite(dir string) error {
 		return damaged(dir, "its list of scenarios does not match its counts")
 	}
 	s.seconds += suite.Seconds
-	s.shards = append(s.shards, strings.Split(suite.Shard, ", ")...)
+	if suite.Shards == nil { // an older result does not say what it is a shard of
+		suite.Shards = shardsOf(suite.Shard, "")
+	}
+	s.shards = append(s.shards, suite.Shards...)
 	for _, e := range suite.Scenarios {
 		if e.Path == "" {
 			if e.Status != expect.Skipped && e.Status != expect.Errored {
@@ -216,8 +226,12 @@ func (s *saved) addHunt(dir string) error {
 			f.Scenario = filepath.Join(dir, folder, folderOf(f.Scenario), scenarios.ScenarioFile)
 		}
 	}
+	forgetMissingShards(hunt)
+	apart := func(other *survey.Survey) bool {
+		return !hunt.Complements(other) || huntIdentity(hunt) != huntIdentity(other)
+	}
 	for i, shards := range s.hunts {
-		if !slices.ContainsFunc(shards, func(other *survey.Survey) bool { return !hunt.Complements(other) }) {
+		if !slices.ContainsFunc(shards, apart) {
 			s.hunts[i] = append(shards, hunt)
 			return nil
 		}
@@ -232,26 +246,4 @@ func findingsByFolder(hunt *survey.Survey) map[string][]*survey.Finding {
 		lists[kind.Folder()] = *hunt.List(kind)
 	}
 	return lists
-}
-
-// missingShards warns of each split whose shards are not all here.
-func missingShards(names []string) []string {
-	var warnings []string
-	have := map[int]map[int]bool{}
-	for _, name := range names {
-		var shard scenarios.Shard
-		if shard.Set(name) == nil {
-			if have[shard.N] == nil {
-				have[shard.N] = map[int]bool{}
-			}
-			have[shard.N][shard.I] = true
-		}
-	}
-	for n, shards := range have {
-		if len(shards) < n {
-			warnings = append(warnings, fmt.Sprintf("This covers only %d of %d shards.", len(shards), n))
-		}
-	}
-	slices.Sort(warnings)
-	return warnings
 }

@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -48,43 +48,80 @@ func (a *app) suiteCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.suite(cmd, scenarios.Share(f.shard, plans), f)
+		return a.suite(cmd, plans, f)
 	}
 	return cmd
 }
 
-func (a *app) suite(cmd *cobra.Command, plans []*scenarios.Plan, f suiteFlags) error {
-	dir, err := scenarios.Folder(a.out, "suite")
+func (a *app) suite(cmd *cobra.Command, all []*scenarios.Plan, f suiteFlags) error {
+	plans := scenarios.Share(f.shard, all)
+	folders := folderNames(plans)
+	if err := checkJUnit(f.junit, a.out); err != nil {
+		return err
+	}
+	whole, err := scenarios.Fingerprint(all)
 	if err != nil {
+		return err
+	}
+	record := &suiteRecord{began: time.Now(), shards: shardsOf(f.shard.String(), whole)}
+	for _, plan := range plans {
+		entry := reports.NotRun(plan.Name)
+		entry.Title, entry.Backend, entry.Command = plan.Title, plan.Backend, rerunLine(rerun(cmd, plan.Source()), plan)
+		record.entries = append(record.entries, entry)
+	}
+	if record.dir, err = a.folder("suite", under(runFiles, folders...)...); err != nil {
 		return err
 	}
 	if err := a.supervise(); err != nil {
 		return err
 	}
-	ctx, began := cmd.Context(), time.Now()
-	entries := make([]reports.Entry, len(plans))
 	var group errgroup.Group
-	var finished atomic.Int64
 	group.SetLimit(f.jobs)
-	folders := folderNames(plans)
 	for _, i := range spread(plans) {
 		group.Go(func() error {
-			if ctx.Err() == nil {
-				entries[i] = a.entry(ctx, plans[i], rerun(cmd, plans[i].Source()), filepath.Join(dir, folders[i]))
-				progress("[%*d/%d] %s", len(fmt.Sprint(len(plans))), finished.Add(1), len(plans), entries[i])
+			entry := a.entry(cmd.Context(), plans[i], rerun(cmd, plans[i].Source()), filepath.Join(record.dir, folders[i]))
+			if entry.Path == "" && cmd.Context().Err() != nil {
+				return nil
 			}
-			return context.Cause(ctx)
+			return record.finish(i, entry)
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	suite := reports.NewSuite(entries, time.Since(began))
-	suite.Shard = f.shard.String()
-	if err := suite.Save(dir); err != nil {
+	suite, err := record.save()
+	if err != nil {
 		return err
 	}
 	return a.finish(suite, suite, f.junit)
+}
+
+// suiteRecord is a suite under way. It is saved after every scenario, so that
+// even after SIGKILL its folder says what was and was not run.
+type suiteRecord struct {
+	dir    string
+	began  time.Time
+	shards []reports.Shard
+
+	mu       sync.Mutex
+	entries  []reports.Entry
+	finished int
+}
+
+func (r *suiteRecord) finish(i int, entry reports.Entry) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.entries[i] = entry
+	r.finished++
+	_, err := r.save()
+	progress("[%*d/%d] %s", len(fmt.Sprint(len(r.entries))), r.finished, len(r.entries), entry)
+	return err
+}
+
+func (r *suiteRecord) save() (*reports.Suite, error) {
+	suite := reports.NewSuite(r.entries, time.Since(r.began))
+	suite.SetShards(r.shards)
+	return suite, suite.Save(r.dir)
 }
 
 // finish shows a result, and exits as the suite that it amounts to.
@@ -102,7 +139,10 @@ func (a *app) entry(ctx context.Context, plan *scenarios.Plan, again []string, d
 	began := time.Now()
 	run, err := a.runOnce(ctx, plan, again, scenarios.Options{Dir: dir})
 	if err != nil {
-		return reports.Entry{Name: plan.Name, Title: plan.Title, Backend: plan.Backend, Outcome: failure(err), Seconds: time.Since(began).Seconds()}
+		return reports.Entry{
+			Name: plan.Name, Title: plan.Title, Backend: plan.Backend, Command: rerunLine(again, plan),
+			Outcome: failure(err), Seconds: time.Since(began).Seconds(),
+		}
 	}
 	return reports.NewEntry(run, time.Since(began))
 }

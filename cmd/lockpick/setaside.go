@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// asideFolder takes what an interrupted command left. It is hidden, so that `report` does not count it.
+const asideFolder = ".interrupted"
+
+// isUnfinished reports whether a folder lacks the result of a command that ran to its end.
+func isUnfinished(out string) bool {
+	var result struct {
+		Interrupted, Merged bool
+		RunsNotRun          int `json:"runs_not_run"`
+		Scenarios           []reports.Entry
+	}
+	if err := readResult(out, &result); err != nil {
+		// A history with no logs beside it was put there by the user.
+		return errors.Is(err, fs.ErrNotExist) && (!holdsHistory(out) || isPresent(filepath.Join(out, scenarios.LogsFolder)))
+	}
+	cutOff := slices.ContainsFunc(result.Scenarios, func(e reports.Entry) bool { return e.NotRun })
+	return !result.Merged && (result.Interrupted || result.RunsNotRun > 0 || cutOff)
+}
+
+// lockFolder tells a command that is still at work from one that was interrupted. The lock ends with its file.
+func lockFolder(out string) (*os.File, error) {
+	folder, err := os.Open(out)
+	if err != nil {
+		return nil, err
+	}
+	// Some network file systems have no such locks, which is no reason to refuse them.
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, errors.Join(usage("%s already holds a run, which is still going; choose another --out", out), folder.Close())
+	}
+	return folder, nil
+}
+
+// setAside moves files, named from out, to a new folder within it, so that a second try loses nothing of the first.
+func setAside(out string, names []string) error {
+	aside, err := newFolder(filepath.Join(out, asideFolder), "try")
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		from, to := filepath.Join(out, name), filepath.Join(aside, name)
+		if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+			return err
+		}
+		if filepath.Base(name) == scenarios.HistoryFile {
+			if err := scenarios.MoveScenario(filepath.Dir(from), filepath.Dir(to)); err != nil {
+				return err
+			}
+		}
+		if !isScenario(name) {
+			if err := os.Rename(from, to); err != nil {
+				return err
+			}
+		}
+	}
+	progress("Moved what an interrupted command left in %s to %s", out, aside)
+	return nil
+}
+
+func isScenario(name string) bool {
+	return filepath.Base(name) == scenarios.ScenarioFile || filepath.Base(name) == scenarios.ResolvedFile
+}
