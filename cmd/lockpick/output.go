@@ -119,6 +119,9 @@ func checkFolders(out, folder string) error {
 
 // checkInPlace refuses to rebuild a run's report over a file of the user's.
 func checkInPlace(dir string) error {
+	if _, err := statSaved(filepath.Join(dir, scenarios.HistoryFile)); err != nil {
+		return err
+	}
 	for _, name := range reportFiles {
 		if path := filepath.Join(dir, name); name != scenarios.HistoryFile && isForeign(path) {
 			return usage("this would overwrite %s, which Lockpick did not write; move it, or give an --out", path)
