@@ -10,6 +10,9 @@ store: plain
 params: {ttl: 1500ms, stock: 1, work: 50ms}
 clients: [a, b]
 steps:
+  - acquire: a # before any fault, the lock is seen to keep b out
+  - run: {client: b, wait: 0s}
+  - release: a
   - partition: {target: a, from: [n4, n5]}
   - partition: {target: b, from: [n1, n2]}
   - run: {client: a, until: read}

@@ -17,5 +17,6 @@ steps:
   - run: {client: b, until: read}
   - heal: a
   - run: a
+  - run: {client: a, wait: ttl/10} # a asks again, and b keeps it out
   - run: {client: b, until: written}
 expect: {exclusion: upheld, isolation: upheld, data: upheld, linearizable: upheld}

@@ -13,6 +13,8 @@ steps:
   - partition: {target: n1, from: [n2, n3]}
   - run: {client: a, until: read, wait: 0s}
   - failover: leader
-  - run: {client: b, wait: ttl/8}
+  - run: {client: b, until: read, wait: ttl/8}
+  - run: {client: a, wait: ttl/30} # b keeps a out
+  - run: b
   - run: a
 expect: {exclusion: upheld, token-order: upheld, isolation: upheld, data: upheld, linearizable: upheld}

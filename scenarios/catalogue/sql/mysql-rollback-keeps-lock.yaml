@@ -8,6 +8,8 @@ lock: mysql-named-rollback
 params: {ttl: 30s, bound: 2s}
 clients: [a, b]
 steps:
+  - run: {client: a, until: read}
+  - run: {client: b, wait: 0s} # rightly refused
   - run: a
   - run: b
 expect: {recovery: refuted, truthful: refuted, exclusion: upheld, data: upheld}

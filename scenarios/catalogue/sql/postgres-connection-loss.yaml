@@ -10,6 +10,8 @@ storage: postgres
 params: {stock: 1}
 clients: [a, b]
 steps:
+  - run: {client: a, until: read}
+  - run: {client: b, wait: 0s} # refused, while a has its connection
   - run: {client: a, until: checked}
   - pause: a
   - reset: {target: a, from: n1}
