@@ -72,16 +72,19 @@ func TestAStoryGoesByTheMeasuredLease(t *testing.T) {
 		lease                  time.Duration
 	}
 	for name, c := range map[string]lock{
-		"as asked":         {"redis", served("redis"), "730ms", 730 * time.Millisecond},
-		"a minimum":        {"redis", withLease("redis", 3*time.Second), "300ms", 3 * time.Second},
-		"rounded down":     {"redis", withLease("redis", time.Second), "1900ms", time.Second},
-		"fixed and short":  {"redis", withLease("redis", time.Second), "30s", time.Second},
-		"sql, as asked":    {"postgres", served("sql-table"), "730ms", 730 * time.Millisecond},
-		"sql, rounded":     {"postgres", withLease("sql-table", time.Second), "1400ms", time.Second},
-		"sql, slow":        {"postgres", slowly(served("sql-table")), "900ms", 900 * time.Millisecond},
-		"sql, slow, short": {"postgres", slowly(withLease("sql-table", time.Second)), "1400ms", time.Second},
-		"etcd, as asked":   {"etcd", served("etcd"), "2s", 2 * time.Second},
-		"etcd, a minimum":  {"etcd", withLease("etcd", 3*time.Second), "2s", 3 * time.Second},
+		"as asked":            {"redis", served("redis"), "730ms", 730 * time.Millisecond},
+		"a minimum":           {"redis", withLease("redis", 3*time.Second), "300ms", 3 * time.Second},
+		"rounded down":        {"redis", withLease("redis", time.Second), "1900ms", time.Second},
+		"fixed and short":     {"redis", withLease("redis", time.Second), "30s", time.Second},
+		"sql, as asked":       {"postgres", served("sql-table"), "730ms", 730 * time.Millisecond},
+		"sql, rounded":        {"postgres", withLease("sql-table", time.Second), "1400ms", time.Second},
+		"sql, slow":           {"postgres", slowly(served("sql-table")), "900ms", 900 * time.Millisecond},
+		"sql, slow, short":    {"postgres", slowly(withLease("sql-table", time.Second)), "1400ms", time.Second},
+		"mysql, rounded":      {"mysql", withLease("sql-table", time.Second), "1400ms", time.Second},
+		"sentinel, rounded":   {"redis-sentinel", withLease("redis-sentinel", time.Second), "1900ms", time.Second},
+		"zookeeper, as asked": {"zookeeper", served("zookeeper"), "2s", 2 * time.Second},
+		"etcd, as asked":      {"etcd", served("etcd"), "2s", 2 * time.Second},
+		"etcd, a minimum":     {"etcd", withLease("etcd", 3*time.Second), "2s", 3 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
