@@ -27,10 +27,14 @@ func (t target) hunt() (string, error) {
 }
 
 func (t target) judge(found *survey.Survey, reproduce func(string, checker.Property) (int, error)) (string, error) {
-	findings := slices.DeleteFunc(slices.Clone(found.Findings), func(f *survey.Finding) bool {
+	findings := slices.DeleteFunc(slices.Concat(found.Findings, found.Weaknesses), func(f *survey.Finding) bool {
 		return f.Property != t.property && !slices.Contains(f.Also, t.property)
 	})
 	switch upheld := found.Properties[t.property].Verdict == checker.Upheld; {
+	case found.Interrupted:
+		return "", errors.New("the hunt was interrupted")
+	case t.property == checker.Resilience && len(found.Findings) > 0:
+		return "", fmt.Errorf("a bug was reported in a lock that is at most weak: %s", found.Findings[0].Scenario)
 	case t.fixed && len(findings) > 0:
 		return "", fmt.Errorf("reported in a lock that is free of it: %s", findings[0].Scenario)
 	case t.fixed && !upheld:

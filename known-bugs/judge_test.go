@@ -33,3 +33,24 @@ func TestOnlyTheKnownAnswerPasses(t *testing.T) {
 		}
 	}
 }
+
+func TestAWeaknessIsNoBug(t *testing.T) {
+	weak := []*survey.Finding{{Property: checker.Resilience}}
+	stuck := []*survey.Finding{{Property: checker.Recovery}}
+	for name, c := range map[string]struct {
+		property checker.Property
+		found    survey.Survey
+		pass     bool
+	}{
+		"found":                {checker.Resilience, survey.Survey{Weaknesses: weak}, true},
+		"also taken for a bug": {checker.Resilience, survey.Survey{Weaknesses: weak, Findings: stuck}, false},
+		"in place of a bug":    {checker.Recovery, survey.Survey{Weaknesses: weak}, false},
+		"a limit for a bug":    {checker.Data, survey.Survey{Limits: []*survey.Finding{{Property: checker.Data}}}, false},
+		"interrupted":          {checker.Resilience, survey.Survey{Weaknesses: weak, Interrupted: true}, false},
+	} {
+		result, err := target{property: c.property}.judge(&c.found, func(string, checker.Property) (int, error) { return reruns, nil })
+		if (err == nil) != c.pass {
+			t.Errorf("%s: got %q, %v; want pass = %v", name, result, err, c.pass)
+		}
+	}
+}

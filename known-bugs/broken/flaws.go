@@ -1,5 +1,7 @@
 package main
 
+import "strings"
+
 // Each flaw is one slip in the sound lock of lock.go. Copy nothing from here.
 
 type flaw string
@@ -25,9 +27,33 @@ const (
 	// Release returns on an error before it stops the watchdog. If the request
 	// never arrived, the key is renewed for ever. Breaks recovery.
 	watchdogLeak flaw = "watchdog-leak"
+
+	// An acquire waits five seconds for its reply, and takes a timeout for a yes,
+	// since the key "must have been set by then". Breaks exclusion.
+	timeoutGrants flaw = "timeout-grants"
+
+	// The watchdog ends at its first error, so one lost message costs the lease.
+	// This flaw and the next three break only resilience.
+	watchdogQuits flaw = "watchdog-quits"
+
+	// The watchdog tries three times without a pause, and then ends. That gets
+	// over a lost message, but not over the shortest outage.
+	watchdogHurries flaw = "watchdog-hurries"
+
+	// Each renewal moves the lease's end by one period, but the next period begins
+	// only at the reply. Under a steady latency the lease falls behind.
+	watchdogDrifts flaw = "watchdog-drifts"
+
+	// The connection is made once. After it breaks, every call of that process fails.
+	dialsOnce flaw = "dials-once"
 )
 
-var flaws = []flaw{blindCleanup, waiterRenews, extendRetakes, errorRenews, watchdogLeak}
+var flaws = []flaw{
+	blindCleanup, waiterRenews, extendRetakes, errorRenews, watchdogLeak,
+	timeoutGrants, watchdogQuits, watchdogHurries, watchdogDrifts, dialsOnce,
+}
 
 // needsWatchdog tells whether the flaw is in background renewal.
-func (f flaw) needsWatchdog() bool { return f == errorRenews || f == watchdogLeak }
+func (f flaw) needsWatchdog() bool {
+	return f == errorRenews || strings.HasPrefix(string(f), "watchdog-")
+}

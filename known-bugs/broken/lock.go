@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -57,9 +58,19 @@ func (l lease) call(script string) func(context.Context) (bool, error) {
 	return func(ctx context.Context) (bool, error) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		ctx, cancel := context.WithTimeout(ctx, l.ttl/3)
+		if l.flaw == dialsOnce && l.redis.conn == nil {
+			return false, errors.New("the connection is closed")
+		}
+		timeout, trusting := l.ttl/3, l.flaw == timeoutGrants && script == take
+		if trusting {
+			timeout = 5 * time.Second
+		}
+		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		n, err := l.redis.eval(ctx, script, []string{l.key}, l.secret, l.ttl.Milliseconds())
+		if trusting && errors.Is(err, os.ErrDeadlineExceeded) {
+			return true, nil
+		}
 		return n == 1, err
 	}
 }
@@ -154,13 +165,20 @@ func (l lease) renew(ctx context.Context, renewed *atomic.Pointer[time.Time]) {
 			return
 		case <-time.After(l.ttl / 4):
 		}
-		sent := time.Now()
-		ours, err := l.call(extend)(ctx)
-		if err == nil && !ours {
+		from, script := time.Now(), extend
+		if l.flaw == watchdogDrifts {
+			from = renewed.Load().Add(l.ttl / 4)
+			script = ifOurs + fmt.Sprintf("return redis.call('pexpire', KEYS[1], ARGV[2] - %d)", time.Since(from).Milliseconds())
+		}
+		ours, err := l.call(script)(ctx)
+		for tries := 1; err != nil && l.flaw == watchdogHurries && tries < 3; tries++ {
+			ours, err = l.call(script)(ctx)
+		}
+		if !ours && (err == nil || l.flaw == watchdogQuits || l.flaw == watchdogHurries) {
 			return
 		}
 		if ours || l.flaw == errorRenews {
-			renewed.Store(&sent)
+			renewed.Store(&from)
 		}
 	}
 }

@@ -228,6 +228,10 @@ func (h *hunter) judge(ctx context.Context, t *trial, tally *survey.Tally) (bug 
 	return bug
 }
 
+// errNoMessages is the end of a hunt that has nowhere to place a fault, although the driver may have greeted the servers.
+var errNoMessages = errors.New("the driver sent no message to the servers that Lockpick started in any play, so nothing was tested; " +
+	"take the lock through the addresses in the `endpoints` of `init`, and through no others")
+
 // learn runs each play that suits the lock with no fault, and returns those that
 // it survives, with their messages.
 func (h *hunter) learn(ctx, timed context.Context) ([]*play, error) {
@@ -250,7 +254,9 @@ func (h *hunter) learn(ctx, timed context.Context) ([]*play, error) {
 	for _, p := range plays {
 		group.Go(func() error { return h.learnPlay(ctx, timed, p) })
 	}
-	err = group.Wait()
+	if err = group.Wait(); err == nil && h.base.Driver != "" && !slices.ContainsFunc(plays, (*play).informative) {
+		err = errNoMessages
+	}
 	return slices.DeleteFunc(plays, func(p *play) bool { return p.tally.Broken }), err
 }
 

@@ -124,3 +124,14 @@ func TestShrinkingKeepsTheWarmUpWhileAMessageIsCounted(t *testing.T) {
 		}
 	}
 }
+
+func TestALockWithNoTryIsAlwaysGivenAWait(t *testing.T) {
+	h, all := learnt(t)
+	for _, caps := range [][]locks.Cap{nil, {locks.CapTry}} {
+		h.lab.declared.Store(&caps)
+		steps := h.scenario(all[0].play, all[0]).Steps
+		if tries := slices.ContainsFunc(steps, func(s scenarios.Step) bool { return s.Wait == noWait }); tries != (caps != nil) {
+			t.Errorf("a lock with the caps %v is given %v", caps, steps)
+		}
+	}
+}

@@ -63,6 +63,9 @@ func (p *play) suits(caps []locks.Cap) bool {
 	return !slices.ContainsFunc(p.Tags, func(tag string) bool { return !slices.Contains(caps, locks.Cap(tag)) })
 }
 
+// informative reports whether the play, once learnt, has shown a bug or a message to strike.
+func (p *play) informative() bool { return p.tally.Broken || len(p.traffic) > 0 }
+
 // busy returns the clients that hold the lock, or are asking for it, before a step.
 func (p *play) busy(step int) []string {
 	open := p.depths(step)
