@@ -65,8 +65,8 @@ func readExcuse(reader *history.Reader) (best excuse, err error) {
 	log := &writeLog{inits: map[string]history.Value{}, guards: map[string]time.Duration{}, open: map[string]*guardedWrite{}}
 	err = reader.Each(log.observe)
 	for _, w := range log.writes {
-		if !w.rejected && log.overtaken(w) {
-			best = max(best, log.excuse(w))
+		if at, ok := log.overtaken(w); ok && !w.rejected {
+			best = max(best, log.excuse(w, at))
 		}
 	}
 	return best, err
@@ -113,36 +113,42 @@ func (l *writeLog) endFaults(at time.Duration, which func(*faultPeriod) bool) {
 
 func (f *faultPeriod) onNodes() bool { return len(f.Nodes) > 0 && !f.Private }
 
-// overtaken reports whether a rival was granted the lock between a write's guard and its landing.
-func (l *writeLog) overtaken(w *guardedWrite) bool {
-	return slices.ContainsFunc(l.grants, func(g grantTime) bool {
-		return g.key == w.key && g.client != w.client && w.meets(period{g.at, g.at})
-	})
+// overtaken returns when a rival was last granted the lock between a write's guard and its landing.
+func (l *writeLog) overtaken(w *guardedWrite) (at time.Duration, ok bool) {
+	for _, g := range slices.Backward(l.grants) {
+		if g.key == w.key && g.client != w.client && w.meets(period{g.at, g.at}) {
+			return g.at, true
+		}
+	}
+	return 0, false
 }
 
-func (l *writeLog) excuse(w *guardedWrite) excuse {
+func (l *writeLog) excuse(w *guardedWrite, overtaken time.Duration) excuse {
 	writer := l.inits[w.client]
+	leased := !slices.Contains(writer.Caps, string(locks.CapRenews)) && !slices.Contains(writer.Caps, string(locks.CapConnection))
 	var struck bool
 	var delayed, stalled time.Duration
 	for _, f := range l.faults {
 		onWriter := slices.ContainsFunc(f.Clients, func(c string) bool { return c == w.client || l.inits[c].Host == writer.Host })
-		if !f.meets(w.period) || !onWriter && !f.onNodes() {
+		// A fault that begins after the rival's grant finds the write late already.
+		if !f.meets(period{w.from, overtaken}) || !onWriter && !f.onNodes() {
 			continue
 		}
 		// The store is in memory, so once the write is sent only a pause of its client can hold it up.
-		if struck = true; onWriter && f.Class == string(nemesis.Pause) {
-			delayed += f.overlap(w.period)
-		} else {
-			delayed += f.overlap(period{w.from, w.sent})
+		exposed := period{w.from, w.sent}
+		if onWriter && f.Class == string(nemesis.Pause) {
+			exposed = w.period
 		}
+		delayed += f.overlap(exposed)
+		// A fault may instead end the hold early, but a fixed lease does not depend on its holder's links.
+		struck = struck || f.meets(exposed) || f.onNodes() || !leased
 	}
 	for _, s := range l.stalls {
 		stalled += s.overlap(w.period)
 	}
-	// A write that takes a whole lease by itself is late with or without a fault.
-	leased := !slices.Contains(writer.Caps, string(locks.CapRenews)) && !slices.Contains(writer.Caps, string(locks.CapConnection))
 	switch {
 	case leased && w.to-w.from-delayed-stalled >= writer.TTL:
+		// A write that takes a whole lease by itself is late with or without a fault.
 		return noExcuse
 	case struck:
 		return lateByAFault

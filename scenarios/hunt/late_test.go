@@ -23,7 +23,7 @@ var storyEvents = map[string][]history.Event{
 	"send":    {{Process: "a", Type: history.Invoke, F: history.Write, Grant: "g1"}},
 	"land":    {{Process: "a", Type: history.OK, F: history.Write, Grant: "g1"}},
 	"reject":  {{Process: "a", Type: history.Fail, F: history.Write, Grant: "g1"}},
-	"rival":   {{Process: "b", Type: history.OK, F: history.Acquire, Grant: "g2"}},
+	"rival":   {{Process: "b", Type: history.Invoke, F: history.Acquire, Grant: "g2"}, {Process: "b", Type: history.OK, F: history.Acquire, Grant: "g2"}},
 	"pause-a": {faultOn("pause", history.Value{Clients: []string{"a"}})},
 	"pause-b": {faultOn("pause", history.Value{Clients: []string{"b"}})},
 	"cut-a":   {faultOn("network", history.Value{Clients: []string{"a"}, Nodes: []string{"n1"}, Private: true})},
@@ -85,6 +85,8 @@ func TestOnlyAFaultBetweenGuardAndWriteExcusesLostData(t *testing.T) {
 		"a fault after the write":         {"", "acquire 900 guard send 200 rival land pause-a 1200 heal", noExcuse},
 		"late with or without the pause":  {"", "acquire guard send pause-a 100 heal 1200 rival land", noExcuse},
 		"no link leads to the store":      {"", "acquire guard send cut-a 1200 rival land heal", noExcuse},
+		"a cut cannot shorten a lease":    {"", "acquire 900 guard send cut-a 200 rival land heal", noExcuse},
+		"paused when already late":        {"", "acquire 900 guard send 200 rival pause-a 100 heal land", noExcuse},
 		"nobody came while it was paused": {"", "acquire guard pause-a send 1200 heal land rival", noExcuse},
 		"the late write was rejected":     {"", "acquire guard pause-a send 1200 rival heal reject", noExcuse},
 	} {
