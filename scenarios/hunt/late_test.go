@@ -48,6 +48,7 @@ func historyOf(t *testing.T, caps []string, story string) *history.Reader {
 		e.Time, e.Key = now, "k"
 		require.NoError(t, json.NewEncoder(&text).Encode(e))
 	}
+	record(history.Event{Process: history.Runner, Type: history.Info, F: history.Start})
 	for _, client := range []string{"a", "b"} {
 		record(history.Event{Process: client, Type: history.Info, F: history.Init, Value: history.Value{Caps: caps, TTL: time.Second, Host: client}})
 	}
