@@ -34,15 +34,15 @@ const (
 )
 
 // alike returns the leads that may have to do with these properties.
-func (l *logbook) alike(refuted []checker.Property, kind survey.Kind) []*lead {
+func (l *logbook) alike(refuted []checker.Property, why cause, kind survey.Kind) []*lead {
 	return slices.DeleteFunc(slices.Clone(l.leads), func(known *lead) bool {
-		return known.kind != kind || !slices.Contains(known.Also, refuted[0]) && !slices.Contains(refuted, known.Property)
+		return known.kind != kind || !known.entails(refuted[0], why) && !slices.Contains(refuted, known.Property)
 	})
 }
 
 // follow adds a trial to the lead that explains it, or returns a new one.
 func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, kind survey.Kind) *lead {
-	alike := l.alike(refuted, kind)
+	alike := l.alike(refuted, why, kind)
 	sure, open := 0, 0
 	for _, known := range alike {
 		if known.reliable() {
@@ -71,7 +71,7 @@ func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, kind s
 func (l *logbook) bestHope(one *lead) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return one == slices.MinFunc(l.alike([]checker.Property{one.Property}, one.kind), surestFirst)
+	return one == slices.MinFunc(l.alike([]checker.Property{one.Property}, one.why, one.kind), surestFirst)
 }
 
 // speaksForItself reports whether no reliable lead would stand for this one in the findings.
@@ -103,7 +103,13 @@ func merged(leads []*lead) (kept []*lead) {
 }
 
 func (l *lead) concerns(other *lead) bool {
-	return l.kind == other.kind && (l.Property == other.Property || slices.Contains(l.Also, other.Property))
+	return l.kind == other.kind && (l.Property == other.Property || l.entails(other.Property, other.why))
+}
+
+// entails reports whether the lead's bug may be why a trial refutes p first. Two holders with no fault and
+// no stale call are a bug of their own: a lock that lets everyone in also does so after a stale release.
+func (l *lead) entails(p checker.Property, why cause) bool {
+	return slices.Contains(l.Also, p) && (p != checker.Exclusion || why.kind != "")
 }
 
 // covers takes in any race, which may have nothing to do with its trial's fault.

@@ -44,6 +44,16 @@ func TestFindingsAreToldApartByTheCallThatWasStruck(t *testing.T) {
 	assert.Len(t, merged([]*lead{at("drop", history.Acquire), at("drop", history.Release)}), 2)
 }
 
+func TestAStaleReleaseDoesNotHideTwoHoldersThatNeedNone(t *testing.T) {
+	l := &logbook{}
+	stale := l.follow(trialOf("overrun", "acquire"), []checker.Property{checker.OwnerRelease, checker.Exclusion}, cause{}, survey.Bug)
+	stale.Reproduced = reruns
+	assert.Nil(t, l.follow(trialOf("try", "acquire"), exclusion, cause{kind: "hold"}, survey.Bug), "a fault may make a release stale")
+	plain := l.follow(trialOf("try", "acquire"), exclusion, cause{}, survey.Bug)
+	require.NotNil(t, plain)
+	assert.Equal(t, []*lead{stale, plain}, merged(l.leads))
+}
+
 func TestARepeatedPlayKeepsItsFaultAndItsServers(t *testing.T) {
 	h, all := learnt(t)
 	p := all[slices.IndexFunc(all, func(p placement) bool { return p.move.alone })]
