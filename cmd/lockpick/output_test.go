@@ -65,3 +65,12 @@ func TestARunLeavesItsNeighboursAlone(t *testing.T) {
 	write(t, dir, "report.html", "the user's own")
 	command(t, dir, "report", ".").exits(exitUsage).says("report.html", "did not write")
 }
+
+func TestAConvertedLogIsNotTakenForAnInterruptedRun(t *testing.T) {
+	dir := t.TempDir()
+	plant(t, dir, "history.jsonl", `{"format":"lockpick","version":1}`+"\n")
+	plant(t, dir, "logs/shop.log", "the user's own\n")
+	before := contentsOf(t, dir)
+	command(t, dir, "run", "no-lock", "--out", ".").exits(exitUsage)
+	assert.Equal(t, before, contentsOf(t, dir))
+}

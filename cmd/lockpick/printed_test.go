@@ -38,18 +38,18 @@ func printed(t *testing.T, text, words string) string {
 
 func TestEveryOutputOfASuiteHasACommandThatWorks(t *testing.T) {
 	dir := t.TempDir()
-	plant(t, dir, "Jo's $work/a story.yaml", "lock: redis\nsteps: [run: {client: a, until: read}, run: b, run: a]\n")
-	plant(t, dir, "Jo's $work/my lock.sh", "exec "+served("none"))
-	for _, lock := range [][]string{{"--lock", "none"}, {"--driver", "true\n\tsh \"Jo's \\$work/my lock.sh\""}} {
+	plant(t, dir, "Jo's $work/a story.yaml", "lock: redlock\nsteps: [run: {client: a, until: checked}, pause: a, run: b, heal: a, run: a]\n")
+	plant(t, dir, "Jo's $work/my lock.sh", "exec "+served("redis"))
+	for _, lock := range [][]string{{"--lock", "redis"}, {"--driver", "true\n\tsh \"Jo's \\$work/my lock.sh\""}} {
 		out := filepath.Join(t.TempDir(), "my results")
 		in := command(t, dir, slices.Concat([]string{"suite", "Jo's $work", "--out", out, "--junit", filepath.Join(out, "junit.xml"),
-			"--backend", "redis", "--store", "plain", "--set", "ttl=7s", "--runtime", "auto"}, lock)...).exits(exitFailed)
+			"--backend", "redis", "--store", "plain", "--set", "ttl=2s", "--runtime", "auto"}, lock)...).exits(exitFailed)
 		line := printed(t, in.stdout.String(), "run")
 		for _, file := range []string{"summary.md", "junit.xml", "report.html", "a-story/report.html"} {
 			assert.Equal(t, line, printed(t, read(t, out, file), "run"), file)
 		}
 		run := pasted(t, dir, line+" --json").exits(exitFailed).verdicts(want{checker.Data: checker.Refuted})
-		assert.Equal(t, []string{lock[1], "7s", line}, []string{run.Lock, run.Params["ttl"], run.Command})
+		assert.Equal(t, []string{lock[1], "2s", line}, []string{run.Lock, run.Params["ttl"], run.Command})
 	}
 }
 

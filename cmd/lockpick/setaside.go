@@ -8,6 +8,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/reports"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -23,11 +24,16 @@ func isUnfinished(out string) bool {
 		Scenarios           []reports.Entry
 	}
 	if err := readResult(out, &result); err != nil {
-		// A history with no logs beside it was put there by the user.
-		return errors.Is(err, fs.ErrNotExist) && (!holdsHistory(out) || isPresent(filepath.Join(out, scenarios.LogsFolder)))
+		return errors.Is(err, fs.ErrNotExist) && (!holdsHistory(out) || wasRunIn(out))
 	}
 	cutOff := slices.ContainsFunc(result.Scenarios, func(e reports.Entry) bool { return e.NotRun })
 	return !result.Merged && (result.Interrupted || result.RunsNotRun > 0 || cutOff)
+}
+
+// wasRunIn tells a run's history from one that the user converted or copied there.
+func wasRunIn(dir string) bool {
+	started, err := scenarios.ReadHistory(dir, func(r *history.Reader) (bool, error) { return !r.Header().Started.IsZero(), nil })
+	return err == nil && started && isPresent(filepath.Join(dir, scenarios.LogsFolder))
 }
 
 // lockFolder tells a command that is still at work from one that was interrupted. The lock ends with its file.
