@@ -51,12 +51,14 @@ func (l *logbook) follow(t *trial, refuted []checker.Property, why cause, kind s
 			open++
 		}
 	}
+	// Every limit has the same remedy, so one sure way to it is enough.
+	enough := sure >= maxSure || open >= maxOpen || len(alike) >= maxLeads || kind == survey.Limit && sure+open > 0
 	for _, known := range alike {
 		// One that needs no fault explains all others, and one that does, those in the same
 		// call. But while it may prove a rare race, another way to the bug is worth having.
 		explains := known.why.kind == "" || why.kind != "" && known.why.call == why.call
-		same := known.why.kind == why.kind && known.trial.scenario.Name == t.scenario.Name
-		if kind == survey.Limit || races(t.scenario.Steps) || sure >= maxSure || open >= maxOpen || len(alike) >= maxLeads || explains && (known.reliable() || same) {
+		same := kind != survey.Limit && known.why.kind == why.kind && known.trial.scenario.Name == t.scenario.Name
+		if enough || races(t.scenario.Steps) || explains && (known.reliable() || same) {
 			known.Seen++
 			return nil
 		}

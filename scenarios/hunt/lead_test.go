@@ -54,6 +54,18 @@ func TestAStaleReleaseDoesNotHideTwoHoldersThatNeedNone(t *testing.T) {
 	assert.Equal(t, []*lead{stale, plain}, merged(l.leads))
 }
 
+func TestALimitThatShowsByChanceGivesWayToASureOne(t *testing.T) {
+	l, data, paused := &logbook{}, []checker.Property{checker.Data}, cause{kind: "pause"}
+	chance := l.follow(trialOf("hand-off", "run"), data, paused, survey.Limit)
+	assert.Nil(t, l.follow(trialOf("hand-off", "run"), data, paused, survey.Limit), "the first is still being rerun")
+	chance.measured, chance.Reproduced, chance.Runs = true, 2, reruns
+	sure := l.follow(trialOf("hand-off", "run"), data, paused, survey.Limit)
+	require.NotNil(t, sure)
+	sure.measured, sure.Reproduced, sure.Runs = true, reruns, reruns
+	assert.Nil(t, l.follow(trialOf("overrun", "run"), data, cause{kind: "hold", call: history.Extend}, survey.Limit))
+	assert.Equal(t, []*lead{sure}, merged(l.leads))
+}
+
 func TestARepeatedPlayKeepsItsFaultAndItsServers(t *testing.T) {
 	h, all := learnt(t)
 	p := all[slices.IndexFunc(all, func(p placement) bool { return p.move.alone })]
