@@ -76,6 +76,8 @@ func TestConvertedLogs(t *testing.T) {
 		{Exclusion, row{"a check is about the latest grant", Upheld, "a init ttl=1s; a acquire ok; b acquire fail; @1100; b acquire ok; b check ok; a check fail; b release ok; a acquire ok; a check ok"}},
 		{TokenOrder, row{"tokens without init", Refuted, "a acquire ok token=2; a release ok; b acquire ok token=1"}},
 		{Truthful, row{"held since before the log", untested, "b acquire fail; a release ok"}},
+		{Recovery, row{"refused after the bound", Refuted, "a init ttl=1s; a acquire ok; a release ok; b acquire fail; @2000; b acquire fail; @4000; b acquire fail; @4100; b acquire fail"}},
+		{Recovery, row{"a late grant, or a paused waiter", Inconclusive, "a init ttl=1s; a acquire ok; b acquire ...; a release ok; @5000; b ...acquire ok"}},
 		{Recovery, row{"no bound", untested, "a acquire ok; a release ok; b acquire ...; @60000; b ...acquire fail"}},
 		{Retention, row{"no TTL", untested, "a acquire ok; b acquire fail; a check fail"}},
 	} {

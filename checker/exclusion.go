@@ -35,7 +35,7 @@ func (o *overlap) consider(rival hold) {
 }
 
 func newExclusion(w *world) judge {
-	return &exclusion{w: w, promises: promises{w: w, broken: suspects{w: w}}, keptOut: keptOut{w: w}}
+	return &exclusion{w: w, promises: promises{w: w, extending: map[*grant]overtaking{}, broken: suspects{w: w}}, keptOut: keptOut{w: w}}
 }
 
 func (x *exclusion) observe(e *event) {

@@ -40,6 +40,8 @@ func TestAGrantIsAPromise(t *testing.T) {
 		{"the first's answer was delayed", Inconclusive, "fault a;" + contended + second},
 		{"the second's answer may be the older", Inconclusive, "fault b; b acquire g3 ...;" + contended + "b ...acquire g3 ok"},
 		{"an extend went unanswered", Inconclusive, contended + "a extend g1 info;" + second},
+		{"an extend under way succeeds", Inconclusive, contended + "@990; a extend g1 ...; b acquire g3 ok; a ...extend g1 ok"},
+		{"an extend under way fails", Upheld, contended + "@990; a extend g1 ...; b acquire g3 ok; a ...extend g1 fail"},
 		{"stalled", stalled, contended + "@300; runner stall duration=200ms;" + second},
 	})
 	runTable(t, Exclusion, "renews", []row{

@@ -86,7 +86,8 @@ func (o *ownerRelease) expose(s *staleCall, e *event) {
 func (o *ownerRelease) suspect(s *staleCall, e *event, outcome, text string) {
 	call, b := *s, s.successor
 	*s = staleCall{}
-	if !o.w.healthy(b) || !b.leasedAt(e.Time) {
+	// Of two grants with one time, either may be the later.
+	if !o.w.healthy(b) || !b.leasedAt(e.Time+o.w.tick) || e.phase == askGranted && e.Time == b.granted.Time {
 		return
 	}
 	// Stalls explain it only if they could have used up what is left of the lease.

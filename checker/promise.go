@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -14,8 +15,10 @@ import (
 type promises struct {
 	w       *world
 	pending []overtaking // a later line with the same time may still excuse them
-	broken  suspects
-	doubt   string // the first overtaking that proves nothing, yet may be a broken promise
+	// extending holds those that are explained unless the first grant's open extend succeeds.
+	extending map[*grant]overtaking
+	broken    suspects
+	doubt     string // the first overtaking that proves nothing, yet may be a broken promise
 }
 
 // overtaking is a grant that came before another owner's had been released.
@@ -24,6 +27,12 @@ type overtaking struct{ first, second *grant }
 func (p *promises) observe(e *event) {
 	if len(p.pending) > 0 && e.Time > p.pending[0].second.granted.Time {
 		p.settle()
+	}
+	if o, ok := p.extending[e.grant]; ok && (e.phase == claimMade || e.phase == claimDenied || e.phase == claimUnknown) {
+		// The lease that seemed to have ended was being extended, and that worked.
+		if delete(p.extending, e.grant); e.phase == claimMade && o.second.granted.Time+p.w.tick < e.sent.Time+e.owner.ttl*9/10 {
+			p.doubt = cmp.Or(p.doubt, o.doubt())
+		}
 	}
 	if e.phase != askGranted {
 		return
@@ -38,7 +47,11 @@ func (p *promises) observe(e *event) {
 func (p *promises) settle() {
 	for _, o := range p.pending {
 		switch {
-		case !o.first.open() || p.explained(o):
+		case !o.first.open():
+		case p.explained(o):
+			if o.first.extending && !o.concurrent() {
+				p.extending[o.first] = o
+			}
 		case p.proved(o):
 			p.suspect(o)
 		case p.doubt == "":

@@ -18,7 +18,7 @@ type recovery struct {
 
 	crashes, expiries, faults, releases int64
 	slowest, takeover, succession       time.Duration
-	untimed                             string // a takeover that was late, but under a fault throughout
+	untimed                             string // a wait past the bound that a fault or a pause may explain
 }
 
 type recoveryKey struct {
@@ -190,6 +190,11 @@ func (r *recovery) report(g *grant, asking mark, text string) {
 	k, now, bound := r.keys.of(g.key), r.w.now, r.w.bound
 	start, _ := r.clock(g.key)
 	if k.reported == start {
+		return
+	}
+	// A converted log does not show pauses, which may have held up the release, or this answer.
+	if !r.w.scripted && (g.granted.happened() || k.settled.Line < k.vacated.Line && !k.crashed.happened() || g.asked.Time <= max(start.Time, k.settled.Time)+bound) {
+		r.untimed = fmt.Sprintf("%s was still without %q after the bound of %s, which a pause may explain: log an acquire that begins after the bound", g.owner, g.key.name, bound)
 		return
 	}
 	k.reported = start

@@ -17,6 +17,7 @@ func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(c
 // eachSimulation checks as many simulated histories as -histories says, and returns how often exclusion got each verdict.
 func eachSimulation(t *testing.T, heedless float64, wrong func(*simulation, *Report) any) map[Verdict]int {
 	t.Helper()
+	t.Parallel()
 	verdicts := map[Verdict]int{}
 	for seed := range uint64(*histories) {
 		rng := rand.New(rand.NewPCG(seed, 13))
