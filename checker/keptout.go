@@ -54,7 +54,9 @@ func (k *keptOut) observe(e *event) {
 		return
 	}
 	if f := k.w.firstDelay(e.owner, e.sent.Time); f != nil {
-		held -= e.Time - f.began.Time
+		// Only the time before the fault counts, and each of these is at most that.
+		untilFault := min(f.began.Time, cmp.Or(holder.released.Time, f.began.Time)) - max(e.sent.Time, holder.granted.Time)
+		held = max(held-(e.Time-f.began.Time), untilFault)
 	}
 	if held >= ShortestWait && len(k.long) < keptWaits {
 		k.long = append(k.long, wait{e.sent.Time, e.Time, held, e.owner.ttl})

@@ -69,6 +69,7 @@ func TestRecovery(t *testing.T) {
 		{"a release that frees nothing", Refuted, aHolds + "a release g1 ok;" + polls + "@4100; b acquire g5 fail"},
 		{"killed inside its acquire", Refuted, "a acquire g1 ...; fault a; a exit; a ...acquire g1 info; serving;" + polls + "@4100; b acquire g5 fail"},
 		{"repaired by a rival", Upheld, "a acquire g1 ...; fault a; a ...acquire g1 info; a exit; serving;" + polls + "b acquire g5 ok"},
+		{"asked only after the kill", Upheld, "a acquire g1 ...; fault a; a exit; serving; a ...acquire g1 info; b acquire g2 ...; @900; b ...acquire g2 ok"},
 		{"takeover", Upheld, crashed + polls + "b acquire g5 ok"},
 		{"expired holder", Upheld, aHolds + "fault a; @1100; b acquire g2 ok"},
 		{"granted beside a healthy holder", untested, aHolds + "b acquire g2 ok"},

@@ -176,7 +176,7 @@ func (r *recovery) credit(k *recoveryKey, e *event) bool {
 		}
 		r.expiries++
 		r.succession = max(r.succession, e.Time-max(before.granted.Time, before.claimed.Time))
-	case r.w.anyFault.since(k.vacated.Time) && (before != nil || k.askingTo.happened() || e.sent.Line < r.w.anyFault.ended.Line):
+	case r.w.anyFault.since(k.vacated.Time) && (before != nil || e.key.tainted || k.askingTo.happened() || e.sent.Line < r.w.anyFault.ended.Line):
 		r.faults++
 	case rival:
 		r.releases++
