@@ -23,14 +23,16 @@ linters:
         locks:
           files: ["**/locks/**"]
           list-mode: lax
-          allow: [github.com/lockpick/lockpick/locks]
+          allow:
+            - github.com/lockpick/lockpick/locks
           deny: &the-rest
             - pkg: github.com/lockpick/lockpick
               desc: see the import rules in docs/architecture.md
         models:
           files: ["**/models/**"]
           list-mode: lax
-          allow: [github.com/lockpick/lockpick/checker/history]
+          allow:
+            - github.com/lockpick/lockpick/checker/history
           deny: *the-rest
         checker:
           files: ["**/checker/**"]
@@ -59,19 +61,52 @@ linters:
           list-mode: lax
           allow:
             - github.com/lockpick/lockpick/checker/history
-            - github.com/lockpick/lockpick/internal/cluster
-          deny: *the-rest
-        cluster:
-          files: ["**/internal/**"]
-          list-mode: lax
-          allow: [github.com/lockpick/lockpick/internal]
+            - github.com/lockpick/lockpick/internal/backend$
+            - github.com/lockpick/lockpick/internal/span
+            - github.com/lockpick/lockpick/internal/traffic
           deny: *the-rest
         scenarios:
           files: ["**/scenarios/**"]
           list-mode: lax
+          allow:
+            - github.com/lockpick/lockpick/checker
+            - github.com/lockpick/lockpick/internal/backend$
+            - github.com/lockpick/lockpick/internal/span
+            - github.com/lockpick/lockpick/internal/suggest
+            - github.com/lockpick/lockpick/locks
+            - github.com/lockpick/lockpick/nemesis
+            - github.com/lockpick/lockpick/workloads
+          deny: *the-rest
+        machinery:
+          files: ["**/internal/{backend,cluster,reexec,span,suggest,traffic,wire}/**"]
+          list-mode: lax
+          allow:
+            - github.com/lockpick/lockpick/internal/backend$
+            - github.com/lockpick/lockpick/internal/cluster
+            - github.com/lockpick/lockpick/internal/reexec
+            - github.com/lockpick/lockpick/internal/suggest
+            - github.com/lockpick/lockpick/internal/testenv
+            - github.com/lockpick/lockpick/internal/traffic
+            - github.com/lockpick/lockpick/internal/wire
+          deny: *the-rest
+        engine:
+          files: ["**/internal/engine/**"]
+          list-mode: lax
+          allow:
+            - github.com/lockpick/lockpick/checker
+            - github.com/lockpick/lockpick/internal/client
+            - github.com/lockpick/lockpick/internal/span
+            - github.com/lockpick/lockpick/locks$
+            - github.com/lockpick/lockpick/nemesis
+            - github.com/lockpick/lockpick/scenarios
+            - github.com/lockpick/lockpick/workloads
+          deny: *the-rest
+        runs:
+          files: ["**/internal/{client,compare,hunt,measure,runner,verify}/**"]
+          list-mode: lax
           deny:
             - pkg: github.com/lockpick/lockpick/reports
-              desc: cmd joins runs to reports
+              desc: what makes a run does not show it
 
 formatters:
   enable: [gofmt]

@@ -7,42 +7,76 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockpick/lockpick/internal/cluster/clock"
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/span"
 )
 
-var clockJump = shift("clock-jump", "jumped", "jumped")
+// ClockJump moves a wall clock at a stroke.
+type ClockJump struct {
+	By span.Signed `yaml:"by"`
+}
 
-// clockOffset is a jump by another name, for a clock that is wrong from the start.
-var clockOffset = shift("clock-offset", "was set", "were set")
-
-func shift(name, verb, plural string) *Kind {
-	return &Kind{
-		Name: name, Class: Clock, Needs: []string{"target", "by"},
-		Tell: func(s *Strike) string { return fmt.Sprintf("%s %s %s", s.clocks(), s.agree(verb, plural), skew(s.By)) },
-		Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
-			return nil, s.skewClocks(ctx, func(_ string, c *clock.Clock) { c.Jump(s.By) })
+// Kind implements Fault.
+func (ClockJump) Kind() Kind {
+	ahead, back := ClockJump{"3*ttl"}, ClockJump{"-3*ttl"}
+	return Kind{
+		Name: "clock-jump", Class: ClockClass, Chaos: []Draw{{On: OnAnyone, Faults: []Fault{back, ahead}}},
+		Hunt: []Variant{
+			{Name: "client clock ahead", Where: AtRest | AtWaiter, Fault: ahead},
+			{Name: "client clock back", Where: AtRest | AtStart, Fault: back},
+			{Name: "server clock ahead", Where: AtRest, On: OnNode, Fault: ahead},
+			{Name: "server clock back", Where: AtRest, On: OnNode, Fault: ClockJump{"-ttl"}},
 		},
 	}
 }
 
-var clockRate = &Kind{
-	Name: "clock-rate", Class: Clock, Needs: []string{"target", "rate"}, Takes: []string{"for"},
-	Tell: func(s *Strike) string { return fmt.Sprintf("%s began to run at %g× speed", s.clocks(), s.Rate) },
-	Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
-		drifting := map[string]*clock.Clock{}
-		err := s.skewClocks(ctx, func(name string, c *clock.Clock) {
-			c.SetRate(s.Rate)
-			drifting[name] = c
-		})
-		return &Healing{Text: s.clocks() + " ran at normal speed again, from the wrong time", Do: func(context.Context) error {
-			for name, c := range drifting {
-				if !s.stillStruck(name) {
-					c.SetRate(1)
-				}
+func (j ClockJump) describe(s *strike) history.Value { return j.moved(s, "jumped") }
+
+func (j ClockJump) moved(s *strike, verb string) history.Value {
+	by := s.Length(span.Span(j.By))
+	return history.Value{Text: fmt.Sprintf("%s %s %s", s.clocks(), verb, skew(by)), By: by}
+}
+
+func (j ClockJump) apply(ctx context.Context, s *strike) (*healing, error) {
+	return nil, s.skewClocks(ctx, func(_ string, c Clock) { c.Jump(s.Length(span.Span(j.By))) })
+}
+
+// ClockOffset is a jump by another name, for a clock that is wrong from the start.
+type ClockOffset struct{ ClockJump }
+
+// Kind implements Fault.
+func (ClockOffset) Kind() Kind { return Kind{Name: "clock-offset", Class: ClockClass} }
+
+func (o ClockOffset) describe(s *strike) history.Value {
+	return o.moved(s, s.agree("was set", "were set"))
+}
+
+// ClockRate makes a wall clock run fast or slow.
+type ClockRate struct {
+	Rate float64 `yaml:"rate"`
+}
+
+// Kind implements Fault.
+func (ClockRate) Kind() Kind { return Kind{Name: "clock-rate", Class: ClockClass, Lasts: true} }
+
+func (r ClockRate) describe(s *strike) history.Value {
+	return told("%s began to run at %g× speed", s.clocks(), r.Rate)
+}
+
+func (r ClockRate) apply(ctx context.Context, s *strike) (*healing, error) {
+	drifting := map[string]Clock{}
+	err := s.skewClocks(ctx, func(name string, c Clock) {
+		c.SetRate(r.Rate)
+		drifting[name] = c
+	})
+	return &healing{text: s.clocks() + " ran at normal speed again, from the wrong time", do: func(context.Context) error {
+		for name, c := range drifting {
+			if !s.stillStruck(name) {
+				c.SetRate(1)
 			}
-			return nil
-		}}, err
-	},
+		}
+		return nil
+	}}, err
 }
 
 // patience is how long a step waits to see a clock move. The watch then goes on
@@ -50,7 +84,7 @@ var clockRate = &Kind{
 const patience = 500 * time.Millisecond
 
 // skewClocks changes each target's clock. The fault bites once all are seen to follow.
-func (s *Strike) skewClocks(ctx context.Context, change func(name string, c *clock.Clock)) error {
+func (s *strike) skewClocks(ctx context.Context, change func(name string, c Clock)) error {
 	var sightings []*sighting
 	err := s.eachProcess(func(name string, p Process) error {
 		c, err := p.Clock()
@@ -73,7 +107,7 @@ func (s *Strike) skewClocks(ctx context.Context, change func(name string, c *clo
 			all.Go(func() { evidence[i] = one.await(ctx) })
 		}
 		if all.Wait(); ctx.Err() == nil {
-			s.Bit(evidence[0])
+			s.bit(evidence[0])
 		}
 	})
 	select {
@@ -88,7 +122,7 @@ func (s *Strike) skewClocks(ctx context.Context, change func(name string, c *clo
 type sighting struct {
 	name    string
 	process Process
-	clock   *clock.Clock
+	clock   Clock
 	before  time.Duration // the offset before the change
 	reads   uint64        // the clock's count just after it
 }

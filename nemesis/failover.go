@@ -4,53 +4,62 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/backend"
 )
 
-var failover = &Kind{
-	Name: "failover", Class: Crash, Needs: []string{"target"}, Takes: []string{"for"},
-	Tell: func(s *Strike) string { return s.was() + " killed (SIGKILL), to force a new leader" },
-	Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
-		c := s.world.Cluster
-		_, elects := c.Service.(cluster.Led)
-		if _, manual := c.Service.(cluster.Promoter); !elects || manual || c.Nodes < 2 {
-			return nil, fmt.Errorf("%w: this %s cluster elects no leader", cluster.ErrUnsupported, c.Backend.Name)
-		}
-		old, err := c.Leader(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if err := s.killAll(); err != nil {
-			return nil, err
-		}
-		return s.restart(" restarted with its data"), s.awaitNewLeader(ctx, old)
-	},
+// Failover kills the leader, and waits for another.
+type Failover struct{}
+
+// Kind implements Fault.
+func (Failover) Kind() Kind { return Kind{Name: "failover", Class: CrashClass, Lasts: true} }
+
+func (Failover) describe(s *strike) history.Value {
+	value := told("%s killed (SIGKILL), to force a new leader", s.was())
+	if s.Backend.Topology.MayLoseWrites() {
+		value.Class = string(AmnesiaClass)
+	}
+	return value
 }
 
-var promote = &Kind{
-	Name: "promote", Class: Amnesia, Needs: []string{"target"},
-	Tell: func(s *Strike) string { return s.was() + " promoted to primary" },
-	Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
-		c := s.world.Cluster
-		promoter, ok := c.Service.(cluster.Promoter)
-		if !ok || len(s.nodes()) != 1 {
-			return nil, fmt.Errorf("%w: promote needs one SQL replica", cluster.ErrUnsupported)
-		}
-		old, err := c.Leader(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if err := promoter.Promote(ctx, s.nodes()[0]); err != nil {
-			return nil, err
-		}
-		return nil, s.awaitNewLeader(ctx, old)
-	},
+func (Failover) apply(ctx context.Context, s *strike) (*healing, error) {
+	if !s.Backend.Topology.Elects() || s.Nodes < 2 {
+		return nil, fmt.Errorf("%w: this %s cluster elects no leader", backend.ErrUnsupported, s.Backend.Name)
+	}
+	if err := s.changeLeader(ctx, s.killAll); err != nil {
+		return nil, err
+	}
+	return s.restart(" restarted with its data"), nil
 }
 
-func (s *Strike) awaitNewLeader(ctx context.Context, old *cluster.Node) error {
-	now, err := s.world.Cluster.Leader(ctx)
+// Promote tells a replica to take writes.
+type Promote struct{}
+
+// Kind implements Fault.
+func (Promote) Kind() Kind { return Kind{Name: "promote", Class: AmnesiaClass} }
+
+func (Promote) describe(s *strike) history.Value { return told("%s promoted to primary", s.was()) }
+
+func (Promote) apply(ctx context.Context, s *strike) (*healing, error) {
+	replicas := s.struckServers()
+	if s.Backend.Topology != backend.Promoted || len(replicas) != 1 {
+		return nil, fmt.Errorf("%w: promote needs one SQL replica", backend.ErrUnsupported)
+	}
+	return nil, s.changeLeader(ctx, func() error { return s.Servers[replicas[0]].Promote(ctx) })
+}
+
+// changeLeader makes a change, and bites if another node leads afterwards.
+func (s *strike) changeLeader(ctx context.Context, change func() error) error {
+	old, err := s.Cluster.Leader(ctx)
+	if err != nil {
+		return err
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	now, err := s.Cluster.Leader(ctx)
 	if err == nil && now != old {
-		s.Bit(fmt.Sprintf("%s took the lead from %s", now.Name, old.Name))
+		s.bit(fmt.Sprintf("%s took the lead from %s", now, old))
 	}
 	return err
 }

@@ -1,30 +1,81 @@
-// Package nemesis injects faults, and records the evidence that each one bit.
+// Package nemesis declares each fault once, injects it, and records the evidence that it bit.
 package nemesis
 
 import (
 	"context"
-	"time"
+	"fmt"
 
-	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/span"
 )
+
+// Faults lists every fault.
+var Faults = []Fault{
+	Partition{}, Latency{}, Bandwidth{}, Reset{}, Refuse{}, Hold{}, Drop{},
+	Pause{}, Kill{}, Wipe{}, Failover{}, Promote{},
+	ClockJump{}, ClockOffset{}, ClockRate{},
+}
+
+// Fault is one kind of fault. The fields of its type are the arguments of its own,
+// with their names in YAML; those without omitempty are required.
+type Fault interface {
+	Kind() Kind
+	// describe says what happened: its Text is a clause in the past tense.
+	describe(s *strike) history.Value
+	// apply strikes, and calls s.bit, now or later, once the fault is seen to bite.
+	// It returns how to heal the fault, or nil for one that is over at once.
+	apply(ctx context.Context, s *strike) (*healing, error)
+}
+
+// Kind is what scenarios, chaos and the hunt need to know about a fault.
+type Kind struct {
+	Name    string
+	Class   Class
+	Strikes Part
+	Lasts   bool // It stays until it is healed, and so takes `for`.
+
+	Chaos []Draw    // how a random schedule may use it
+	Hunt  []Variant // how a hunt uses it
+}
 
 // Class groups faults by the assumption that they test.
 type Class string
 
 // The classes.
 const (
-	Network Class = "network"
-	Pause   Class = "pause"
-	Crash   Class = "crash"
-	Clock   Class = "clock"
-	Amnesia Class = "amnesia"
+	NetworkClass Class = "network"
+	PauseClass   Class = "pause"
+	CrashClass   Class = "crash"
+	ClockClass   Class = "clock"
+	AmnesiaClass Class = "amnesia"
 )
 
 // Classes lists every class.
-var Classes = []Class{Network, Pause, Crash, Clock, Amnesia}
+var Classes = []Class{NetworkClass, PauseClass, CrashClass, ClockClass, AmnesiaClass}
 
 // Survivable lists the classes that a lock is expected to survive.
 var Survivable = Classes[:3:3]
+
+// Part is what a fault strikes, which decides the fields of a Spec that apply to it.
+type Part int
+
+// The parts.
+const (
+	Processes   Part = iota // It takes a Target.
+	Connections             // It takes a Target and From.
+	Traffic                 // It takes a Target, From and OneWay.
+	OneMessage              // It needs At, and takes no Target.
+)
+
+// Spec is a fault, with where and when to inject it.
+type Spec struct {
+	Fault  Fault
+	Target []string  `yaml:"target" of:"client or node"`
+	From   []string  `yaml:"from,omitempty" of:"client or node"` // With none, it means all of the target's links.
+	OneWay string    `yaml:"one-way,omitempty" of:"direction" words:"out in"`
+	At     *Message  `yaml:"at,omitempty"`
+	For    span.Span `yaml:"for,omitempty"` // With none, it waits to be healed.
+}
 
 // Names that a fault may use beside those of clients and servers.
 const (
@@ -35,63 +86,36 @@ const (
 	Store    = "store"   // the far end of a client's link to a SQL store
 )
 
-// Fault is one fault to inject. Its Kind says which fields apply.
-type Fault struct {
-	Kind    *Kind
-	Targets []string
-	From    []string // the far ends of the links meant; none means all
-	OneWay  string   // Out or In, as the targets see it; empty means both ways
-
-	Delay, Jitter time.Duration
-	By            time.Duration // how far a clock moves
-	Rate          float64       // bytes a second, or a clock's speed
-
-	At  *Trigger      // strike at this message, and not at once
-	For time.Duration // heal after this long; zero waits to be healed
-	// Until, if set, is called as the fault strikes. Closing its channel heals the fault before For is over.
-	Until func() <-chan struct{}
-	// Then, if set, is called once the fault has been applied. It must not block.
-	Then func()
-}
-
-// The values of OneWay.
+// The values of OneWay, as the targets see it.
 const (
 	Out = "out"
 	In  = "in"
 )
 
-// Trigger names the nth message from now on the link from a client to a server, or
-// with Nodes, to any. The message is kept back while the fault is applied.
-type Trigger struct {
-	Client, Node string
-	Direction    link.Direction
-	Nth          int
+// Message names the nth request or reply from now between a client and a server, or
+// with Nodes, any server. The message is kept back while the fault is applied.
+type Message struct {
+	Client  string `yaml:"client" of:"client"`
+	Node    string `yaml:"node" of:"node"`
+	Request int    `yaml:"request,omitempty"`
+	Reply   int    `yaml:"reply,omitempty"`
 }
 
-// Kind is one kind of fault.
-type Kind struct {
-	Name  string
-	Class Class
-	// Needs and Takes are the required and optional fields, as scenarios spell them.
-	Needs, Takes []string
-	// Tell says what happened, as a clause in the past tense.
-	Tell func(s *Strike) string
-	// Apply strikes. It calls s.Bit, now or later, once the fault is seen to bite.
-	// It returns how to heal the fault, or nil for one that is over at once.
-	Apply func(ctx context.Context, s *Strike) (*Healing, error)
+func (m *Message) String() string {
+	node := m.Node
+	if node == Nodes {
+		node = "the servers"
+	}
+	if m.Reply == 0 {
+		return fmt.Sprintf("request %d from %s to %s", m.Request, m.Client, node)
+	}
+	return fmt.Sprintf("reply %d from %s to %s", m.Reply, node, m.Client)
 }
 
-// Healing ends a fault.
-type Healing struct {
-	Text string
-	Do   func(ctx context.Context) error
-	// Restarts marks a healing that is not worth its time at the end of a run.
-	Restarts bool
-}
-
-// Kinds lists every kind of fault.
-var Kinds = []*Kind{
-	partition, reset, refuse, latency, bandwidth, hold, drop,
-	pause, kill, wipe, failover, promote,
-	clockJump, clockOffset, clockRate,
+// healing ends a fault.
+type healing struct {
+	text string
+	do   func(ctx context.Context) error
+	// restarts marks a healing that is not worth its time at the end of a run.
+	restarts bool
 }

@@ -9,15 +9,15 @@ import (
 	"github.com/lockpick/lockpick/checker/history"
 )
 
-// Heal ends a fault. If it was the last, Heal waits until the backend serves.
-func (n *Nemesis) Heal(ctx context.Context, in *Injection) error {
+// heal ends a fault. If it was the last, heal waits until the backend serves.
+func (n *Nemesis) heal(ctx context.Context, in *injection) error {
 	if healed, err := n.undo(ctx, in); err != nil || !healed {
 		return err
 	}
 	return n.awaitServing(ctx)
 }
 
-func (n *Nemesis) undo(ctx context.Context, in *Injection) (bool, error) {
+func (n *Nemesis) undo(ctx context.Context, in *injection) (bool, error) {
 	in.healMu.Lock()
 	defer in.healMu.Unlock()
 	if !slices.Contains(n.actives(), in) {
@@ -25,14 +25,14 @@ func (n *Nemesis) undo(ctx context.Context, in *Injection) (bool, error) {
 	}
 	value := history.Value{Fault: in.number}
 	if in.healing != nil {
-		if err := in.healing.Do(ctx); err != nil {
-			return false, fmt.Errorf("heal %s: %w", in.strike.Kind.Name, err)
+		if err := in.healing.do(ctx); err != nil {
+			return false, fmt.Errorf("heal %s: %w", in.strike.Fault.Kind().Name, err)
 		}
-		value.Text = in.healing.Text
+		value.Text = in.healing.text
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.active = slices.DeleteFunc(n.active, func(other *Injection) bool { return other == in })
+	n.active = slices.DeleteFunc(n.active, func(other *injection) bool { return other == in })
 	n.lastHeal = time.Now()
 	close(in.healed)
 	n.record(history.Info, history.Heal, value)
@@ -46,7 +46,7 @@ func (n *Nemesis) awaitServing(ctx context.Context) error {
 		if len(n.actives()) > 0 {
 			return nil // the last heal will ask
 		}
-		if err := c.Service.Serving(ctx); err != nil {
+		if err := c.Serving(ctx); err != nil {
 			return err
 		}
 		n.mu.Lock()
@@ -59,13 +59,13 @@ func (n *Nemesis) awaitServing(ctx context.Context) error {
 	})
 }
 
-// HealTargets heals the faults aimed at any of the names; with none, all. Those
+// Heal heals the faults aimed at any of the names; with none, all. Those
 // that still wait for their message will never strike.
-func (n *Nemesis) HealTargets(ctx context.Context, names []string) error {
+func (n *Nemesis) Heal(ctx context.Context, names []string) error {
 	n.Disarm(names)
 	for _, in := range n.actives() {
 		if in.aimedAt(names) {
-			if err := n.Heal(ctx, in); err != nil {
+			if err := n.heal(ctx, in); err != nil {
 				return err
 			}
 		}
@@ -73,10 +73,10 @@ func (n *Nemesis) HealTargets(ctx context.Context, names []string) error {
 	return nil
 }
 
-func (in *Injection) aimedAt(names []string) bool {
+func (in *injection) aimedAt(names []string) bool {
 	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
-		return slices.Contains(in.named, name) || slices.ContainsFunc(in.strike.Targets, func(target string) bool {
-			_, isClient := in.strike.world.Hosts[target]
+		return slices.Contains(in.named, name) || slices.ContainsFunc(in.strike.Target, func(target string) bool {
+			_, isClient := in.strike.Hosts[target]
 			return target == name || name == Clients && isClient || name == Nodes && !isClient
 		})
 	})
@@ -94,15 +94,15 @@ func (n *Nemesis) Disarm(names []string) {
 	}
 }
 
-// Relent heals every fault except dead servers, so that the clients can finish.
-func (n *Nemesis) Relent(ctx context.Context) error {
+// HealAllButServers heals every fault except dead servers, so that the clients can finish.
+func (n *Nemesis) HealAllButServers(ctx context.Context) error {
 	n.Disarm(nil)
 	for _, in := range n.actives() {
 		in.healMu.Lock()
-		down := in.healing != nil && in.healing.Restarts && in.strike.For == 0
+		down := in.healing != nil && in.healing.restarts && in.strike.For == ""
 		in.healMu.Unlock()
 		if !down {
-			if err := n.Heal(ctx, in); err != nil {
+			if err := n.heal(ctx, in); err != nil {
 				return err
 			}
 		}
@@ -116,7 +116,7 @@ func (n *Nemesis) Relent(ctx context.Context) error {
 // Settle lets the faults that heal themselves run their course, and returns once the backend serves.
 func (n *Nemesis) Settle(ctx context.Context) error {
 	for _, in := range n.actives() {
-		if in.strike.For == 0 {
+		if in.strike.For == "" {
 			continue
 		}
 		select {

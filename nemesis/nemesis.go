@@ -1,16 +1,17 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
-	"github.com/lockpick/lockpick/internal/cluster"
-	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/internal/backend"
 )
 
 // Nemesis injects and heals the faults of one run.
@@ -22,19 +23,21 @@ type Nemesis struct {
 	running    context.Context // ends at Finish
 	stop       context.CancelFunc
 	background sync.WaitGroup
+	latest     atomic.Pointer[injection]
 
 	mu        sync.Mutex
-	all       []*Injection // but for those long over, or a long run would grow
-	active    []*Injection
+	all       []*injection // but for those long over, or a long run would grow
+	active    []*injection
 	announced int
 	lastHeal  time.Time
 	served    time.Time // the last heal after which the backend was seen to serve
 	finishing bool
 }
 
-// Injection is one fault's life in a run.
-type Injection struct {
-	strike *Strike
+// injection is one fault's life in a run.
+type injection struct {
+	Hooks
+	strike *strike
 	named  []string // its targets as given: the leader that was struck no longer leads
 	number int      // zero until it strikes
 
@@ -45,7 +48,7 @@ type Injection struct {
 	once   sync.Once // completes the fault's operation in the history
 
 	healMu  sync.Mutex // held while the fault is applied or healed
-	healing *Healing
+	healing *healing
 }
 
 // New returns a nemesis whose background work lasts until Finish or the end of ctx.
@@ -55,58 +58,62 @@ func New(ctx context.Context, world *World, recorder *history.Recorder, fail fun
 	return n
 }
 
-// Inject applies a fault, or arms it if it has a trigger.
-func (n *Nemesis) Inject(ctx context.Context, fault Fault) (*Injection, error) {
-	if fault.At != nil && len(fault.Targets) == 0 {
-		fault.Targets, fault.From = []string{fault.At.Client}, []string{fault.At.Node}
+// Hooks tie a fault to what the clients do. Either may be nil.
+type Hooks struct {
+	// Until is called as the fault strikes. Closing its channel heals the fault before its time.
+	Until func() <-chan struct{}
+	// Then is called once the fault has been applied. It must not block.
+	Then func()
+}
+
+// Inject applies a fault, or arms it if it waits for a message.
+func (n *Nemesis) Inject(ctx context.Context, spec Spec, hooks Hooks) error {
+	in, err := n.inject(ctx, spec, hooks)
+	n.latest.Store(in)
+	return err
+}
+
+func (n *Nemesis) inject(ctx context.Context, spec Spec, hooks Hooks) (_ *injection, err error) {
+	if spec.At != nil && len(spec.Target) == 0 {
+		spec.Target, spec.From = []string{spec.At.Client}, []string{spec.At.Node}
 	}
-	named := fault.Targets
-	var err error
-	if fault.Targets, err = n.world.resolve(ctx, fault.Targets); err != nil {
+	in := &injection{Hooks: hooks, named: spec.Target, struck: make(chan struct{}), bit: make(chan struct{}), healed: make(chan struct{})}
+	if spec.Target, err = n.world.resolve(ctx, spec.Target); err != nil {
 		return nil, err
 	}
-	if fault.From, err = n.world.resolve(ctx, fault.From); err != nil {
+	if spec.From, err = n.world.resolve(ctx, spec.From); err != nil {
 		return nil, err
 	}
-	in := &Injection{named: named, struck: make(chan struct{}), bit: make(chan struct{}), healed: make(chan struct{})}
-	in.strike = &Strike{Fault: fault, world: n.world, watch: n.watch, Bit: func(evidence string) {
+	in.strike = &strike{Spec: spec, World: n.world, watch: n.watch, bit: func(evidence string) {
 		in.once.Do(func() {
 			n.record(history.OK, history.Fault, history.Value{Fault: in.number, Text: evidence})
 			close(in.bit)
 		})
 	}}
 	in.strike.stillStruck = func(name string) bool {
-		return slices.ContainsFunc(n.actives(), func(other *Injection) bool {
-			return other != in && other.strike.Kind == fault.Kind && slices.Contains(other.strike.Targets, name)
+		return slices.ContainsFunc(n.actives(), func(other *injection) bool {
+			return other != in && other.strike.Fault.Kind().Name == spec.Fault.Kind().Name && slices.Contains(other.strike.Target, name)
 		})
 	}
-	if fault.At != nil {
+	if spec.At != nil {
 		if err := n.arm(ctx, in); err != nil {
 			return nil, err
 		}
 	}
 	n.mu.Lock()
-	n.all = append(slices.DeleteFunc(n.all, (*Injection).over), in)
+	n.all = append(slices.DeleteFunc(n.all, (*injection).over), in)
 	n.mu.Unlock()
-	if fault.At != nil {
+	if spec.At != nil {
 		return in, nil
 	}
 	return in, n.apply(ctx, in)
 }
 
-func (n *Nemesis) arm(ctx context.Context, in *Injection) error {
-	at := in.strike.At
-	nodes, err := n.world.resolve(ctx, []string{at.Node})
+func (n *Nemesis) arm(ctx context.Context, in *injection) error {
+	trap, err := n.world.trap(ctx, in.strike.At)
 	if err != nil {
 		return err
 	}
-	links := make([]*link.Link, len(nodes))
-	for i, node := range nodes {
-		if links[i], err = n.world.link(at.Client, node); err != nil {
-			return err
-		}
-	}
-	trap := link.NewTrap(at.Direction, at.Nth, links...)
 	in.strike.trap = trap
 	armed, cancel := context.WithCancel(n.running)
 	settled := make(chan struct{})
@@ -127,55 +134,53 @@ func (n *Nemesis) arm(ctx context.Context, in *Injection) error {
 	return nil
 }
 
-func (n *Nemesis) apply(ctx context.Context, in *Injection) error {
+func (n *Nemesis) apply(ctx context.Context, in *injection) error {
 	s := in.strike
 	var early <-chan struct{}
-	if s.Until != nil {
-		early = s.Until()
+	if in.Until != nil {
+		early = in.Until()
 	}
 	in.healMu.Lock()
 	n.announce(in, true)
-	healing, err := s.Kind.Apply(ctx, s)
+	healing, err := s.Fault.apply(ctx, s)
 	in.healing = healing
 	if s.trap != nil {
 		s.trap.Release()
 	}
 	in.healMu.Unlock()
 	close(in.struck)
-	if s.Then != nil {
-		s.Then()
+	if in.Then != nil {
+		in.Then()
 	}
 	switch {
-	case err != nil && !errors.Is(err, cluster.ErrDown): // with nothing to strike, it just does not bite
-		return fmt.Errorf("%s: %w", s.Kind.Name, err)
+	case err != nil && !errors.Is(err, backend.ErrDown): // with nothing to strike, it just does not bite
+		return fmt.Errorf("%s: %w", s.Fault.Kind().Name, err)
 	case healing == nil:
-		return n.Heal(ctx, in)
-	case s.For > 0:
+		return n.heal(ctx, in)
+	case s.For != "":
 		n.watch(func(running context.Context) {
 			select {
 			case <-running.Done():
 			case <-in.healed:
 			case <-early:
-				n.check(n.Heal(ctx, in))
-			case <-time.After(s.For):
-				n.check(n.Heal(ctx, in))
+				n.check(n.heal(ctx, in))
+			case <-time.After(s.Length(s.For)):
+				n.check(n.heal(ctx, in))
 			}
 		})
 	}
 	return nil
 }
 
-func (n *Nemesis) announce(in *Injection, strikes bool) {
+func (n *Nemesis) announce(in *injection, strikes bool) {
 	s := in.strike
-	value := history.Value{Kind: s.Kind.Name, Class: string(s.Kind.Class), Text: s.Kind.Tell(s), Delay: s.Delay + s.Jitter, By: s.By}
-	if s.At != nil && !slices.Contains(s.Kind.Needs, "at") {
+	kind, value := s.Fault.Kind(), s.Fault.describe(s)
+	value.Kind, value.Class = kind.Name, cmp.Or(value.Class, string(kind.Class))
+	if s.At != nil && kind.Strikes != OneMessage {
 		value.Text += " at " + s.At.String()
 	}
-	if s.Kind == failover && n.world.Cluster.Backend.Asynchronous {
-		value.Class = string(Amnesia)
-	}
 	value.Clients, value.Nodes = s.touched()
-	value.Private = s.Kind.Class == Network && !slices.ContainsFunc(s.edges(), func(e edge) bool { return !slices.Contains(value.Clients, e.From) })
+	value.Private = kind.Class == NetworkClass && !slices.ContainsFunc(s.edges(), func(e edge) bool { return !slices.Contains(value.Clients, e.From) })
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.announced++
@@ -203,7 +208,7 @@ func (n *Nemesis) Finish() {
 }
 
 // over reports whether a fault has bitten and been healed, so that nothing is left to do or say of it.
-func (in *Injection) over() bool {
+func (in *injection) over() bool {
 	for _, stage := range []chan struct{}{in.bit, in.healed} {
 		select {
 		case <-stage:
@@ -214,11 +219,21 @@ func (in *Injection) over() bool {
 	return true
 }
 
-// Bitten is closed once the fault is seen to bite.
-func (in *Injection) Bitten() <-chan struct{} { return in.bit }
-
-// Struck is closed once the fault has been applied.
-func (in *Injection) Struck() <-chan struct{} { return in.struck }
+// AwaitBite waits until the latest fault has bitten, and says why not if it does not within the limit.
+func (n *Nemesis) AwaitBite(ctx context.Context, limit time.Duration) (whyNot string) {
+	latest := n.latest.Load()
+	if latest == nil {
+		return "no fault came before it"
+	}
+	select {
+	case <-latest.bit:
+		<-latest.struck
+	case <-ctx.Done():
+	case <-time.After(limit):
+		return "the fault did not bite"
+	}
+	return ""
+}
 
 // Calm returns since when no fault has been left to heal: now, if one is.
 func (n *Nemesis) Calm() time.Time {
@@ -235,10 +250,10 @@ func (n *Nemesis) Active() bool { return len(n.actives()) > 0 }
 
 // Stuck reports whether a fault is active that only a later step will heal.
 func (n *Nemesis) Stuck() bool {
-	return slices.ContainsFunc(n.actives(), func(in *Injection) bool { return in.strike.For == 0 })
+	return slices.ContainsFunc(n.actives(), func(in *injection) bool { return in.strike.For == "" })
 }
 
-func (n *Nemesis) actives() []*Injection {
+func (n *Nemesis) actives() []*injection {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return slices.Clone(n.active)

@@ -2,144 +2,102 @@ package nemesis
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
-	"syscall"
 	"time"
 
-	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/span"
+	"github.com/lockpick/lockpick/internal/traffic"
 )
 
-var partition = &Kind{
-	Name: "partition", Class: Network, Needs: []string{"target"}, Takes: []string{"from", "one-way", "for"},
-	Tell: func(s *Strike) string {
-		if s.OneWay != "" {
-			return s.traffic() + " was held"
-		}
-		return s.was() + " cut off from " + s.farSide()
-	},
-	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
-		return s.impair(link.Impairment{Hold: true}, "held"), nil
-	},
-}
+// Partition holds all traffic, and delivers it on healing, as TCP does.
+type Partition struct{}
 
-var latency = &Kind{
-	Name: "latency", Class: Network, Needs: []string{"target", "delay"}, Takes: []string{"from", "one-way", "jitter", "for"},
-	Tell: func(s *Strike) string {
-		if s.Jitter > 0 {
-			return fmt.Sprintf("%s was delayed by %v ± %v", s.traffic(), s.Delay, s.Jitter)
-		}
-		return fmt.Sprintf("%s was delayed by %v", s.traffic(), s.Delay)
-	},
-	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
-		delay := func(int) time.Duration { return s.Delay - s.Jitter + rand.N(2*s.Jitter+1) }
-		return s.impair(link.Impairment{Delay: delay}, "delayed"), nil
-	},
-}
-
-var bandwidth = &Kind{
-	Name: "bandwidth", Class: Network, Needs: []string{"target", "rate"}, Takes: []string{"from", "one-way", "for"},
-	Tell: func(s *Strike) string { return fmt.Sprintf("%s was limited to %g bytes a second", s.traffic(), s.Rate) },
-	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
-		delay := func(bytes int) time.Duration { return time.Duration(float64(bytes) / s.Rate * float64(time.Second)) }
-		return s.impair(link.Impairment{Delay: delay, Serial: true}, "slowed"), nil
-	},
-}
-
-var reset = &Kind{
-	Name: "reset", Class: Network, Needs: []string{"target"}, Takes: []string{"from"},
-	Tell: func(s *Strike) string {
-		return "the connections " + s.between() + " were reset"
-	},
-	// A random schedule gives it time, since the last fault may have left nothing connected.
-	Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
-		for began := time.Now(); ; time.Sleep(2 * time.Millisecond) {
-			closed := 0
-			for _, e := range s.edges() {
-				closed += e.Reset()
-			}
-			if closed > 0 {
-				s.Bit(fmt.Sprintf("that closed %d", closed))
-			}
-			if closed > 0 || time.Since(began) >= s.For || ctx.Err() != nil {
-				return nil, nil
-			}
-		}
-	},
-}
-
-var refuse = &Kind{
-	Name: "refuse", Class: Network, Needs: []string{"target"}, Takes: []string{"from", "for"},
-	Tell: func(s *Strike) string {
-		return "connections " + s.between() + " were closed and refused"
-	},
-	Apply: func(ctx context.Context, s *Strike) (*Healing, error) {
-		var undo []func() error
-		refused := 0
-		for _, e := range s.edges() {
-			undo = append(undo, e.Refuse())
-			conn, err := new(net.Dialer).DialContext(ctx, "tcp", e.Addr())
-			if err == nil {
-				_ = conn.Close()
-			} else if errors.Is(err, syscall.ECONNREFUSED) {
-				refused++
-			}
-		}
-		if refused > 0 && refused == len(undo) {
-			s.Bit("a probe was refused on every link")
-		}
-		return &Healing{Text: "connections " + s.between() + " were accepted again", Do: func(context.Context) (err error) {
-			for _, u := range undo {
-				err = errors.Join(err, u())
-			}
-			return err
-		}}, nil
-	},
-}
-
-var hold = &Kind{
-	Name: "hold", Class: Network, Needs: []string{"at"}, Takes: []string{"for"},
-	Tell: func(s *Strike) string { return s.At.String() + " was held" },
-	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
-		trap := s.trap
-		s.trap = nil // ours to release now
-		s.Bit("the message was caught")
-		return &Healing{Text: s.At.String() + " was let through", Do: func(context.Context) error {
-			trap.Release()
-			return nil
-		}}, nil
-	},
-}
-
-var drop = &Kind{
-	Name: "drop", Class: Network, Needs: []string{"at"},
-	Tell: func(s *Strike) string { return s.At.String() + " was dropped and its connection closed" },
-	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
-		s.trap.Drop()
-		s.Bit("the message was caught")
-		return nil, nil
-	},
-}
-
-func (t *Trigger) String() string {
-	node := t.Node
-	if node == Nodes {
-		node = "the servers"
+// Kind implements Fault.
+func (Partition) Kind() Kind {
+	return Kind{
+		Name: "partition", Class: NetworkClass, Strikes: Traffic, Lasts: true,
+		Chaos: []Draw{{On: OnAnyone}, {On: OnAnyone, OneWay: true}},
+		Hunt: []Variant{
+			{Name: "cut off a working holder", Where: AtHolder, Length: RivalStays, WorksFor: "2*ttl"},
+			{Name: "partition briefly", Where: AtMessage, Length: Brief, IndependentOnly: true},
+			{Name: "partition", Where: AtMessage | AtRest, Length: RivalStays},
+			{Name: "cut off a waiter until it gives up", Where: AtRefusal, Length: UntilAnswered},
+			{Name: "cut off a call until it gives up", Where: AtCall, Length: UntilAnswered},
+			{Name: "isolate the leader", Where: AtMessage, On: OnLeaderPeers, Length: RivalPasses},
+			{Name: "partition for a moment", Where: AtRenewal, Length: Momentary},
+		},
 	}
-	if t.Direction == link.Request {
-		return fmt.Sprintf("request %d from %s to %s", t.Nth, t.Client, node)
-	}
-	return fmt.Sprintf("reply %d from %s to %s", t.Nth, node, t.Client)
 }
 
-// impair applies an impairment to the strike's links. It bites with the first
-// message that meets it.
-func (s *Strike) impair(imp link.Impairment, done string) *Healing {
+func (Partition) describe(s *strike) history.Value {
+	if s.OneWay != "" {
+		return told("%s was held", s.traffic())
+	}
+	return told("%s cut off from %s", s.was(), s.farSide())
+}
+
+func (Partition) apply(_ context.Context, s *strike) (*healing, error) {
+	return s.impair(traffic.Impairment{Hold: true}, "held"), nil
+}
+
+// Latency delays each message.
+type Latency struct {
+	Delay  span.Span `yaml:"delay"`
+	Jitter span.Span `yaml:"jitter,omitempty"`
+}
+
+// Kind implements Fault.
+func (Latency) Kind() Kind {
+	return Kind{
+		Name: "latency", Class: NetworkClass, Strikes: Traffic, Lasts: true,
+		Chaos: []Draw{{On: OnAnyone, Faults: []Fault{Latency{"ttl/20", "ttl/40"}}}},
+		// Renewals that each come a little later need a long hold to fall a whole lease behind.
+		Hunt: []Variant{{Name: "slow a long hold", Where: AtFirstRenewal, Length: LongHold, WorksFor: "10*ttl", Fault: Latency{Delay: "ttl/20"}}},
+	}
+}
+
+func (l Latency) describe(s *strike) history.Value {
+	delay, jitter := s.Length(l.Delay), s.Length(l.Jitter)
+	value := told("%s was delayed by %v", s.traffic(), delay)
+	if value.Delay = delay + jitter; jitter > 0 {
+		value.Text += " ± " + jitter.String()
+	}
+	return value
+}
+
+func (l Latency) apply(_ context.Context, s *strike) (*healing, error) {
+	delay, jitter := s.Length(l.Delay), s.Length(l.Jitter)
+	return s.impair(traffic.Impairment{Delay: func(int) time.Duration { return delay - jitter + rand.N(2*jitter+1) }}, "delayed"), nil
+}
+
+// Bandwidth limits traffic to so many bytes a second.
+type Bandwidth struct {
+	Rate float64 `yaml:"rate"`
+}
+
+// Kind implements Fault.
+func (Bandwidth) Kind() Kind {
+	return Kind{Name: "bandwidth", Class: NetworkClass, Strikes: Traffic, Lasts: true, Chaos: []Draw{{Faults: []Fault{Bandwidth{4000}}}}}
+}
+
+func (b Bandwidth) describe(s *strike) history.Value {
+	return told("%s was limited to %g bytes a second", s.traffic(), b.Rate)
+}
+
+func (b Bandwidth) apply(_ context.Context, s *strike) (*healing, error) {
+	delay := func(bytes int) time.Duration { return time.Duration(float64(bytes) / b.Rate * float64(time.Second)) }
+	return s.impair(traffic.Impairment{Delay: delay, Serial: true}, "slowed"), nil
+}
+
+// impair applies an impairment to the strike's links. It bites with the first message that meets it.
+func (s *strike) impair(imp traffic.Impairment, done string) *healing {
 	var undo []func()
 	for _, e := range s.edges() {
-		imp.Touched = func(data []byte) { s.Bit(fmt.Sprintf("%d bytes were %s on link %s", len(data), done, e)) }
+		imp.Touched = func(data []byte) {
+			s.bit(fmt.Sprintf("%d bytes were %s on link %s→%s", len(data), done, e.From, e.To))
+		}
 		if s.OneWay != In {
 			undo = append(undo, e.Impair(e.out, imp))
 		}
@@ -147,7 +105,7 @@ func (s *Strike) impair(imp link.Impairment, done string) *Healing {
 			undo = append(undo, e.Impair(1-e.out, imp))
 		}
 	}
-	return &Healing{Text: s.traffic() + " flowed freely again", Do: func(context.Context) error {
+	return &healing{text: s.traffic() + " flowed freely again", do: func(context.Context) error {
 		for _, u := range undo {
 			u()
 		}

@@ -4,82 +4,111 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/backend"
 )
 
-var pause = &Kind{
-	Name: "pause", Class: Pause, Needs: []string{"target"}, Takes: []string{"for"},
-	Tell: func(s *Strike) string { return s.was() + " paused (SIGSTOP)" },
-	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
-		healing := &Healing{Text: s.was() + " resumed", Do: func(context.Context) error {
-			return s.eachProcess(func(name string, p Process) error {
-				if s.stillStruck(name) {
-					return nil
-				}
-				return p.Resume()
-			})
-		}}
-		err := s.eachProcess(func(_ string, p Process) error { return p.Pause() })
-		if err == nil {
-			s.Bit("every thread was seen stopped")
-		}
-		return healing, err
-	},
+// Pause stops a process tree, as a long garbage collection would.
+type Pause struct{}
+
+// Kind implements Fault.
+func (Pause) Kind() Kind {
+	return Kind{
+		Name: "pause", Class: PauseClass, Lasts: true, Chaos: []Draw{{On: OnClient}, {On: OnNode}},
+		Hunt: []Variant{
+			{Name: "pause briefly", Where: AtMessage, Length: Brief},
+			{Name: "pause for a rival", Where: AtMessage | AtRest, Length: RivalStays},
+			{Name: "pause past the lease", Where: AtMessage | AtRest, Length: RivalPasses},
+			{Name: "pause a server", Where: AtMessage, On: OnNode, Length: RivalPasses},
+		},
+	}
 }
 
-// kill leaves a server down until healed. A client is over at once: it starts
-// anew, as a new owner, when it is next needed.
-var kill = &Kind{
-	Name: "kill", Class: Crash, Needs: []string{"target"}, Takes: []string{"for"},
-	Tell: func(s *Strike) string { return s.was() + " killed (SIGKILL)" },
-	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
-		err := s.killAll()
-		if err == nil {
-			s.Bit(s.agree("the process", "each process") + " was gone")
-		}
-		return s.restart(" restarted with " + s.agree("its", "their") + " data"), err
-	},
+func (Pause) describe(s *strike) history.Value { return told("%s paused (SIGSTOP)", s.was()) }
+
+func (Pause) apply(_ context.Context, s *strike) (*healing, error) {
+	err := s.eachProcess(func(_ string, p Process) error { return p.Pause() })
+	if err == nil {
+		s.bit("every thread was seen stopped")
+	}
+	return &healing{text: s.was() + " resumed", do: func(context.Context) error {
+		return s.eachProcess(func(name string, p Process) error {
+			if s.stillStruck(name) {
+				return nil
+			}
+			return p.Resume()
+		})
+	}}, err
 }
 
-var wipe = &Kind{
-	Name: "wipe", Class: Amnesia, Needs: []string{"target"}, Takes: []string{"for"},
-	Tell: func(s *Strike) string { return s.was() + " killed and lost all data" },
-	Apply: func(_ context.Context, s *Strike) (*Healing, error) {
-		if len(s.nodes()) != len(s.Targets) {
-			return nil, fmt.Errorf("%w: only a server has data to wipe", cluster.ErrUnsupported)
-		}
-		if err := cluster.Each(s.nodes(), (*cluster.Node).Wipe); err != nil {
-			return nil, err
-		}
-		s.Bit(s.agree("the process", "each process") + " was gone and its folder was empty")
-		return s.restart(" restarted empty"), nil
-	},
+// Kill leaves a server down until it is healed. On a client it is over at once: the
+// client starts anew, as a new owner, when it is next needed.
+type Kill struct{}
+
+// Kind implements Fault.
+func (Kill) Kind() Kind {
+	return Kind{
+		Name: "kill", Class: CrashClass, Lasts: true, Chaos: []Draw{{On: OnClient}, {On: OnNode, Restarts: true}},
+		Hunt: []Variant{
+			{Name: "kill", Where: AtMessage | AtRest},
+			{Name: "restart a server", Where: AtMessage | AtRest, On: OnNode, Length: Brief, Restarts: true},
+		},
+	}
 }
 
-func (s *Strike) killAll() error {
+func (Kill) describe(s *strike) history.Value { return told("%s killed (SIGKILL)", s.was()) }
+
+func (Kill) apply(_ context.Context, s *strike) (*healing, error) {
+	err := s.killAll()
+	if err == nil {
+		s.bit(s.agree("the process", "each process") + " was gone")
+	}
+	return s.restart(" restarted with " + s.agree("its", "their") + " data"), err
+}
+
+// Wipe kills a server and removes its data.
+type Wipe struct{}
+
+// Kind implements Fault.
+func (Wipe) Kind() Kind {
+	return Kind{
+		Name: "wipe", Class: AmnesiaClass, Lasts: true, Chaos: []Draw{{On: OnNode}},
+		Hunt: []Variant{{Name: "wipe a server", Where: AtMessage | AtRest, On: OnNode, Length: HealedAtOnce}},
+	}
+}
+
+func (Wipe) describe(s *strike) history.Value { return told("%s killed and lost all data", s.was()) }
+
+func (Wipe) apply(_ context.Context, s *strike) (*healing, error) {
+	if len(s.struckServers()) != len(s.Target) {
+		return nil, fmt.Errorf("%w: only a server has data to wipe", backend.ErrUnsupported)
+	}
+	if err := s.eachServer(func(_ string, server Server) error { return server.Wipe() }); err != nil {
+		return nil, err
+	}
+	s.bit(s.agree("the process", "each process") + " was gone and its folder was empty")
+	return s.restart(" restarted empty"), nil
+}
+
+func (s *strike) killAll() error {
 	return s.eachProcess(func(_ string, p Process) error {
-		if n, ok := p.(*cluster.Node); ok && !n.Running() {
-			return cluster.ErrDown
+		if server, ok := p.(Server); ok && !server.Running() {
+			return backend.ErrDown
 		}
 		return p.Kill()
 	})
 }
 
-func (s *Strike) restart(how string) *Healing {
-	nodes := s.nodes()
-	if len(nodes) == 0 {
+func (s *strike) restart(how string) *healing {
+	if len(s.struckServers()) == 0 {
 		return nil
 	}
-	names := make([]string, len(nodes))
-	for i, n := range nodes {
-		names[i] = n.Name
-	}
-	return &Healing{Text: list(names) + how, Restarts: true, Do: func(ctx context.Context) error {
-		return cluster.Each(nodes, func(n *cluster.Node) error {
-			if s.stillStruck(n.Name) {
+	return &healing{text: list(s.struckServers()) + how, restarts: true, do: func(ctx context.Context) error {
+		return s.eachServer(func(name string, server Server) error {
+			if s.stillStruck(name) {
 				return nil
 			}
-			return n.Start(ctx)
+			return server.Start(ctx)
 		})
 	}}
 }

@@ -5,7 +5,13 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
 )
+
+func told(format string, args ...any) history.Value {
+	return history.Value{Text: fmt.Sprintf(format, args...)}
+}
 
 // list gives "a", "a and b" or "a, b and c".
 func list(names []string) string {
@@ -17,25 +23,25 @@ func list(names []string) string {
 }
 
 // agree picks the words that fit the number of targets.
-func (s *Strike) agree(one, many string) string {
-	if len(s.Targets) > 1 {
+func (s *strike) agree(one, many string) string {
+	if len(s.Target) > 1 {
 		return many
 	}
 	return one
 }
 
-func (s *Strike) who() string { return list(s.Targets) }
+func (s *strike) who() string { return list(s.Target) }
 
-func (s *Strike) was() string { return s.who() + s.agree(" was", " were") }
+func (s *strike) was() string { return s.who() + s.agree(" was", " were") }
 
-func (s *Strike) clocks() string { return s.agree(s.who()+"'s clock", "the clocks of "+s.who()) }
+func (s *strike) clocks() string { return s.agree(s.who()+"'s clock", "the clocks of "+s.who()) }
 
 // farSide leaves out the targets, since the links among them stay as they are.
-func (s *Strike) farSide() string {
+func (s *strike) farSide() string {
 	if len(s.From) == 0 {
 		return "everything else"
 	}
-	others := slices.DeleteFunc(slices.Clone(s.From), func(name string) bool { return slices.Contains(s.Targets, name) })
+	others := slices.DeleteFunc(slices.Clone(s.From), func(name string) bool { return slices.Contains(s.Target, name) })
 	if len(others) == 0 {
 		return "no other node"
 	}
@@ -43,15 +49,15 @@ func (s *Strike) farSide() string {
 }
 
 // between names both ends of the links, so that a list at either end stays apart from the other.
-func (s *Strike) between() string {
+func (s *strike) between() string {
 	far := s.farSide()
-	if len(s.Targets) > 1 || strings.Contains(far, " and ") {
+	if len(s.Target) > 1 || strings.Contains(far, " and ") {
 		return fmt.Sprintf("of %s with %s", s.who(), far)
 	}
 	return fmt.Sprintf("between %s and %s", s.who(), far)
 }
 
-func (s *Strike) traffic() string {
+func (s *strike) traffic() string {
 	switch s.OneWay {
 	case Out:
 		return fmt.Sprintf("traffic from %s to %s", s.who(), s.farSide())

@@ -7,18 +7,43 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockpick/lockpick/internal/cluster"
-	"github.com/lockpick/lockpick/internal/cluster/clock"
-	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/internal/backend"
+	"github.com/lockpick/lockpick/internal/span"
+	"github.com/lockpick/lockpick/internal/traffic"
 )
 
+// World is what faults can reach.
+type World struct {
+	Backend backend.Spec
+	Nodes   int
+	StandIn bool
+	Cluster Cluster
+	Servers map[string]Server
+	Hosts   map[string]Host // by client
+	Links   []Link          // the clients' and the servers'
+	// Length works out a length of time for the run's real TTL.
+	Length func(span.Span) time.Duration
+}
+
+// Cluster is the servers as a whole.
+type Cluster interface {
+	// Leader waits for there to be a leader, and names it.
+	Leader(ctx context.Context) (string, error)
+	// Serving probes once whether a healthy client could take a lock.
+	Serving(ctx context.Context) error
+	// Await repeats a probe until it passes, a server dies or time runs out.
+	Await(ctx context.Context, what string, probe func(context.Context) error) error
+	// Trap catches the nth message from now on the links taken together.
+	Trap(dir traffic.Direction, nth int, links []Link) Trap
+}
+
 // Process is a client's or a server's process tree. Its methods return
-// cluster.ErrDown when there is nothing to strike.
+// backend.ErrDown when there is nothing to strike.
 type Process interface {
 	Pause() error
 	Resume() error
 	Kill() error
-	Clock() (*clock.Clock, error)
+	Clock() (Clock, error)
 	// Time returns the process's own reading of its wall clock, or errors.ErrUnsupported.
 	Time(ctx context.Context) (time.Time, error)
 }
@@ -30,45 +55,46 @@ type Host interface {
 	Clients() []string
 }
 
-// World is what faults can reach.
-type World struct {
-	Cluster *cluster.Cluster
-	Hosts   map[string]Host // by client
-	Links   []*link.Link    // the clients' and the servers'
+// Server is a node, or a helper such as a sentinel.
+type Server interface {
+	Process
+	Running() bool // whether paused or not
+	Up() bool      // running, and not paused
+	Start(ctx context.Context) error
+	Wipe() error
+	Promote(ctx context.Context) error
 }
 
-// Strike is a fault on its way in, with its names resolved.
-type Strike struct {
-	Fault
-	world *World
-	trap  *link.Trap // holds the message that triggered it, if any
-	// Bit records the evidence. Only the first call counts.
-	Bit func(evidence string)
-	// stillStruck reports whether another fault of this kind is active on a target,
-	// which healing this one must then leave as it is.
-	stillStruck func(name string) bool
-	// watch runs f in the background until the run ends.
-	watch func(f func(ctx context.Context))
+// Clock is a process's wall clock.
+type Clock interface {
+	Jump(by time.Duration)
+	SetRate(rate float64)
+	Offset() time.Duration
+	Reads() uint64
+}
+
+// Link carries the connections that From opens to To.
+type Link struct {
+	From, To string
+	Wire
+}
+
+// Wire is what a link can be made to do.
+type Wire interface {
+	Addr() string
+	Impair(dir traffic.Direction, imp traffic.Impairment) (undo func())
+	Reset() (closed int)
+	Refuse() (undo func() error)
+}
+
+// Trap catches one message, and holds it until it is released or dropped.
+type Trap interface {
+	Sprung() <-chan struct{}
+	Release()
+	Drop()
 }
 
 func (w *World) clients() []string { return slices.Sorted(maps.Keys(w.Hosts)) }
-
-func (w *World) node(name string) *cluster.Node {
-	for _, n := range w.Cluster.Servers {
-		if n.Name == name {
-			return n
-		}
-	}
-	return nil
-}
-
-func (w *World) servers() []string {
-	names := make([]string, len(w.Cluster.Servers))
-	for i, n := range w.Cluster.Servers {
-		names[i] = n.Name
-	}
-	return names
-}
 
 // resolve turns roles into names, and adds the clients that share a named one's process.
 func (w *World) resolve(ctx context.Context, names []string) ([]string, error) {
@@ -80,7 +106,7 @@ func (w *World) resolve(ctx context.Context, names []string) ([]string, error) {
 		case name == Clients:
 			all = append(all, w.clients()...)
 		case name == Nodes:
-			all = append(all, w.servers()...)
+			all = append(all, w.Backend.ServerNames(w.Nodes)...)
 		case name == Leader || name == Follower:
 			n, err := w.inRole(ctx, name)
 			if err != nil {
@@ -97,93 +123,33 @@ func (w *World) resolve(ctx context.Context, names []string) ([]string, error) {
 
 func (w *World) inRole(ctx context.Context, role string) (string, error) {
 	leader, err := w.Cluster.Leader(ctx)
+	if err != nil || role == Leader {
+		return leader, err
+	}
+	for _, name := range backend.NodeNames(w.Nodes) {
+		if name != leader && w.Servers[name].Up() {
+			return name, nil
+		}
+	}
+	return "", fmt.Errorf("%w: no follower is up", backend.ErrUnsupported)
+}
+
+// trap sets a trap for a message.
+func (w *World) trap(ctx context.Context, at *Message) (Trap, error) {
+	nodes, err := w.resolve(ctx, []string{at.Node})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if role == Leader {
-		return leader.Name, nil
-	}
-	for _, n := range w.Cluster.Servers[:w.Cluster.Nodes] {
-		if n != leader && n.Up() {
-			return n.Name, nil
+	var links []Link
+	for _, node := range nodes {
+		i := slices.IndexFunc(w.Links, func(l Link) bool { return l.From == w.Hosts[at.Client].Clients()[0] && l.To == node })
+		if i < 0 {
+			return nil, fmt.Errorf("%w: there is no link from %s to %s", backend.ErrUnsupported, at.Client, node)
 		}
+		links = append(links, w.Links[i])
 	}
-	return "", fmt.Errorf("%w: no follower is up", cluster.ErrUnsupported)
-}
-
-// eachProcess calls f once for each process among the targets.
-func (s *Strike) eachProcess(f func(name string, p Process) error) error {
-	for _, name := range s.Targets {
-		var p Process
-		if host, ok := s.world.Hosts[name]; ok && host.Clients()[0] == name {
-			p = host
-		} else if n := s.world.node(name); n != nil {
-			p = n
-		} else if ok {
-			continue // it shares a process that is named too
-		} else {
-			return fmt.Errorf("%w: only network faults reach %s", cluster.ErrUnsupported, name)
-		}
-		if err := f(name, p); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
+	if at.Reply > 0 {
+		return w.Cluster.Trap(traffic.Reply, at.Reply, links), nil
 	}
-	return nil
-}
-
-func (s *Strike) nodes() []*cluster.Node {
-	var nodes []*cluster.Node
-	for _, name := range s.Targets {
-		if n := s.world.node(name); n != nil {
-			nodes = append(nodes, n)
-		}
-	}
-	return nodes
-}
-
-// edge is a link with a target at one end.
-type edge struct {
-	*link.Link
-	out link.Direction // away from the target
-}
-
-// edges returns the links between the targets and the far side.
-func (s *Strike) edges() []edge {
-	near := func(name string) bool { return slices.Contains(s.Targets, name) }
-	far := func(name string) bool {
-		return !near(name) && (len(s.From) == 0 || slices.Contains(s.From, name))
-	}
-	var edges []edge
-	for _, l := range s.world.Links {
-		switch {
-		case near(l.From) && far(l.To):
-			edges = append(edges, edge{l, link.Request})
-		case near(l.To) && far(l.From):
-			edges = append(edges, edge{l, link.Reply})
-		}
-	}
-	return edges
-}
-
-// touched splits everything that the fault names into clients and nodes.
-func (s *Strike) touched() (clients, nodes []string) {
-	for _, name := range slices.Concat(s.Targets, s.From) {
-		if _, ok := s.world.Hosts[name]; ok {
-			clients = append(clients, name)
-		} else {
-			nodes = append(nodes, name)
-		}
-	}
-	return clients, nodes
-}
-
-func (w *World) link(client, node string) (*link.Link, error) {
-	if host, ok := w.Hosts[client]; ok {
-		for _, l := range w.Links {
-			if l.From == host.Clients()[0] && l.To == node {
-				return l, nil
-			}
-		}
-	}
-	return nil, fmt.Errorf("%w: there is no link from %s to %s", cluster.ErrUnsupported, client, node)
+	return w.Cluster.Trap(traffic.Request, at.Request, links), nil
 }

@@ -41,7 +41,7 @@ func Find(nameOrFile string) (*Scenario, error) {
 		return builtIn(file)
 	}
 	if _, err := os.Stat(nameOrFile); err == nil || isYAML(nameOrFile) || strings.ContainsRune(nameOrFile, filepath.Separator) {
-		return Load(nameOrFile)
+		return ReadFile(nameOrFile)
 	}
 	return nil, &InputError{Err: fmt.Errorf("%w (`lockpick list` shows them all)", unknown)}
 }
@@ -59,7 +59,7 @@ func findInFolder(dir string) ([]*Scenario, error) {
 		case err != nil:
 			return err
 		case filepath.Clean(file) == filepath.Clean(dir):
-		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || holdsRun(file)):
+		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || HoldsRun(file)):
 			return fs.SkipDir
 		case !entry.IsDir() && isYAML(file) && !strings.HasPrefix(entry.Name(), "."):
 			files = append(files, file)
@@ -72,7 +72,7 @@ func findInFolder(dir string) ([]*Scenario, error) {
 	if err != nil {
 		return nil, &InputError{Err: err}
 	}
-	return loadAll(files, Load)
+	return loadAll(files, ReadFile)
 }
 
 func isYAML(file string) bool {
@@ -87,4 +87,20 @@ func loadAll(files []string, load func(string) (*Scenario, error)) (all []*Scena
 		}
 	}
 	return all, nil
+}
+
+// These files make a folder that of a saved run, suite or hunt.
+const (
+	HistoryFile = "history.jsonl"
+	ResultFile  = "result.json"
+)
+
+// HoldsRun reports whether a folder holds results. A search for scenarios leaves those out.
+func HoldsRun(dir string) bool {
+	for _, name := range []string{HistoryFile, ResultFile} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return true
+		}
+	}
+	return false
 }

@@ -42,8 +42,8 @@ func (e *InputError) Error() string {
 
 func (e *InputError) Unwrap() error { return e.Err }
 
-// Load reads a scenario file.
-func Load(path string) (*Scenario, error) {
+// ReadFile reads a scenario file.
+func ReadFile(path string) (*Scenario, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, &InputError{Err: err}
@@ -60,7 +60,7 @@ func Load(path string) (*Scenario, error) {
 	return s, s.locateDriver(filepath.Dir(path))
 }
 
-// Parse decodes a scenario strictly. What it means is checked by Runner.Plan.
+// Parse decodes a scenario strictly. What it means is checked by Planner.Plan.
 func Parse(source string, data []byte) (*Scenario, error) {
 	d := &decoder{source: source, lines: map[string]int{}}
 	if len(data) > maxFileSize {
@@ -79,7 +79,7 @@ func Parse(source string, data []byte) (*Scenario, error) {
 	if err := d.decode(found[0].Content[0], reflect.ValueOf(s).Elem(), "", 0); err != nil {
 		return nil, err
 	}
-	if s.Name == "" {
+	if s.stepLines = d.stepLines; s.Name == "" {
 		s.Name = strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))
 	}
 	s.Name = strings.Join(strings.Fields(s.Name), " ") // it is shown within lines of progress
@@ -89,10 +89,11 @@ func Parse(source string, data []byte) (*Scenario, error) {
 // decoder walks the YAML tree itself, since the library's errors name Go types
 // and its strict mode stops at types that decode themselves.
 type decoder struct {
-	source string
-	lines  map[string]int
-	values int
-	bytes  int
+	source    string
+	lines     map[string]int
+	stepLines []int
+	values    int
+	bytes     int
 }
 
 func (d *decoder) errorAt(line int, err error) error { return &InputError{d.source, line, err} }
@@ -105,7 +106,7 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value, path string, depth
 	case node.Kind == yaml.AliasNode:
 		return d.decode(node.Alias, into, path, depth+1)
 	case into.Type() == reflect.TypeFor[Step]():
-		return d.step(node, into.Addr().Interface().(*Step), depth)
+		return d.step(node, into, depth)
 	case node.Tag == "!!null":
 		return nil
 	}
@@ -114,7 +115,7 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value, path string, depth
 		into.Set(reflect.New(into.Type().Elem()))
 		return d.decode(node, into.Elem(), path, depth)
 	case reflect.Struct:
-		return d.mapping(node, into, path, depth, fieldNames(into.Type()))
+		return d.mapping(node, into, path, depth, argumentsOf(into))
 	case reflect.Map:
 		into.Set(reflect.MakeMap(into.Type()))
 		return d.mapping(node, into, path, depth, nil)
@@ -146,7 +147,7 @@ func (d *decoder) mismatch(node *yaml.Node, path, want string) error {
 
 func (d *decoder) list(node *yaml.Node, into reflect.Value, path string, depth int) error {
 	items := node.Content
-	if node.Kind == yaml.ScalarNode && into.Type() == reflect.TypeFor[Names]() {
+	if node.Kind == yaml.ScalarNode && into.Type().Elem().Kind() == reflect.String {
 		items = []*yaml.Node{node}
 	} else if node.Kind != yaml.SequenceNode {
 		return d.mismatch(node, path, "a list")
@@ -160,8 +161,8 @@ func (d *decoder) list(node *yaml.Node, into reflect.Value, path string, depth i
 	return nil
 }
 
-// mapping fills a map, or those fields of a struct that are allowed.
-func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path string, depth int, allowed []string) error {
+// mapping fills a map, or the given fields of a struct.
+func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path string, depth int, fields []argument) error {
 	if node.Kind != yaml.MappingNode {
 		return d.mismatch(node, path, "a mapping of names to values")
 	}
@@ -173,11 +174,11 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path string, dept
 		if into.Kind() == reflect.Map {
 			value = reflect.New(into.Type().Elem()).Elem()
 		} else {
-			var err error
-			if name, err = suggest.Word(strings.TrimSpace(path+" field"), name, allowed); err != nil {
+			field, err := suggest.Find(strings.TrimSpace(path+" field"), name, fields, func(a argument) string { return a.name })
+			if err != nil {
 				return d.errorAt(line, err)
 			}
-			value = field(into, name)
+			name, value = field.name, field.value
 		}
 		lower := strings.ToLower(name)
 		if seen[lower] {
@@ -197,42 +198,29 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path string, dept
 }
 
 // step reads `verb`, `verb: value` or `verb: {field: value, …}`.
-func (d *decoder) step(node *yaml.Node, step *Step, depth int) error {
+func (d *decoder) step(node *yaml.Node, into reflect.Value, depth int) error {
 	name, args := node, &yaml.Node{Tag: "!!null"}
 	if node.Kind == yaml.MappingNode && len(node.Content) == 2 {
 		name, args = node.Content[0], node.Content[1]
 	} else if node.Kind != yaml.ScalarNode {
 		return d.errorAt(node.Line, errors.New("a step is one verb with its arguments, such as `- run: {client: a, until: read}`"))
 	}
-	v, err := findVerb(unaliased(name).Value)
+	step, err := suggest.Find("step", unaliased(name).Value, verbs(), func(s Step) string { return s.form().verb })
 	if err != nil {
 		return d.errorAt(name.Line, err)
 	}
-	step.Verb, step.line = v.name, name.Line
-	args = unaliased(args)
-	into := reflect.ValueOf(&step.Args).Elem()
-	switch {
+	d.stepLines = append(d.stepLines, name.Line)
+	form := step.form()
+	fields, edited := edit(step)
+	switch args = unaliased(args); {
 	case args.Tag == "!!null":
-		return nil
-	case args.Kind != yaml.MappingNode && v.short != "":
-		return d.decode(args, field(into, v.short), v.name, depth+1)
+	case args.Kind != yaml.MappingNode && form.short != "":
+		err = d.decode(args, fields[named(fields, form.short)].value, form.verb, depth+1)
+	default:
+		err = d.mapping(args, reflect.Value{}, form.verb, depth, fields)
 	}
-	return d.mapping(args, into, v.name, depth, slices.Concat(v.needs, v.takes))
+	into.Set(reflect.ValueOf(edited()))
+	return err
 }
 
 func unaliased(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }
-
-// fieldNames returns a struct's YAML names, by field index. Unexported fields come last.
-func fieldNames(t reflect.Type) []string {
-	var names []string
-	for f := range t.Fields() {
-		if name, _, _ := strings.Cut(f.Tag.Get("yaml"), ","); name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func field(of reflect.Value, name string) reflect.Value {
-	return of.Field(slices.Index(fieldNames(of.Type()), name))
-}

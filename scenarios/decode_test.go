@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockpick/lockpick/internal/cluster/backends"
+	"github.com/lockpick/lockpick/internal/span"
 	"github.com/lockpick/lockpick/locks/builtin"
 )
 
@@ -14,7 +16,7 @@ func plan(text string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&Runner{Locks: builtin.All()}).Plan(s)
+	return (Planner{Locks: builtin.All(), Backends: backends.Specs()}).Plan(s)
 }
 
 func spelled(t *testing.T, text string) string {
@@ -115,16 +117,16 @@ func TestSpans(t *testing.T) {
 	if failed != nil {
 		t.Fatal(failed)
 	}
-	for span, want := range map[Span]time.Duration{
+	for length, want := range map[span.Span]time.Duration{
 		"1m30s": 90 * time.Second, "1.5*ttl": 3 * time.Second, "ttl - 2 * nap": time.Second, "-1h": -time.Hour, "bound": 6 * time.Second,
 	} {
-		if got, err := s.span(span); got != want || err != nil {
-			t.Errorf("%s is %v, %v; want %v", span, got, err, want)
+		if got, err := s.span(length); got != want || err != nil {
+			t.Errorf("%s is %v, %v; want %v", length, got, err, want)
 		}
 	}
-	for _, span := range []Span{"5", "ttl/0", "ttl*", "1..2*ttl", "99999999*1h", "stock", "key", "ttl/2 ttl"} {
-		if got, err := s.span(span); err == nil {
-			t.Errorf("%s is %v, want an error", span, got)
+	for _, length := range []span.Span{"5", "ttl/0", "ttl*", "1..2*ttl", "99999999*1h", "stock", "key", "ttl/2 ttl"} {
+		if got, err := s.span(length); err == nil {
+			t.Errorf("%s is %v, want an error", length, got)
 		}
 	}
 }
@@ -159,16 +161,7 @@ func TestCatalogueSurvivesBeingSaved(t *testing.T) {
 
 // unplaced forgets where in its file each part was.
 func unplaced(s *Scenario) *Scenario {
-	s.source, s.lines = "", nil
-	var forget func([]Step)
-	forget = func(steps []Step) {
-		for i := range steps {
-			steps[i].line = 0
-			forget(steps[i].Steps)
-			forget(steps[i].Then)
-		}
-	}
-	forget(s.Steps)
+	s.source, s.lines, s.stepLines = "", nil, nil
 	return s
 }
 
@@ -187,12 +180,12 @@ func FuzzSpan(f *testing.F) {
 	f.Add("nap", "nap+.5µs")
 	f.Fuzz(func(t *testing.T, text, nap string) {
 		s, _ := settle(Params{"nap": nap}, 0)
-		d, err := s.span(Span(text))
+		d, err := s.span(span.Span(text))
 		if err != nil {
 			return
 		}
 		// A float64 is exact to 64 ns at ten years.
-		if again, err := s.span(Span(d.String())); d.Abs() > maxSpan || err != nil || (again-d).Abs() > 64 {
+		if again, err := s.span(span.Span(d.String())); d.Abs() > 10*365*24*time.Hour || err != nil || (again-d).Abs() > 64 {
 			t.Errorf("%q is %v, which reads back as %v, %v", text, d, again, err)
 		}
 	})

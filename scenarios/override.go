@@ -22,7 +22,7 @@ type Overrides struct {
 
 // Override returns a changed copy of a scenario. Any change drops its
 // expectations, and the description that explains them.
-func (r *Runner) Override(original *Scenario, o Overrides) (*Scenario, error) {
+func (r Planner) Override(original *Scenario, o Overrides) (*Scenario, error) {
 	s := *original
 	if o.Lock+o.Driver+o.Backend+o.Store+o.Storage == "" && o.Nodes == 0 && len(o.Set) == 0 {
 		return &s, nil
@@ -55,7 +55,7 @@ func (r *Runner) Override(original *Scenario, o Overrides) (*Scenario, error) {
 
 // Adhoc returns a scenario with no steps for the lock, backend and parameters given.
 // params are the caller's defaults.
-func (r *Runner) Adhoc(name string, params Params, o Overrides) (*Scenario, error) {
+func (r Planner) Adhoc(name string, params Params, o Overrides) (*Scenario, error) {
 	switch {
 	case (o.Lock == "") == (o.Driver == ""):
 		return nil, &InputError{Err: errors.New("give either --lock NAME or --driver CMD")}
@@ -70,7 +70,7 @@ func (r *Runner) Adhoc(name string, params Params, o Overrides) (*Scenario, erro
 }
 
 // swapLock moves to the new lock's own backend if it cannot run on the scenario's.
-func (r *Runner) swapLock(s *Scenario, o Overrides) error {
+func (r Planner) swapLock(s *Scenario, o Overrides) error {
 	var next map[string]string
 	if o.Lock != "" {
 		kind, err := r.FindLock(o.Lock)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/lockpick/lockpick/internal/span"
 )
 
 // defaults holds the runner's own parameters. The rest belong to the lock, or
@@ -30,13 +32,13 @@ const (
 	maxTTL     = time.Hour
 )
 
-// settings are the parameters, worked out for one TTL.
-type settings struct {
-	params           Params
-	ttl, bound       time.Duration
-	minWork, maxWork time.Duration
-	stock            int64
-	items            int
+// Settings are the parameters, worked out for one TTL.
+type Settings struct {
+	Params           Params
+	TTL, Bound       time.Duration
+	MinWork, MaxWork time.Duration
+	Stock            int64
+	Items            int
 	used             map[string]bool // parameters that spans refer to; nil once the plan is checked
 }
 
@@ -49,9 +51,9 @@ type paramError struct {
 func (e *paramError) Error() string { return fmt.Sprintf("parameter %s: %v", e.name, e.err) }
 
 // settle works out the parameters. realTTL, unless zero, replaces the one asked for.
-func settle(params Params, realTTL time.Duration) (*settings, *paramError) {
-	s := &settings{params: maps.Clone(defaults), ttl: realTTL, used: map[string]bool{}}
-	maps.Copy(s.params, params)
+func settle(params Params, realTTL time.Duration) (*Settings, *paramError) {
+	s := &Settings{Params: maps.Clone(defaults), TTL: realTTL, used: map[string]bool{}}
+	maps.Copy(s.Params, params)
 	var failed *paramError
 	note := func(name string, err error) {
 		if err != nil && failed == nil {
@@ -59,7 +61,7 @@ func settle(params Params, realTTL time.Duration) (*settings, *paramError) {
 		}
 	}
 	length := func(name, text string, least, most time.Duration) time.Duration {
-		d, err := s.span(Span(text))
+		d, err := s.span(span.Span(text))
 		if err == nil && (d < least || d > most || strings.TrimSpace(text) == "") {
 			err = fmt.Errorf("%q must be between %v and %v", text, least, most)
 		}
@@ -67,23 +69,23 @@ func settle(params Params, realTTL time.Duration) (*settings, *paramError) {
 		return d
 	}
 	number := func(name string, least, most int64) int64 {
-		n, err := strconv.ParseInt(s.params[name], 10, 64)
+		n, err := strconv.ParseInt(s.Params[name], 10, 64)
 		if err != nil || n < least || n > most {
-			note(name, fmt.Errorf("%.60q must be a whole number from %d to %d", s.params[name], least, most))
+			note(name, fmt.Errorf("%.60q must be a whole number from %d to %d", s.Params[name], least, most))
 		}
 		return n
 	}
 	if realTTL == 0 {
-		s.ttl = length("ttl", s.params["ttl"], time.Millisecond, maxTTL).Truncate(time.Millisecond)
+		s.TTL = length("ttl", s.Params["ttl"], time.Millisecond, maxTTL).Truncate(time.Millisecond)
 	}
-	s.bound = length("bound", s.params["bound"], time.Millisecond, 10*maxTTL)
-	least, most, ranged := strings.Cut(s.params["work"], "..")
-	s.minWork = length("work", least, 0, 10*maxTTL)
-	if s.maxWork = s.minWork; ranged {
-		s.maxWork = length("work", most, s.minWork, 10*maxTTL)
+	s.Bound = length("bound", s.Params["bound"], time.Millisecond, 10*maxTTL)
+	least, most, ranged := strings.Cut(s.Params["work"], "..")
+	s.MinWork = length("work", least, 0, 10*maxTTL)
+	if s.MaxWork = s.MinWork; ranged {
+		s.MaxWork = length("work", most, s.MinWork, 10*maxTTL)
 	}
-	note("key", checkKey(s.params["key"]))
-	s.stock, s.items = number("stock", 0, 1<<53), int(number("items", 1, maxItems))
+	note("key", checkKey(s.Params["key"]))
+	s.Stock, s.Items = number("stock", 0, 1<<53), int(number("items", 1, maxItems))
 	return s, failed
 }
 
@@ -94,31 +96,40 @@ func checkKey(key string) error {
 	return nil
 }
 
-func (s *settings) span(span Span) (time.Duration, error) { return s.nested(span, nil, new(int)) }
+func (s *Settings) span(length span.Span) (time.Duration, error) {
+	return s.nested(length, nil, new(int))
+}
 
 // nested works out a span inside the definitions of the parameters in within.
-func (s *settings) nested(span Span, within []string, terms *int) (time.Duration, error) {
-	return span.eval(terms, func(name string) (time.Duration, bool) {
-		if name == "ttl" && s.ttl > 0 {
-			return s.ttl, true
+func (s *Settings) nested(length span.Span, within []string, terms *int) (time.Duration, error) {
+	return length.Eval(terms, func(name string) (time.Duration, bool) {
+		if name == "ttl" && s.TTL > 0 {
+			return s.TTL, true
 		}
-		text, ok := s.params[name]
+		text, ok := s.Params[name]
 		if !ok || text == "" || slices.Contains(within, name) {
 			return 0, false
 		}
 		if s.used != nil {
 			s.used[name] = true
 		}
-		d, err := s.nested(Span(text), append(within, name), terms)
+		d, err := s.nested(span.Span(text), append(within, name), terms)
 		return d, err == nil
 	})
 }
 
-// length works out a span that the plan has already checked.
-func (s *settings) length(span, otherwise Span) time.Duration {
-	if span == "" {
-		span = otherwise
-	}
-	d, _ := s.span(span)
+// Length works out a span that the plan has already checked.
+func (s *Settings) Length(length span.Span) time.Duration {
+	d, _ := s.span(length)
 	return d
+}
+
+// SettingsFor works out the plan's parameters for the TTL that its lock really has.
+func (p *Plan) SettingsFor(ttl time.Duration) (*Settings, error) {
+	s, failed := settle(p.Params, ttl)
+	if failed != nil {
+		return nil, failed
+	}
+	s.used = nil
+	return s, nil
 }

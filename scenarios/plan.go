@@ -14,10 +14,10 @@ import (
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
-	"github.com/lockpick/lockpick/internal/cluster"
-	"github.com/lockpick/lockpick/internal/cluster/backends"
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/suggest"
 	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/locks/rows"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/workloads"
 	"github.com/lockpick/lockpick/workloads/store"
@@ -26,34 +26,46 @@ import (
 // Plan is a scenario that has been checked, with every default filled in.
 type Plan struct {
 	*Scenario
-	lock     *locks.Kind // nil for a driver
-	backend  cluster.Backend
-	workload *workloads.Workload
-	mode     store.Mode
-	settings *settings
-	clients  []string
+	LockKind     *locks.Kind // nil for a driver
+	BackendSpec  backend.Spec
+	WorkloadKind *workloads.Workload
+	StoreMode    store.Mode
+	Settings     *Settings
+	ClientNames  []string
 }
+
+// Planner checks scenarios against the locks and backends that there are.
+type Planner struct {
+	Locks    []locks.Kind
+	Backends []backend.Spec
+}
+
+// InMemory is the storage that is no database.
+const InMemory = "memory"
+
+func storages() []string { return append([]string{InMemory}, texts(rows.Dialects)...) }
 
 // The values of a scenario's guard.
 const (
-	guardCheck = "check"
-	guardNone  = "none"
+	GuardCheck = "check"
+	GuardNone  = "none"
 )
 
 // Plan checks a scenario, and leaves it as it was.
-func (r *Runner) Plan(s *Scenario) (*Plan, error) {
+func (r Planner) Plan(s *Scenario) (*Plan, error) {
 	resolved := *s
 	p := &Plan{Scenario: &resolved}
 	for _, check := range []func() error{
 		func() error { return p.chooseLock(r.Locks) },
-		p.chooseBackend, p.chooseWorkload, p.nameClients, p.settleParams,
+		func() error { return p.chooseBackend(r.Backends) },
+		p.chooseWorkload, p.nameClients, p.settleParams,
 		p.checkSteps, p.checkParams, p.checkExpectations,
 	} {
 		if err := check(); err != nil {
 			return nil, err
 		}
 	}
-	p.settings.used = nil
+	p.Settings.used = nil
 	return p, nil
 }
 
@@ -66,7 +78,7 @@ func (s *Scenario) wrong(path string, err error) error {
 }
 
 // FindLock returns a built-in lock. Its name may carry its folder, as in flawed/redis-no-ttl.
-func (r *Runner) FindLock(name string) (locks.Kind, error) { return findLock(r.Locks, name) }
+func (r Planner) FindLock(name string) (locks.Kind, error) { return findLock(r.Locks, name) }
 
 func findLock(kinds []locks.Kind, name string) (locks.Kind, error) {
 	name = strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(name), "flawed/"), "lib/")
@@ -83,81 +95,77 @@ func (p *Plan) chooseLock(kinds []locks.Kind) error {
 		return &InputError{p.source, 1, errors.New("name a lock (see `lockpick list locks`) or a driver")}
 	}
 	kind, err := findLock(kinds, p.Lock)
-	p.lock, p.Lock = &kind, kind.Name
+	p.LockKind, p.Lock = &kind, kind.Name
 	return p.wrong("lock", err)
 }
 
-func (p *Plan) chooseBackend() (err error) {
+func (p *Plan) chooseBackend(known []backend.Spec) (err error) {
 	var offered []string
-	if p.lock != nil {
-		offered = p.lock.Backends
+	if p.LockKind != nil {
+		offered = p.LockKind.Backends
 	} else if p.Backend == "" {
 		return p.wrong("driver", errors.New("a driver needs a backend"))
 	}
 	if p.Backend == "" {
-		p.Backend = append(slices.Clip(offered), backends.All[0].Name)[0]
+		p.Backend = append(slices.Clip(offered), known[0].Name)[0]
 	}
-	if p.backend, err = backends.Find(p.Backend); err != nil {
+	if p.BackendSpec, err = suggest.Find("backend", p.Backend, known, func(b backend.Spec) string { return b.Name }); err != nil {
 		return p.wrong("backend", err)
 	}
-	if p.Backend = p.backend.Name; len(offered) > 0 && !slices.Contains(offered, p.Backend) {
+	if p.Backend = p.BackendSpec.Name; len(offered) > 0 && !slices.Contains(offered, p.Backend) {
 		return p.wrong("backend", fmt.Errorf("lock %s runs on %s, not on %s", p.Lock, strings.Join(offered, " or "), p.Backend))
 	}
-	if p.lock != nil {
-		p.Nodes = cmp.Or(p.Nodes, p.lock.Nodes)
+	if p.LockKind != nil {
+		p.Nodes = cmp.Or(p.Nodes, p.LockKind.Nodes)
 	}
-	if p.Nodes = cmp.Or(p.Nodes, p.backend.Nodes); p.Nodes < p.backend.MinNodes || p.Nodes > p.backend.MaxNodes {
-		return p.wrong("nodes", fmt.Errorf("%s runs on %d to %d nodes, not on %d", p.Backend, p.backend.MinNodes, p.backend.MaxNodes, p.Nodes))
+	if p.Nodes = cmp.Or(p.Nodes, p.BackendSpec.Nodes); p.Nodes < p.BackendSpec.MinNodes || p.Nodes > p.BackendSpec.MaxNodes {
+		return p.wrong("nodes", fmt.Errorf("%s runs on %d to %d nodes, not on %d", p.Backend, p.BackendSpec.MinNodes, p.BackendSpec.MaxNodes, p.Nodes))
 	}
 	return nil
 }
 
 func (p *Plan) chooseWorkload() (err error) {
-	p.workload, err = suggest.Find("workload", cmp.Or(p.Workload, "inventory"), workloads.All, func(w *workloads.Workload) string { return w.Name })
+	p.WorkloadKind, err = suggest.Find("workload", cmp.Or(p.Workload, "inventory"), workloads.All, func(w *workloads.Workload) string { return w.Name })
 	if err != nil {
 		return p.wrong("workload", err)
 	}
-	p.mode, err = suggest.Find("store", cmp.Or(p.Store, "plain"), store.Modes, func(m store.Mode) string { return m.Name })
+	p.StoreMode, err = suggest.Find("store", cmp.Or(p.Store, "plain"), store.Modes, func(m store.Mode) string { return m.Name })
 	if err != nil {
 		return p.wrong("store", err)
 	}
-	p.Workload, p.Store = p.workload.Name, p.mode.Name
-	if p.lock != nil && slices.Contains(p.lock.Caps, locks.CapStore) {
+	p.Workload, p.Store = p.WorkloadKind.Name, p.StoreMode.Name
+	if p.LockKind != nil && slices.Contains(p.LockKind.Caps, locks.CapStore) {
 		p.Storage = cmp.Or(p.Storage, p.Backend)
 	}
-	if p.Storage, err = suggest.Word("storage", cmp.Or(p.Storage, inMemory), storages()); err != nil {
+	if p.Storage, err = suggest.Word("storage", cmp.Or(p.Storage, InMemory), storages()); err != nil {
 		return p.wrong("storage", err)
 	}
-	p.Guard, err = suggest.Word("guard", cmp.Or(p.Guard, guardCheck), []string{guardCheck, guardNone})
+	p.Guard, err = suggest.Word("guard", cmp.Or(p.Guard, GuardCheck), []string{GuardCheck, GuardNone})
 	return p.wrong("guard", err)
 }
 
 // clientName also keeps names fit to be those of log files.
 var clientName = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.-]*$`)
 
-func (p *Plan) servers() []string {
-	return slices.Concat(cluster.NodeNames(p.Nodes), p.backend.Helpers)
-}
-
 func (p *Plan) nameClients() error {
 	if len(p.Clients) == 0 {
 		p.Clients = Names{"a", "b"}
 	}
-	p.clients = p.Clients
+	p.ClientNames = p.Clients
 	count, err := strconv.Atoi(p.Clients[0])
 	if counted := err == nil && len(p.Clients) == 1; !counted {
 		count = len(p.Clients)
 	} else if count <= maxClients {
-		p.clients = nil
+		p.ClientNames = nil
 		for i := range count {
-			p.clients = append(p.clients, "c"+strconv.Itoa(i+1))
+			p.ClientNames = append(p.ClientNames, "c"+strconv.Itoa(i+1))
 		}
 	}
 	if count < 1 || count > maxClients {
 		return p.wrong("clients", fmt.Errorf("a run has 1 to %d clients, not %d", maxClients, count))
 	}
-	taken := append(p.servers(), history.Runner, history.Nemesis, nemesis.Store, nemesis.Leader, nemesis.Follower, nemesis.Nodes, nemesis.Clients)
-	for _, name := range p.clients {
+	taken := append(p.BackendSpec.ServerNames(p.Nodes), history.Runner, history.Nemesis, nemesis.Store, nemesis.Leader, nemesis.Follower, nemesis.Nodes, nemesis.Clients)
+	for _, name := range p.ClientNames {
 		if !clientName.MatchString(name) || utf8.RuneCountInString(name) > 40 {
 			return p.wrong("clients", fmt.Errorf("client name %.60q must be up to 40 letters, digits, dots and dashes", name))
 		}
@@ -172,7 +180,7 @@ func (p *Plan) nameClients() error {
 func (p *Plan) checkShares() (err error) {
 	p.Share = slices.Clone(p.Share)
 	for i := range p.Share {
-		if p.Share[i], err = words("client", p.Share[i], p.clients); err != nil {
+		if p.Share[i], err = words("client", p.Share[i], p.ClientNames); err != nil {
 			return p.wrong("share", err)
 		}
 	}
@@ -197,14 +205,14 @@ func (p *Plan) settleParams() error {
 	params := Params{}
 	for name, value := range p.Params {
 		// A driver's own parameters reach it as they were written.
-		if _, ours := defaults[strings.ToLower(name)]; ours || p.lock != nil {
+		if _, ours := defaults[strings.ToLower(name)]; ours || p.LockKind != nil {
 			name = strings.ToLower(name)
 		}
 		params[name] = value
 	}
 	p.Params = params
 	var failed *paramError
-	if p.settings, failed = settle(params, 0); failed != nil {
+	if p.Settings, failed = settle(params, 0); failed != nil {
 		return p.wrong("params."+failed.name, failed)
 	}
 	return nil
@@ -212,10 +220,10 @@ func (p *Plan) settleParams() error {
 
 // checkParams runs after the steps, which may refer to parameters of their own.
 func (p *Plan) checkParams() error {
-	if p.lock == nil {
+	if p.LockKind == nil {
 		return nil
 	}
-	known := slices.Concat(slices.Sorted(maps.Keys(defaults)), slices.Sorted(maps.Keys(p.lock.Params)), slices.Sorted(maps.Keys(p.settings.used)))
+	known := slices.Concat(slices.Sorted(maps.Keys(defaults)), slices.Sorted(maps.Keys(p.LockKind.Params)), slices.Sorted(maps.Keys(p.Settings.used)))
 	for _, name := range slices.Sorted(maps.Keys(p.Params)) {
 		if !slices.Contains(known, name) {
 			return p.wrong("params."+name, suggest.Unknown("parameter", name, known))

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/lockpick/lockpick/internal/span"
 	"github.com/lockpick/lockpick/internal/suggest"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/workloads"
@@ -16,146 +17,166 @@ func (p *Plan) checkSteps() (err error) {
 	if len(p.Steps) == 0 {
 		return &InputError{p.source, max(1, p.lines["steps"]), errors.New("a scenario needs steps")}
 	}
-	p.Steps, err = p.checked(p.Steps, 1)
+	p.Steps, err = (&stepChecker{Plan: p, left: p.stepLines}).steps(p.Steps, 1, false)
 	return err
 }
 
-// checked returns a copy of the steps, with every name in its known spelling.
-// times is how often the repeats around them run them.
-func (p *Plan) checked(steps []Step, times int64) ([]Step, error) {
-	steps = slices.Clone(steps)
-	for i := range steps {
-		step := &steps[i]
-		for _, check := range []func(*Step) error{checkNeeds, p.checkNames, p.checkWords, p.checkUntil, p.checkAmounts} {
-			if err := check(step); err != nil {
-				return nil, &InputError{p.source, step.line, err}
-			}
-		}
-		within := times * int64(max(step.Times, 1))
-		if within > maxCount {
-			return nil, &InputError{p.source, step.line, fmt.Errorf("with those around it, the repeat is over the limit of %d times", maxCount)}
-		}
-		var err error
-		if step.Steps, err = p.checked(step.Steps, within); err != nil {
-			return nil, err
-		}
-		if step.Then, err = p.checked(step.Then, within); err != nil {
-			return nil, err
-		}
-		for _, inner := range step.Then {
-			if v, _ := findVerb(inner.Verb); v.scriptOnly || inner.Event == calmEvent {
-				return nil, &InputError{p.source, inner.line, fmt.Errorf("%s cannot be among a fault's then steps", inner)}
-			}
-		}
-	}
-	return steps, nil
+// stepChecker goes through the steps in the order in which they were read.
+type stepChecker struct {
+	*Plan
+	left []int // the lines of the steps to come; none if they came from no file
 }
 
-func checkNeeds(step *Step) error {
-	v, err := findVerb(step.Verb)
-	if err != nil {
-		return err
-	}
-	given := func(name string) bool {
-		value := field(reflect.ValueOf(step.Args), name)
-		return !value.IsZero() && (value.Kind() != reflect.Slice || value.Len() > 0)
-	}
-	for _, name := range v.needs {
-		if !given(name) {
-			return fmt.Errorf("%s needs %s", v.name, name)
+// steps returns a copy of the steps, with every name in its known spelling.
+// times is how often the repeats around them run them.
+func (c *stepChecker) steps(steps Steps, times int64, afterFault bool) (checked Steps, err error) {
+	for _, step := range steps {
+		line := 0
+		if len(c.left) > 0 {
+			line, c.left = c.left[0], c.left[1:]
+		}
+		if step, err = c.step(step); err == nil && afterFault && step.form().scriptOnly {
+			err = fmt.Errorf("%s cannot be among a fault's then steps", Text(step))
+		}
+		if repeat, ok := step.(Repeat); ok && err == nil && times*int64(repeat.Times) > maxCount {
+			err = fmt.Errorf("with those around it, the repeat is over the limit of %d times", maxCount)
+		}
+		if err != nil {
+			return nil, &InputError{c.source, line, err}
+		}
+		switch nesting := step.(type) {
+		case Repeat:
+			nesting.Steps, err = c.steps(nesting.Steps, times*int64(nesting.Times), false)
+			step = nesting
+		case Inject:
+			nesting.Then, err = c.steps(nesting.Then, times, true)
+			step = nesting
+		}
+		if checked = append(checked, step); err != nil {
+			return nil, err
 		}
 	}
-	if len(v.needsOne) > 0 && !slices.ContainsFunc(v.needsOne, given) {
-		return fmt.Errorf("%s needs one of %v", v.name, v.needsOne)
+	return checked, nil
+}
+
+func (p *Plan) step(step Step) (Step, error) {
+	form := step.form()
+	args, edited := edit(step)
+	for _, a := range args {
+		if a.required && !a.given() {
+			return nil, fmt.Errorf("%s needs %s", form.verb, a.name)
+		}
+	}
+	if form.needsOne != nil && !slices.ContainsFunc(form.needsOne, func(name string) bool { return args[named(args, name)].given() }) {
+		return nil, fmt.Errorf("%s needs one of %v", form.verb, form.needsOne)
+	}
+	for _, a := range args {
+		if err := p.checkArgument(a); err != nil {
+			return nil, err
+		}
+	}
+	switch inject, _ := edited().(Inject); {
+	case inject.Until == "":
+	case inject.For == "":
+		return nil, errors.New("until: answered needs for as its limit, since a client may never give up")
+	case !slices.Contains(p.ClientNames, inject.Client()):
+		return nil, errors.New("until: answered needs one client to wait for: make it the only target, or name it in at")
+	}
+	return edited(), nil
+}
+
+func (p *Plan) checkArgument(a argument) error {
+	switch value := a.value.Interface().(type) {
+	case span.Signed:
+		_, err := p.Settings.span(span.Span(value))
+		return err
+	case span.Span:
+		d, err := p.Settings.span(value)
+		if d < 0 {
+			return fmt.Errorf("%q is negative", value)
+		}
+		return err
+	case int:
+		if value < 0 || value > maxCount {
+			return fmt.Errorf("a count must be from 1 to %d, not %d", maxCount, value)
+		}
+	case float64:
+		if value < 0 || value > 1e12 || math.IsNaN(value) {
+			return errors.New("a rate must be above 0 and at most 1e12")
+		}
+	case Key:
+		return checkKey(string(value))
+	case *nemesis.Message:
+		if value != nil {
+			at := new(*value)
+			a.value.Set(reflect.ValueOf(at))
+			return p.checkMessage(at)
+		}
+	}
+	return p.respell(a)
+}
+
+func (p *Plan) checkMessage(at *nemesis.Message) (err error) {
+	if at.Client, err = suggest.Word("client", at.Client, p.ClientNames); err != nil {
+		return err
+	}
+	if at.Node, err = suggest.Word("node", at.Node, p.farEnds()); err != nil {
+		return err
+	}
+	if min(at.Request, at.Reply) != 0 || max(at.Request, at.Reply) < 1 {
+		return errors.New("at needs either a request or a reply, counted from 1")
 	}
 	return nil
 }
 
-func (p *Plan) checkNames(step *Step) (err error) {
-	if step.Client != "" {
-		if step.Client, err = suggest.Word("client", step.Client, p.clients); err != nil {
-			return err
-		}
-	}
-	if step.Clients, err = words("client", step.Clients, p.clients); err != nil {
-		return err
-	}
-	ends := append(p.servers(), nemesis.Leader, nemesis.Follower)
-	if p.Storage != inMemory {
+// farEnds returns the names for the other end of a client's link.
+func (p *Plan) farEnds() []string {
+	ends := append(p.BackendSpec.ServerNames(p.Nodes), nemesis.Leader, nemesis.Follower)
+	if p.Storage != InMemory {
 		ends = append(ends, nemesis.Store)
 	}
-	if step.At != nil {
-		at := *step.At
-		if at.Client, err = suggest.Word("client", at.Client, p.clients); err != nil {
-			return err
-		}
-		if at.Node, err = suggest.Word("node", at.Node, append(ends, nemesis.Nodes)); err != nil {
-			return err
-		}
-		step.At = &at
-	}
-	anything := slices.Concat(p.clients, ends, []string{nemesis.Nodes, nemesis.Clients})
-	if step.Target, err = words("client or node", step.Target, anything); err != nil {
-		return err
-	}
-	step.From, err = words("client or node", step.From, anything)
-	return err
+	return append(ends, nemesis.Nodes)
 }
 
-func (p *Plan) checkWords(step *Step) (err error) {
-	points := slices.Concat([]workloads.Point{workloads.Queued, workloads.Granted}, p.workload.Points, []workloads.Point{workloads.Released, workloads.Done})
-	v, err := findVerb(step.Verb)
-	if err != nil {
-		return err
+// respell gives each name or word of an argument its known spelling.
+func (p *Plan) respell(a argument) error {
+	known := a.fixedWords(p.WorkloadKind)
+	switch a.of {
+	case "":
+		return nil
+	case "client":
+		known = p.ClientNames
+	case "client or node":
+		known = slices.Concat(p.ClientNames, p.farEnds(), []string{nemesis.Clients})
 	}
-	for _, word := range []struct {
-		what  string
-		value *string
-		known []string
-	}{
-		{"point", &step.Until, v.untils(points)},
-		{"direction", &step.OneWay, []string{nemesis.Out, nemesis.In}},
-		{"event", &step.Event, []string{faultEvent, calmEvent}},
-	} {
-		if *word.value != "" {
-			if *word.value, err = suggest.Word(word.what, *word.value, word.known); err != nil {
-				return err
-			}
-		}
+	if a.value.Kind() == reflect.Slice { // The scenario's own list must stay as it was.
+		a.value.Set(reflect.AppendSlice(reflect.Zero(a.value.Type()), a.value))
 	}
-	step.Classes, err = words("fault class", step.Classes, texts(nemesis.Classes))
-	return err
-}
-
-func texts[S ~string](all []S) []string {
-	plain := make([]string, len(all))
-	for i, s := range all {
-		plain[i] = string(s)
-	}
-	return plain
-}
-
-func (p *Plan) checkAmounts(step *Step) error {
-	if _, err := p.settings.span(step.By); err != nil {
-		return err
-	}
-	for _, span := range []Span{step.Wait, step.Delay, step.Jitter, step.For} {
-		if d, err := p.settings.span(span); err != nil {
+	for _, value := range a.each() {
+		word, err := suggest.Word(a.of, value.String(), known)
+		if err != nil {
 			return err
-		} else if d < 0 {
-			return fmt.Errorf("%q is negative", span)
 		}
+		value.SetString(word)
 	}
-	for _, count := range []int{step.Operations, step.Grants, step.Refusals, step.Faults, step.Times} {
-		if count < 0 || count > maxCount {
-			return fmt.Errorf("a count must be from 1 to %d, not %d", maxCount, count)
-		}
-	}
-	if step.Rate < 0 || step.Rate > 1e12 || math.IsNaN(step.Rate) {
-		return errors.New("a rate must be above 0 and at most 1e12")
-	}
-	if at := step.At; at != nil && (min(at.Request, at.Reply) != 0 || max(at.Request, at.Reply) < 1) {
-		return errors.New("at needs either a request or a reply, counted from 1")
-	}
-	return checkKey(step.Key)
+	return nil
 }
+
+// fixedWords returns what an argument may be with these workloads, unless it names clients or nodes.
+func (a argument) fixedWords(with ...*workloads.Workload) []string {
+	switch {
+	case len(a.words) > 0:
+		return a.words
+	case a.of == "fault class":
+		return texts(nemesis.Classes)
+	case a.of == "point":
+		points := []workloads.Point{workloads.Queued, workloads.Granted}
+		for _, w := range with {
+			points = append(points, w.Points...)
+		}
+		return texts(append(points, workloads.Released, workloads.Done))
+	}
+	return nil
+}
+
+func texts[S ~string](all []S) []string { return namesOf(all, func(s S) string { return string(s) }) }

@@ -59,9 +59,9 @@ func (s *Scenario) seenFrom(folder string) (*Scenario, error) {
 	return &saved, nil
 }
 
-// textFor returns a scenario file's text, as a copy in another folder must have it.
-func textFor(path, folder string) ([]byte, error) {
-	s, err := Load(path)
+// TextFor returns a scenario file's text, as a copy in another folder must have it.
+func TextFor(path, folder string) ([]byte, error) {
+	s, err := ReadFile(path)
 	if err != nil || s.DriverDir == "" || s.absoluteDir {
 		return os.ReadFile(path)
 	}

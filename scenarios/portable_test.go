@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/lockpick/lockpick/internal/cluster/backends"
 )
 
 func must(t *testing.T, err error) {
@@ -30,7 +32,7 @@ func project(t *testing.T, git bool, driver string) (root string) {
 	}
 	must(t, os.WriteFile(filepath.Join(root, "svc/lock.sh"), []byte("#!/bin/sh\necho serving\n"), 0o755))
 	t.Chdir(filepath.Join(root, "svc"))
-	s := Scenario{Driver: strings.ReplaceAll(driver, "ROOT", root), Backend: "redis", Steps: []Step{{Verb: "heal"}}}
+	s := Scenario{Driver: strings.ReplaceAll(driver, "ROOT", root), Backend: "redis", Steps: Steps{Heal{}}}
 	must(t, s.Save("results/findings/1-data/scenario.yaml"))
 	t.Chdir(t.TempDir())
 	return root
@@ -40,7 +42,7 @@ const savedFinding = "svc/results/findings/1-data/scenario.yaml"
 
 func startsDriver(t *testing.T, file string) {
 	t.Helper()
-	s, err := Load(file)
+	s, err := ReadFile(file)
 	must(t, err)
 	must(t, s.checkDriverDir())
 	cmd := exec.Command("/bin/sh", "-c", s.Driver)
@@ -88,9 +90,9 @@ func TestACopyOutsideARepositorySaysWhatToChange(t *testing.T) {
 	root := project(t, false, "./lock.sh")
 	copied := filepath.Join(root, "tests/regression.yaml")
 	must(t, os.Rename(filepath.Join(root, savedFinding), copied))
-	s, err := Load(copied)
+	s, err := ReadFile(copied)
 	must(t, err)
-	_, err = (&Runner{}).Plan(s)
+	_, err = (Planner{Backends: backends.Specs()}).Plan(s)
 	if bad, ok := errors.AsType[*InputError](err); !ok || bad.Line == 0 || !strings.Contains(err.Error(), "set driver-dir to") {
 		t.Errorf("got %v", err)
 	}
@@ -100,7 +102,7 @@ func TestAnAbsoluteFolderOutsideTheProjectIsKept(t *testing.T) {
 	outside := t.TempDir()
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("s.yaml", []byte("driver: ./x\ndriver-dir: "+outside+"\nsteps: [heal]\n"), 0o644))
-	s, err := Load("s.yaml")
+	s, err := ReadFile("s.yaml")
 	must(t, err)
 	must(t, s.Save("saved.yaml"))
 	text, err := os.ReadFile("saved.yaml")

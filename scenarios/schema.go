@@ -7,8 +7,8 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
-	"github.com/lockpick/lockpick/internal/cluster"
-	"github.com/lockpick/lockpick/internal/cluster/backends"
+	"github.com/lockpick/lockpick/internal/backend"
+	"github.com/lockpick/lockpick/internal/span"
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/workloads"
@@ -20,15 +20,15 @@ type Schema map[string]any
 
 // Schema describes scenario files, from the tables that Parse and Plan use. It
 // knows each word in its own spelling, and cannot tell who a scenario's clients are.
-func (r *Runner) Schema() Schema {
-	fields := fieldSchemas(reflect.TypeFor[Scenario]())
+func (r Planner) Schema() Schema {
+	fields := fieldSchemas(argumentsOf(reflect.ValueOf(Scenario{})))
 	maps.Copy(fields, map[string]Schema{
 		"lock":     {"anyOf": []Schema{enum(namesOf(r.Locks, func(k locks.Kind) string { return k.Name })), {"type": "string", "pattern": "^(flawed|lib)/"}}},
-		"backend":  enum(namesOf(backends.All, func(b cluster.Backend) string { return b.Name })),
+		"backend":  enum(namesOf(r.Backends, func(b backend.Spec) string { return b.Name })),
 		"workload": enum(namesOf(workloads.All, func(w *workloads.Workload) string { return w.Name })),
 		"store":    enum(namesOf(store.Modes, func(m store.Mode) string { return m.Name })),
 		"storage":  enum(storages()),
-		"guard":    enum([]string{guardCheck, guardNone}),
+		"guard":    enum([]string{GuardCheck, GuardNone}),
 		"seed":     {"type": "integer"},
 		"durable":  {"type": "boolean"},
 	})
@@ -59,63 +59,45 @@ func (r *Runner) Schema() Schema {
 	return root
 }
 
-// stepSchemas defines a step, and the arguments that need more than their type.
+// stepSchemas defines a step and a message.
 func stepSchemas() map[string]Schema {
-	points := []workloads.Point{workloads.Queued, workloads.Granted, workloads.Released, workloads.Done}
-	for _, w := range workloads.All {
-		points = append(points, w.Points...)
-	}
-	message := object(fieldSchemas(reflect.TypeFor[Message]()), "client", "node")
+	message := object(fieldSchemas(argumentsOf(reflect.ValueOf(nemesis.Message{}))), "client", "node")
 	message["oneOf"] = eachRequired([]string{"request", "reply"})
-	args := fieldSchemas(reflect.TypeFor[Args]())
-	maps.Copy(args, map[string]Schema{
-		"until":   enum(texts(points)),
-		"one-way": enum([]string{nemesis.Out, nemesis.In}),
-		"event":   enum([]string{faultEvent, calmEvent}),
-		"classes": oneOrMany(enum(texts(nemesis.Classes))),
-		"at":      ref("message"),
-	})
 	var bare []string
 	byVerb := map[string]Schema{}
-	for _, v := range verbs() {
-		if byVerb[v.name] = v.schema(args); v.bare() {
-			bare = append(bare, v.name)
+	for _, step := range verbs() {
+		form := step.form()
+		args, _ := edit(step)
+		own := fieldSchemas(args)
+		required := namesOf(slices.DeleteFunc(args, func(a argument) bool { return !a.required }), func(a argument) string { return a.name })
+		forms := []Schema{object(own, required...)}
+		if form.needsOne != nil {
+			forms[0]["anyOf"] = eachRequired(form.needsOne)
 		}
+		if form.short != "" && !slices.ContainsFunc(required, func(name string) bool { return name != form.short }) {
+			forms = append(forms, own[form.short])
+		}
+		if len(required)+len(form.needsOne) == 0 {
+			forms, bare = append(forms, Schema{"type": "null"}), append(bare, form.verb)
+		}
+		byVerb[form.verb] = Schema{"anyOf": forms}
 	}
 	full := object(byVerb)
 	full["minProperties"], full["maxProperties"] = 1, 1
 	return map[string]Schema{"message": message, "step": {"anyOf": []Schema{enum(bare), full}}}
 }
 
-// bare reports whether the verb can go without arguments.
-func (v verb) bare() bool { return len(v.needs)+len(v.needsOne) == 0 }
-
-func (v verb) schema(args map[string]Schema) Schema {
-	own := map[string]Schema{}
-	for _, name := range slices.Concat(v.needs, v.takes) {
-		own[name] = args[name]
-	}
-	if words := v.untils(nil); len(words) > 0 && own["until"] != nil {
-		own["until"] = enum(words)
-	}
-	long := object(own, v.needs...)
-	if len(v.needsOne) > 0 {
-		long["anyOf"] = eachRequired(v.needsOne)
-	}
-	forms := []Schema{long}
-	if v.short != "" && !slices.ContainsFunc(v.needs, func(name string) bool { return name != v.short }) {
-		forms = append(forms, args[v.short])
-	}
-	if v.bare() {
-		forms = append(forms, Schema{"type": "null"})
-	}
-	return Schema{"anyOf": forms}
-}
-
-func fieldSchemas(t reflect.Type) map[string]Schema {
+func fieldSchemas(args []argument) map[string]Schema {
 	fields := map[string]Schema{}
-	for i, name := range fieldNames(t) {
-		fields[name] = typeSchema(t.Field(i).Type)
+	for _, a := range args {
+		switch words := a.fixedWords(workloads.All...); {
+		case words == nil:
+			fields[a.name] = typeSchema(a.value.Type())
+		case a.value.Kind() == reflect.Slice:
+			fields[a.name] = oneOrMany(enum(words))
+		default:
+			fields[a.name] = enum(words)
+		}
 	}
 	return fields
 }
@@ -124,10 +106,12 @@ func typeSchema(t reflect.Type) Schema {
 	switch t {
 	case reflect.TypeFor[Step]():
 		return ref("step")
-	case reflect.TypeFor[Names]():
+	case reflect.TypeFor[Names](), reflect.TypeFor[[]string]():
 		return ref("names")
-	case reflect.TypeFor[Span]():
+	case reflect.TypeFor[span.Span](), reflect.TypeFor[span.Signed]():
 		return ref("span")
+	case reflect.TypeFor[*nemesis.Message]():
+		return ref("message")
 	}
 	switch t.Kind() {
 	case reflect.Slice:

@@ -16,7 +16,7 @@ const slowTag = "slow"
 
 // Select plans the scenarios named, or with no names the catalogue. Given tags,
 // it keeps those with any of them; a backend's name counts as a tag.
-func (r *Runner) Select(names, tags []string, o Overrides) ([]*Plan, error) {
+func (r Planner) Select(names, tags []string, o Overrides) ([]*Plan, error) {
 	found, named, err := gather(names)
 	if err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ type Client struct {
 	Name string
 
 	arena  *Arena
-	driver func(context.Context) (*Driver, error)
+	driver func(context.Context) (*Conn, error)
 	store  locks.Storer
 
 	answers answers
@@ -51,8 +51,14 @@ type Client struct {
 
 // NewClient adds a client. driver returns its live process, and store is its
 // own way to the arena's store.
-func (a *Arena) NewClient(name string, driver func(context.Context) (*Driver, error), store locks.Storer) *Client {
+func (a *Arena) NewClient(name string, driver func(context.Context) (*Conn, error), store locks.Storer) *Client {
 	return &Client{Name: name, arena: a, driver: driver, store: store}
+}
+
+// Start returns once the client's process is up.
+func (c *Client) Start(ctx context.Context) error {
+	_, err := c.driver(ctx)
+	return err
 }
 
 func (c *Client) newGrant(ctx context.Context, key string) (*Grant, error) {
@@ -130,10 +136,10 @@ func (a *Arena) admit(ctx context.Context, g *Grant, took time.Duration) {
 }
 
 // RivalHolds reports whether another client that is alive has been granted a key, and has yet to release it.
-func (c *Client) RivalHolds(key string) bool {
-	c.arena.holdersMu.Lock()
-	defer c.arena.holdersMu.Unlock()
-	return slices.ContainsFunc(c.arena.holders[key], func(g *Grant) bool { return g.client != c && g.driver.killed.Err() == nil })
+func (a *Arena) RivalHolds(client, key string) bool {
+	a.holdersMu.Lock()
+	defer a.holdersMu.Unlock()
+	return slices.ContainsFunc(a.holders[key], func(g *Grant) bool { return g.client.Name != client && g.driver.killed.Err() == nil })
 }
 
 func (a *Arena) dismiss(g *Grant) {

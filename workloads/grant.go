@@ -20,7 +20,7 @@ import (
 // and return locks.ErrBusy or locks.ErrLost for a definite no.
 type Grant struct {
 	client  *Client
-	driver  *Driver
+	driver  *Conn
 	key, id string
 
 	token     uint64

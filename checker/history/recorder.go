@@ -77,3 +77,12 @@ func (r *Recorder) flush() {
 	}
 	r.lines.Reset()
 }
+
+// Note records an event of the runner's own, with the error that goes with it, if any.
+func (r *Recorder) Note(f Func, value Value, err error) {
+	e := Event{Process: Runner, Type: Info, F: f, Value: value}
+	if err != nil {
+		e.Error = err.Error()
+	}
+	r.Record(e)
+}

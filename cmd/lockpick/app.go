@@ -14,9 +14,12 @@ import (
 
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/cmd/lockpick/serve"
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/cluster/docker"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
+	"github.com/lockpick/lockpick/internal/runner"
 	"github.com/lockpick/lockpick/internal/suggest"
 	"github.com/lockpick/lockpick/locks/builtin"
 	"github.com/lockpick/lockpick/reports"
@@ -36,7 +39,7 @@ type app struct {
 
 	parsed  bool // errors before this are bad usage
 	printed bool // stdout has its one JSON value
-	runner  scenarios.Runner
+	runner  runner.Runner
 	engine  *docker.Engine // nil outside --runtime docker
 	status  expect.Status
 }
@@ -60,7 +63,7 @@ func (a *app) prepare(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	a.runner = scenarios.Runner{Locks: builtin.All(), Serve: serve.Command, Runtime: runtime}
+	a.runner = runner.Runner{Backends: backends.Specs(), Locks: builtin.All(), Serve: serve.Command, Runtime: runtime}
 	a.runner.Measured = func(sentence string) { progress("  %s", sentence) }
 	images, err := a.chooseImages()
 	if err != nil {
@@ -131,7 +134,7 @@ func progress(format string, args ...any) {
 
 // failure is the outcome of a run that gave no verdict.
 func failure(err error) expect.Outcome {
-	if errors.Is(err, cluster.ErrUnsupported) {
+	if errors.Is(err, backend.ErrUnsupported) {
 		return expect.Outcome{Status: expect.Skipped, Reasons: []string{err.Error()}}
 	}
 	return expect.Outcome{Status: expect.Errored, Reasons: []string{err.Error()}}

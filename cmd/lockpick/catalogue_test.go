@@ -116,11 +116,24 @@ func TestNothingIsRefutedWithoutItsFault(t *testing.T) {
 // the decisive one, and keeps those that set the scene. With no fault, it returns nil.
 func withoutLastFault(steps []scenarios.Step) []scenarios.Step {
 	for _, last := range slices.Backward(steps) {
-		if last.IsFault() && last.Verb != "heal" && last.Verb != "await" {
-			return slices.DeleteFunc(steps, func(s scenarios.Step) bool { return s.Verb == last.Verb || s.Event != "" })
+		if name := faultName(last); name != "" {
+			return slices.DeleteFunc(steps, func(s scenarios.Step) bool {
+				await, _ := s.(scenarios.Await)
+				return faultName(s) == name || await.Event != ""
+			})
 		}
 	}
 	return nil
+}
+
+func faultName(step scenarios.Step) string {
+	switch step := step.(type) {
+	case scenarios.Inject:
+		return step.Fault.Kind().Name
+	case scenarios.Chaos:
+		return "chaos"
+	}
+	return ""
 }
 
 func TestEveryTwinExists(t *testing.T) {

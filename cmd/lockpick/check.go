@@ -18,10 +18,10 @@ import (
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/checker/jepsen"
+	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/internal/suggest"
 	"github.com/lockpick/lockpick/models"
 	"github.com/lockpick/lockpick/reports"
-	"github.com/lockpick/lockpick/scenarios"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -94,7 +94,7 @@ func openSource(path string) (in source, err error) {
 		}
 	}
 	if in.info, err = in.Stat(); err == nil && in.info.IsDir() {
-		err = usage("%s is a folder: name the history in it, such as %s", path, filepath.Join(path, scenarios.HistoryFile))
+		err = usage("%s is a folder: name the history in it, such as %s", path, filepath.Join(path, folder.HistoryFile))
 	}
 	return in, err
 }
@@ -136,11 +136,11 @@ func (a *app) checkNative(ctx context.Context, in source) error {
 	if err != nil {
 		return err
 	}
-	dir, err := scenarios.Folder(a.out, "check")
+	dir, err := folder.Choose(a.out, "check")
 	if err != nil {
 		return err
 	}
-	saved, err := os.OpenFile(filepath.Join(dir, scenarios.HistoryFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	saved, err := os.OpenFile(filepath.Join(dir, folder.HistoryFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return err
 	}
@@ -197,7 +197,7 @@ func (a *app) checkModel(ctx context.Context, in source, model, initial string) 
 		return in.bad(err)
 	}
 	result := modelResult{model, verdicts, expect.Judge(verdicts, nil)}
-	dir, err := scenarios.Folder(a.out, "check")
+	dir, err := folder.Choose(a.out, "check")
 	if err != nil {
 		return err
 	}
@@ -205,7 +205,7 @@ func (a *app) checkModel(ctx context.Context, in source, model, initial string) 
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(dir, scenarios.ResultFile), append(text, '\n'), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, folder.ResultFile), append(text, '\n'), 0o644); err != nil {
 		return err
 	}
 	a.status = result.Status

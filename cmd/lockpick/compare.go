@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/internal/compare"
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/locks/builtin"
 	"github.com/lockpick/lockpick/reports"
 	"github.com/lockpick/lockpick/scenarios"
-	"github.com/lockpick/lockpick/scenarios/compare"
 )
 
 func (a *app) compareCommand() *cobra.Command {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/cluster/clock"
@@ -67,5 +68,5 @@ func ability(name, detail string, err error) finding {
 }
 
 func cause(err error) string {
-	return strings.TrimPrefix(err.Error(), cluster.ErrUnsupported.Error()+": ")
+	return strings.TrimPrefix(err.Error(), backend.ErrUnsupported.Error()+": ")
 }

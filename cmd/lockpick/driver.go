@@ -11,9 +11,11 @@ import (
 
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/results/folder"
+	"github.com/lockpick/lockpick/internal/runner"
+	"github.com/lockpick/lockpick/internal/verify"
 	"github.com/lockpick/lockpick/reports"
 	"github.com/lockpick/lockpick/scenarios"
-	"github.com/lockpick/lockpick/scenarios/verify"
 )
 
 func (a *app) driverCommand() *cobra.Command {
@@ -40,7 +42,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		s.Steps = []scenarios.Step{{Verb: "stop"}} // the checks take the place of steps
+		s.Steps = scenarios.Steps{scenarios.Stop{}} // the checks take the place of steps
 		plan, err := a.runner.Plan(s)
 		if err != nil {
 			return err
@@ -62,7 +64,7 @@ func (a *app) verify(ctx context.Context, plan *scenarios.Plan) error {
 	if err != nil {
 		return err
 	}
-	logs := filepath.Join(dir, scenarios.LogsFolder)
+	logs := filepath.Join(dir, folder.LogsFolder)
 	if err := os.MkdirAll(logs, 0o755); err != nil {
 		return err
 	}
@@ -71,7 +73,7 @@ func (a *app) verify(ctx context.Context, plan *scenarios.Plan) error {
 		return err
 	}
 	defer servers.Close()
-	v := verification{Servers: scenarios.Describe(servers)}
+	v := verification{Servers: runner.Describe(servers)}
 	say := progress
 	if !a.json {
 		say = func(format string, args ...any) { fmt.Println(reports.Printable(fmt.Sprintf(format, args...))) }

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/internal/verify"
 	"github.com/lockpick/lockpick/locks/builtin"
-	"github.com/lockpick/lockpick/scenarios/verify"
 )
 
 // together runs a subtest for each case, all at once, since they mostly wait.

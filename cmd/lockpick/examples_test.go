@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/testenv"
@@ -43,12 +44,12 @@ func TestExamplesLoseDataToAPauseUnlessTheStoreIsVersioned(t *testing.T) {
 			t.Parallel()
 			needCommand(t, toolchains[example.lang]...)
 			needCommand(t, example.library...)
-			backend, err := backends.Find(example.backend)
+			servers, err := backends.Find(example.backend)
 			if err != nil {
 				t.Fatal(err)
 			}
-			service, err := backend.Locate(cluster.Auto, nil)
-			testenv.Need(t, "a real "+example.backend, !errors.Is(err, cluster.ErrUnsupported) && (err != nil || !service.Product().StandIn))
+			service, err := servers.Locate(cluster.Auto, nil)
+			testenv.Need(t, "a real "+example.backend, !errors.Is(err, backend.ErrUnsupported) && (err != nil || !service.Product().StandIn))
 			dir, err := filepath.Abs(filepath.Join(examplesFolder, example.lang))
 			if err != nil {
 				t.Fatal(err)

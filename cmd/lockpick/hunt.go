@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockpick/lockpick/internal/hunt"
 	"github.com/lockpick/lockpick/internal/suggest"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/reports"
 	"github.com/lockpick/lockpick/scenarios"
-	"github.com/lockpick/lockpick/scenarios/hunt"
 )
 
 func (a *app) huntCommand() *cobra.Command {

@@ -13,9 +13,9 @@ import (
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/backends"
+	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/internal/testenv"
-	"github.com/lockpick/lockpick/scenarios"
-	"github.com/lockpick/lockpick/scenarios/verify"
+	"github.com/lockpick/lockpick/internal/verify"
 )
 
 // withLease serves a built-in lock that ignores its TTL, and does not say so.
@@ -50,7 +50,7 @@ func story(t *testing.T, backend, driver, ttl, steps string) *invocation {
 // declared returns what the history of a story says of its first client.
 func declared(in *invocation) history.Value {
 	in.t.Helper()
-	value, err := scenarios.ReadHistory(filepath.Join(in.Dir, "out"), func(r *history.Reader) (history.Value, error) {
+	value, err := folder.ReadHistory(filepath.Join(in.Dir, "out"), func(r *history.Reader) (history.Value, error) {
 		for {
 			var e history.Event
 			if err := r.Next(&e); err != nil || e.F == history.Init {
@@ -125,9 +125,9 @@ func TestAComparisonSetsTheDriversTTLAlone(t *testing.T) {
 	args := []string{"compare", "--driver", withLease("redis", time.Second), "--backend", "redis", "--locks", "none", "--runtime", "embedded"}
 	command(t, dir, append(args, "--set", "guard=none")...).exits(exitUsage).says("only parameters")
 	command(t, dir, append(args, "--set", "ttl=1s", "--out", "out")...).exits(exitPassed).says("1s, as asked")
-	for folder, ttl := range map[string]string{"driver": "ttl: 1s", "none": "ttl: 2s"} {
-		if saved := read(t, dir, "out", folder, comparison.Paused+"-plain", scenarios.ScenarioFile); !strings.Contains(saved, ttl) {
-			t.Errorf("%s did not run with %s:\n%s", folder, ttl, saved)
+	for lock, ttl := range map[string]string{"driver": "ttl: 1s", "none": "ttl: 2s"} {
+		if saved := read(t, dir, "out", lock, comparison.Paused+"-plain", folder.ScenarioFile); !strings.Contains(saved, ttl) {
+			t.Errorf("%s did not run with %s:\n%s", lock, ttl, saved)
 		}
 	}
 }
@@ -244,7 +244,7 @@ func TestADriverThatUsesNoServerOfOursTestedNothing(t *testing.T) {
 	if result := decode[map[string]any](in); result["properties"] != nil {
 		t.Errorf("it gave verdicts: %v", result)
 	}
-	later := command(t, in.Dir, "check", "out/"+scenarios.HistoryFile, "--json").exits(exitOpen).says(cause)
+	later := command(t, in.Dir, "check", "out/"+folder.HistoryFile, "--json").exits(exitOpen).says(cause)
 	if strings.Contains(later.stdout.String(), `"upheld"`) {
 		t.Errorf("its history upholds something:\n%s", &later.stdout)
 	}

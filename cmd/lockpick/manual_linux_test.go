@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/testenv"
 )
 
@@ -90,7 +90,7 @@ func TestTheManualsCommandsWork(t *testing.T) {
 			in.Env = append(in.Env, "PRODUCT="+in.Path, "ROOT="+root, "PATH="+os.Getenv("PATH")+":"+in.Dir)
 			in.Path, in.Args = "/bin/bash", []string{"bash", "-xc", shell + script}
 			err := in.Run()
-			testenv.Need(t, "the page's servers", err == nil || !strings.Contains(in.stderr.String(), cluster.ErrUnsupported.Error()))
+			testenv.Need(t, "the page's servers", err == nil || !strings.Contains(in.stderr.String(), backend.ErrUnsupported.Error()))
 			if err != nil {
 				t.Errorf("%v\n%s", err, &in.stderr)
 			}

@@ -8,16 +8,16 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/lockpick/lockpick/scenarios"
+	"github.com/lockpick/lockpick/internal/results/folder"
 )
 
 // The files that Lockpick writes into each kind of folder. A run only appends to its logs, and
 // leaves a scenario.yaml alone, but a hunt copies each finding's folder whole.
 var (
-	reportFiles  = []string{scenarios.HistoryFile, scenarios.ResultFile, "report.html", "timeline.svg"}
-	runFiles     = append(slices.Clip(reportFiles), scenarios.ResolvedFile)
-	indexFiles   = []string{scenarios.ResultFile, "report.html", "summary.md"}
-	findingFiles = append(slices.Clip(runFiles), scenarios.ScenarioFile, scenarios.LogsFolder+"/*.log")
+	reportFiles  = []string{folder.HistoryFile, folder.ResultFile, "report.html", "timeline.svg"}
+	runFiles     = append(slices.Clip(reportFiles), folder.ResolvedFile)
+	indexFiles   = []string{folder.ResultFile, "report.html", "summary.md"}
+	findingFiles = append(slices.Clip(runFiles), folder.ScenarioFile, folder.LogsFolder+"/*.log")
 )
 
 // outputs gives, for each command, patterns for the files that it may write under --out.
@@ -28,17 +28,17 @@ var outputs = map[string][]string{
 	"suite":   indexFiles,
 	"report":  slices.Concat(runFiles, indexFiles),
 	"hunt":    slices.Concat(indexFiles, under(findingFiles, "findings/[1-9]*-*", "weaknesses/[1-9]*-*", "limits/[1-9]*-*")),
-	"compare": slices.Concat([]string{scenarios.ResultFile, "report.html", "report.md"}, under(runFiles, "*/*-*")),
+	"compare": slices.Concat([]string{folder.ResultFile, "report.html", "report.md"}, under(runFiles, "*/*-*")),
 }
 
 // signatures tell Lockpick's files, of any version, from others of the same name.
 var signatures = map[string]*regexp.Regexp{
-	scenarios.HistoryFile: regexp.MustCompile(`^\{"format":"lockpick"`),
-	scenarios.ResultFile:  regexp.MustCompile(`(?s)^\{\n  ".*\n  "(conclusion|counts|properties)": `),
-	"report.html":         regexp.MustCompile(`(?s)^<!doctype html>.* · Lockpick</title>\n<style>`),
-	"timeline.svg":        regexp.MustCompile(`^<svg xmlns="http://www.w3.org/2000/svg" class="chart" `),
-	"summary.md":          regexp.MustCompile(`^## Lockpick · `),
-	"report.md":           regexp.MustCompile(`(?m)^Rerun:\W*lockpick compare`),
+	folder.HistoryFile: regexp.MustCompile(`^\{"format":"lockpick"`),
+	folder.ResultFile:  regexp.MustCompile(`(?s)^\{\n  ".*\n  "(conclusion|counts|properties)": `),
+	"report.html":      regexp.MustCompile(`(?s)^<!doctype html>.* · Lockpick</title>\n<style>`),
+	"timeline.svg":     regexp.MustCompile(`^<svg xmlns="http://www.w3.org/2000/svg" class="chart" `),
+	"summary.md":       regexp.MustCompile(`^## Lockpick · `),
+	"report.md":        regexp.MustCompile(`(?m)^Rerun:\W*lockpick compare`),
 }
 
 var junitSignature = regexp.MustCompile(`^<\?xml .*\n<testsuites>\n  <testsuite name="lockpick" `)
@@ -73,7 +73,7 @@ func (a *app) folder(name string, patterns ...string) (string, error) {
 			return "", err
 		}
 	}
-	dir, err := scenarios.Folder(a.out, name)
+	dir, err := folder.Choose(a.out, name)
 	if err == nil && a.held == nil {
 		a.held, err = lockFolder(dir)
 	}
@@ -82,7 +82,7 @@ func (a *app) folder(name string, patterns ...string) (string, error) {
 
 // isRecord reports whether a file cannot be made again from the others.
 func isRecord(name string) bool {
-	return filepath.Base(name) == scenarios.HistoryFile || filepath.Base(name) == scenarios.ResultFile
+	return filepath.Base(name) == folder.HistoryFile || filepath.Base(name) == folder.ResultFile
 }
 
 // ownFiles names the files under out that match the patterns, and refuses any that Lockpick did not write.
@@ -119,11 +119,11 @@ func checkFolders(out, folder string) error {
 
 // checkInPlace refuses to rebuild a run's report over a file of the user's.
 func checkInPlace(dir string) error {
-	if _, err := statSaved(filepath.Join(dir, scenarios.HistoryFile)); err != nil {
+	if _, err := statSaved(filepath.Join(dir, folder.HistoryFile)); err != nil {
 		return err
 	}
 	for _, name := range reportFiles {
-		if path := filepath.Join(dir, name); name != scenarios.HistoryFile && isForeign(path) {
+		if path := filepath.Join(dir, name); name != folder.HistoryFile && isForeign(path) {
 			return usage("this would overwrite %s, which Lockpick did not write; move it, or give an --out", path)
 		}
 	}
@@ -164,10 +164,10 @@ func isForeign(path string) bool {
 	}
 	// A scenario or a log bears no mark, and is known by its run's history.
 	run := filepath.Dir(path)
-	if filepath.Base(run) == scenarios.LogsFolder {
+	if filepath.Base(run) == folder.LogsFolder {
 		run = filepath.Dir(run)
 	}
-	return !isSigned(filepath.Join(run, scenarios.HistoryFile), signatures[scenarios.HistoryFile])
+	return !isSigned(filepath.Join(run, folder.HistoryFile), signatures[folder.HistoryFile])
 }
 
 func isSigned(path string, signature *regexp.Regexp) bool {

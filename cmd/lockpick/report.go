@@ -15,8 +15,8 @@ import (
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/checker/survey"
+	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/reports"
-	"github.com/lockpick/lockpick/scenarios"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -58,7 +58,7 @@ func (a *app) rebuild(dirs []string) (printer, *reports.Suite, error) {
 	if alone && a.out == "" {
 		err = checkInPlace(out)
 	} else {
-		out, err = scenarios.Folder(a.out, "report")
+		out, err = folder.Choose(a.out, "report")
 	}
 	if err != nil {
 		return nil, nil, err
@@ -136,7 +136,7 @@ func newFolder(parent, name string) (string, error) {
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return "", err
 	}
-	base := filepath.Join(parent, scenarios.Slug(name))
+	base := filepath.Join(parent, folder.Slug(name))
 	for dir, n := base, 2; ; dir, n = fmt.Sprintf("%s-%d", base, n), n+1 {
 		if err := os.Mkdir(dir, 0o755); !errors.Is(err, fs.ErrExist) {
 			return dir, err
@@ -145,7 +145,7 @@ func newFolder(parent, name string) (string, error) {
 }
 
 func rebuildRun(from, to string) (*reports.Run, error) {
-	if _, err := statSaved(filepath.Join(from, scenarios.HistoryFile)); err != nil {
+	if _, err := statSaved(filepath.Join(from, folder.HistoryFile)); err != nil {
 		return nil, err
 	}
 	if from != to {
@@ -167,23 +167,23 @@ func rebuildRun(from, to string) (*reports.Run, error) {
 		return want, expect.Judge
 	})
 	if _, disk := errors.AsType[*fs.PathError](err); err != nil && !disk {
-		err = usage("%s: %w", filepath.Join(from, scenarios.HistoryFile), err)
+		err = usage("%s: %w", filepath.Join(from, folder.HistoryFile), err)
 	}
 	return run, err
 }
 
 // copyRun copies what a run recorded. Only the history has to be there, and a log that is in the way is kept.
 func copyRun(from, to string) error {
-	if err := copyFile(from, to, scenarios.HistoryFile); err != nil {
+	if err := copyFile(from, to, folder.HistoryFile); err != nil {
 		return err
 	}
-	logs, _ := fs.Glob(os.DirFS(from), scenarios.LogsFolder+"/*.log") // the pattern is sound
+	logs, _ := fs.Glob(os.DirFS(from), folder.LogsFolder+"/*.log") // the pattern is sound
 	for _, name := range logs {
 		if err := copyFile(from, to, name); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}
-	return scenarios.CopyScenario(from, to)
+	return folder.CopyScenario(from, to)
 }
 
 func copyFile(from, to, name string) error {
@@ -236,9 +236,9 @@ func copyFinding(f *survey.Finding, dir string, runFlags []string) error {
 	if err := copyRun(filepath.Dir(f.Scenario), dir); err != nil {
 		return err
 	}
-	f.Scenario = filepath.Join(dir, scenarios.ScenarioFile)
+	f.Scenario = filepath.Join(dir, folder.ScenarioFile)
 	command := reports.CommandLine(append([]string{"run", f.Scenario}, runFlags...)...)
-	if err := history.Relabel(filepath.Join(dir, scenarios.HistoryFile), func(h *history.Header) { h.Scenario.Command = command }); err != nil {
+	if err := history.Relabel(filepath.Join(dir, folder.HistoryFile), func(h *history.Header) { h.Scenario.Command = command }); err != nil {
 		return usage("%s: %w", dir, err)
 	}
 	run, err := rebuildRun(dir, dir)

@@ -13,6 +13,8 @@ import (
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/results/folder"
+	"github.com/lockpick/lockpick/internal/runner"
 	"github.com/lockpick/lockpick/reports"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -117,7 +119,7 @@ func (a *app) run(ctx context.Context, plan *scenarios.Plan, again []string, tim
 		return a.repeat(ctx, plan, again, dir, times)
 	}
 	progress("Running %s", plan.Name)
-	run, err := a.runOnce(ctx, plan, again, scenarios.Options{Dir: dir, Progress: func(line string) { progress("  %s", line) }})
+	run, err := a.runOnce(ctx, plan, again, runner.Options{Dir: dir, Progress: func(line string) { progress("  %s", line) }})
 	if err != nil {
 		return err
 	}
@@ -130,7 +132,7 @@ func (a *app) repeat(ctx context.Context, plan *scenarios.Plan, again []string, 
 	var tally reports.Repeat
 	for i := 1; i <= times; i++ {
 		began := time.Now()
-		run, err := a.runOnce(ctx, plan, again, scenarios.Options{Dir: filepath.Join(dir, strconv.Itoa(i))})
+		run, err := a.runOnce(ctx, plan, again, runner.Options{Dir: filepath.Join(dir, strconv.Itoa(i))})
 		if err != nil && ctx.Err() != nil && tally.Runs > 0 {
 			break
 		} else if err != nil {
@@ -153,7 +155,7 @@ func rerunLine(again []string, plan *scenarios.Plan) string {
 }
 
 // runOnce runs a plan, and leaves its report in the run's folder.
-func (a *app) runOnce(ctx context.Context, plan *scenarios.Plan, again []string, opt scenarios.Options) (*reports.Run, error) {
+func (a *app) runOnce(ctx context.Context, plan *scenarios.Plan, again []string, opt runner.Options) (*reports.Run, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
@@ -174,11 +176,11 @@ type judge func(verdicts *checker.Report, want map[string]string) expect.Outcome
 
 // reportAgainst is report with a choice of what to expect, and of how to judge.
 func reportAgainst(dir string, expected func(history.Header) (map[string]string, judge)) (*reports.Run, error) {
-	verdicts, err := scenarios.Check(dir)
+	verdicts, err := folder.Check(dir)
 	if err != nil {
 		return nil, err
 	}
-	return scenarios.ReadHistory(dir, func(reader *history.Reader) (*reports.Run, error) {
+	return folder.ReadHistory(dir, func(reader *history.Reader) (*reports.Run, error) {
 		want, outcomeOf := expected(reader.Header())
 		run, err := reports.NewRun(reader, verdicts, outcomeOf(verdicts, want))
 		if err != nil {

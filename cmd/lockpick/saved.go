@@ -17,8 +17,8 @@ import (
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/checker/survey"
+	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/reports"
-	"github.com/lockpick/lockpick/scenarios"
 )
 
 // saved is what some folders hold.
@@ -37,7 +37,7 @@ type savedRun struct {
 }
 
 func holdsHistory(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, scenarios.HistoryFile))
+	_, err := os.Stat(filepath.Join(dir, folder.HistoryFile))
 	return err == nil
 }
 
@@ -52,7 +52,7 @@ func findSaved(dirs []string) (*saved, error) {
 		if found, err := s.search(dir, true); err != nil {
 			return nil, usage("%w", err)
 		} else if !found {
-			return nil, usage("%s holds no runs: no %s, and no suite's or hunt's %s", dir, scenarios.HistoryFile, scenarios.ResultFile)
+			return nil, usage("%s holds no runs: no %s, and no suite's or hunt's %s", dir, folder.HistoryFile, folder.ResultFile)
 		}
 	}
 	return s, nil
@@ -118,7 +118,7 @@ const (
 )
 
 func readResult(dir string, into any) error {
-	path := filepath.Join(dir, scenarios.ResultFile)
+	path := filepath.Join(dir, folder.ResultFile)
 	info, err := statSaved(path)
 	if err != nil {
 		return err
@@ -165,12 +165,12 @@ func statSaved(path string) (fs.FileInfo, error) {
 
 // damaged refuses a result that is JSON, but would pass for want of what is missing from it.
 func damaged(dir, format string, args ...any) error {
-	return fmt.Errorf("%s is damaged: %w", filepath.Join(dir, scenarios.ResultFile), fmt.Errorf(format, args...))
+	return fmt.Errorf("%s is damaged: %w", filepath.Join(dir, folder.ResultFile), fmt.Errorf(format, args...))
 }
 
 // folderOf returns the name of the folder that held a file. The rest of a saved
 // path is of no use, since results move between machines.
-func folderOf(file string) string { return scenarios.Slug(filepath.Base(filepath.Dir(file))) }
+func folderOf(file string) string { return folder.Slug(filepath.Base(filepath.Dir(file))) }
 
 func (s *saved) addSuite(dir string) error {
 	var suite reports.Suite
@@ -221,9 +221,9 @@ func (s *saved) addHunt(dir string) error {
 	if !slices.Contains(expect.Statuses, hunt.Status) {
 		return damaged(dir, "%.60q is no status", hunt.Status)
 	}
-	for folder, findings := range findingsByFolder(hunt) {
+	for kind, findings := range findingsByFolder(hunt) {
 		for _, f := range findings {
-			f.Scenario = filepath.Join(dir, folder, folderOf(f.Scenario), scenarios.ScenarioFile)
+			f.Scenario = filepath.Join(dir, kind, folderOf(f.Scenario), folder.ScenarioFile)
 		}
 	}
 	forgetMissingShards(hunt)

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/lockpick/lockpick/internal/cluster/backends"
+	"github.com/lockpick/lockpick/internal/runner"
 	"github.com/lockpick/lockpick/locks/builtin"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -49,7 +51,7 @@ func TestTheCatalogueFitsTheSchema(t *testing.T) {
 }
 
 func TestTheSchemaRefusesWhatTheRunnerRefuses(t *testing.T) {
-	validate, runner := schemaValidator(t), scenarios.Runner{Locks: builtin.All()}
+	validate, runner := schemaValidator(t), runner.Runner{Backends: backends.Specs(), Locks: builtin.All()}
 	const good = "lock: redis\nsteps: [run: a]\n"
 	require.NoError(t, validate(good))
 	mistakes := []string{

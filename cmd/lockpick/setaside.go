@@ -9,8 +9,8 @@ import (
 	"syscall"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/reports"
-	"github.com/lockpick/lockpick/scenarios"
 )
 
 // asideFolder takes what an interrupted command left. It is hidden, so that `report` does not count it.
@@ -32,8 +32,8 @@ func isUnfinished(out string) bool {
 
 // wasRunIn tells a run's history from one that the user converted or copied there.
 func wasRunIn(dir string) bool {
-	started, err := scenarios.ReadHistory(dir, func(r *history.Reader) (bool, error) { return !r.Header().Started.IsZero(), nil })
-	return err == nil && started && isPresent(filepath.Join(dir, scenarios.LogsFolder))
+	started, err := folder.ReadHistory(dir, func(r *history.Reader) (bool, error) { return !r.Header().Started.IsZero(), nil })
+	return err == nil && started && isPresent(filepath.Join(dir, folder.LogsFolder))
 }
 
 // lockFolder tells a command that is still at work from one that was interrupted. The lock ends with its file.
@@ -60,8 +60,8 @@ func setAside(out string, names []string) error {
 		if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
 			return err
 		}
-		if filepath.Base(name) == scenarios.HistoryFile {
-			if err := scenarios.MoveScenario(filepath.Dir(from), filepath.Dir(to)); err != nil {
+		if filepath.Base(name) == folder.HistoryFile {
+			if err := folder.MoveScenario(filepath.Dir(from), filepath.Dir(to)); err != nil {
 				return err
 			}
 		}
@@ -76,5 +76,5 @@ func setAside(out string, names []string) error {
 }
 
 func isScenario(name string) bool {
-	return filepath.Base(name) == scenarios.ScenarioFile || filepath.Base(name) == scenarios.ResolvedFile
+	return filepath.Base(name) == folder.ScenarioFile || filepath.Base(name) == folder.ResolvedFile
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lockpick/lockpick/internal/results/folder"
+	"github.com/lockpick/lockpick/internal/runner"
 	"github.com/lockpick/lockpick/reports"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -137,7 +139,7 @@ func (a *app) finish(result printer, suite *reports.Suite, junit string) error {
 
 func (a *app) entry(ctx context.Context, plan *scenarios.Plan, again []string, dir string) reports.Entry {
 	began := time.Now()
-	run, err := a.runOnce(ctx, plan, again, scenarios.Options{Dir: dir})
+	run, err := a.runOnce(ctx, plan, again, runner.Options{Dir: dir})
 	if err != nil {
 		return reports.Entry{
 			Name: plan.Name, Title: plan.Title, Backend: plan.Backend, Command: rerunLine(again, plan),
@@ -167,7 +169,7 @@ func spread(plans []*scenarios.Plan) []int {
 func folderNames(plans []*scenarios.Plan) []string {
 	var names []string
 	for _, plan := range plans {
-		base := strings.ToLower(scenarios.Slug(plan.Name))
+		base := strings.ToLower(folder.Slug(plan.Name))
 		name := base
 		for n := 2; slices.Contains(names, name); n++ {
 			name = fmt.Sprintf("%s-%d", base, n)

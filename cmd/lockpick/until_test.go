@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lockpick/lockpick/checker/history"
-	"github.com/lockpick/lockpick/scenarios"
+	"github.com/lockpick/lockpick/internal/results/folder"
 )
 
 func TestAFaultLastsUntilItsClientGivesUp(t *testing.T) {
@@ -25,7 +25,7 @@ steps:
 `)
 	command(t, dir, "run", "s.yaml", "--out", "out").exits(exitPassed)
 	var answered, healed time.Duration
-	_, err := scenarios.ReadHistory(filepath.Join(dir, "out"), func(r *history.Reader) (struct{}, error) {
+	_, err := folder.ReadHistory(filepath.Join(dir, "out"), func(r *history.Reader) (struct{}, error) {
 		return struct{}{}, r.Each(func(e *history.Event) {
 			if e.Process == "b" && e.F == history.Acquire && e.Type == history.Info {
 				answered = e.Time

@@ -4,16 +4,13 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"runtime/debug"
 	"strings"
 	"time"
 
-	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/internal/backend"
+	"github.com/lockpick/lockpick/internal/wire"
 )
-
-// ErrUnsupported marks what cannot be done on this machine or with this server.
-var ErrUnsupported = errors.New("unsupported here")
 
 // Runtime says how servers are run.
 type Runtime string
@@ -31,15 +28,7 @@ var Runtimes = []Runtime{Auto, Local, Embedded, Docker}
 
 // Backend is a kind of lock service.
 type Backend struct {
-	Name string
-	// Nodes is how many nodes, named n1, n2…, it has by default.
-	Nodes, MinNodes, MaxNodes int
-	// Helpers names the servers that it has besides, such as sentinels.
-	Helpers []string
-	// Asynchronous says that a promoted replica may lack acknowledged writes.
-	Asynchronous bool
-	// ShortTTL, if set, is the shortest TTL that leaves its clients time to reconnect.
-	ShortTTL time.Duration
+	backend.Spec
 	// LateExpiry is how long after its end a lease may stand, on servers that look only now and then.
 	LateExpiry time.Duration
 	// Durability names the settings that Config.Durable gives it.
@@ -122,7 +111,7 @@ type Entry struct {
 // Introducer is a Service whose clients need more than one endpoint for each node.
 type Introducer interface {
 	// Introduce is given a client's link to every server, in order.
-	Introduce(links []*link.Link) (endpoints []string, params map[string]string)
+	Introduce(links []*wire.Link) (endpoints []string, params map[string]string)
 }
 
 // ModuleVersion returns the version of a server that is built into our binary.

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/cluster/port"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
+	"github.com/lockpick/lockpick/internal/wire"
 )
 
 // Config says which cluster to start.
@@ -34,7 +34,7 @@ type Cluster struct {
 	Config
 	Service Service
 	Servers []*Node      // the nodes, then the helpers
-	Peers   []*link.Link // between servers
+	Peers   []*wire.Link // between servers
 	User    *proc.User   // whom the servers run as; Boot may set it before AddServers
 
 	dir    string
@@ -98,8 +98,8 @@ func (c *Cluster) Port() (*port.Port, error) {
 }
 
 // Peer opens a link by which one server reaches an address of another.
-func (c *Cluster) Peer(from, to *Node, upstream string) (*link.Link, error) {
-	l, err := link.Open(from.Name, to.Name, upstream)
+func (c *Cluster) Peer(from, to *Node, upstream string) (*wire.Link, error) {
+	l, err := wire.Open(from.Name, to.Name, upstream)
 	if err == nil {
 		c.Peers = append(c.Peers, l)
 		c.OnClose(l.Close)
@@ -109,19 +109,19 @@ func (c *Cluster) Peer(from, to *Node, upstream string) (*link.Link, error) {
 
 // Access is one client's way into a cluster.
 type Access struct {
-	Links     []*link.Link // the caller closes them
+	Links     []*wire.Link // the caller closes them
 	Endpoints []string
 	Params    map[string]string
 }
 
 // Used reports whether the client has ever sent a byte to any server.
-func (a Access) Used() bool { return slices.ContainsFunc(a.Links, (*link.Link).Used) }
+func (a Access) Used() bool { return slices.ContainsFunc(a.Links, (*wire.Link).Used) }
 
 // Connect opens a client's own link to each server.
 func (c *Cluster) Connect(client string) (Access, error) {
 	var access Access
 	for _, n := range c.Servers {
-		l, err := link.Open(client, n.Name, n.Port.Addr())
+		l, err := wire.Open(client, n.Name, n.Port.Addr())
 		if err != nil {
 			for _, opened := range access.Links {
 				opened.Close()

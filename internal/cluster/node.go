@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"sync"
 	"time"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster/clock"
 	"github.com/lockpick/lockpick/internal/cluster/port"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
@@ -42,19 +41,10 @@ type Node struct {
 	skewed   bool
 }
 
-// NodeNames returns n1, n2… for a cluster of this size.
-func NodeNames(count int) []string {
-	names := make([]string, count)
-	for i := range names {
-		names[i] = "n" + strconv.Itoa(i+1)
-	}
-	return names
-}
-
 // AddServers makes the nodes and the helpers, each with a folder, a port
 // and, under Docker, a container.
 func (c *Cluster) AddServers() error {
-	for _, name := range slices.Concat(NodeNames(c.Nodes), c.Backend.Helpers) {
+	for _, name := range c.Backend.ServerNames(c.Nodes) {
 		n := &Node{Name: name, Dir: filepath.Join(c.dir, name), User: c.User, cluster: c}
 		clockDir := n.Dir + ".clock"
 		// A server that runs as another user must reach its clock, whatever the umask.
@@ -128,7 +118,7 @@ func (n *Node) launch(ctx context.Context) error {
 		return nil
 	}
 	if product := n.cluster.Service.Product(); n.prepared && product.StandIn {
-		return fmt.Errorf("%w: %s cannot restart with its data; `make deps` installs the real server", ErrUnsupported, product.Name)
+		return fmt.Errorf("%w: %s cannot restart with its data; `make deps` installs the real server", backend.ErrUnsupported, product.Name)
 	}
 	if !n.prepared && n.Prepare != nil {
 		if err := n.Prepare(ctx); err != nil {
@@ -216,7 +206,7 @@ func (n *Node) Pause() error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.process == nil {
-		return ErrDown
+		return backend.ErrDown
 	}
 	n.paused = true
 	return n.process.Pause()
@@ -233,15 +223,12 @@ func (n *Node) Resume() error {
 	return n.process.Resume()
 }
 
-// ErrDown is the error for a fault on a process that is not running.
-var ErrDown = errors.New("the process is down")
-
 // Clock puts the node's wall clock under our control, across restarts too.
 func (n *Node) Clock() (*clock.Clock, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.process == nil {
-		return nil, ErrDown
+		return nil, backend.ErrDown
 	}
 	n.skewed = true
 	return n.clock, n.attach()
@@ -270,7 +257,7 @@ func attachTree(process *proc.Process, attach func(pids []int) error) error {
 		}
 	}
 	if errors.Is(err, clock.ErrUnsupported) {
-		return fmt.Errorf("%w: %w", ErrUnsupported, err)
+		return fmt.Errorf("%w: %w", backend.ErrUnsupported, err)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster/clock"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 )
@@ -91,13 +92,13 @@ func (s Site) FindProgram(debian, homebrew string, candidates ...string) (string
 // NotInstalled is the error for a missing server.
 func (s Site) NotInstalled(what, debian, homebrew string) error {
 	if s.Image != nil {
-		return fmt.Errorf("%w: the image %s has no %s; name another with --image", ErrUnsupported, s.Image.Name(), what)
+		return fmt.Errorf("%w: the image %s has no %s; name another with --image", backend.ErrUnsupported, s.Image.Name(), what)
 	}
 	install := "sudo apt-get install " + debian
 	if runtime.GOOS == "darwin" {
 		install = "brew install " + homebrew
 	}
-	return fmt.Errorf("%w: %s is not installed; run `make deps` or `%s`", ErrUnsupported, what, install)
+	return fmt.Errorf("%w: %s is not installed; run `make deps` or `%s`", backend.ErrUnsupported, what, install)
 }
 
 // Installed describes a server that was found at the site.

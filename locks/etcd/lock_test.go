@@ -18,7 +18,8 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
 	server "github.com/lockpick/lockpick/internal/cluster/etcd"
-	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/internal/traffic"
+	"github.com/lockpick/lockpick/internal/wire"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
 )
@@ -26,7 +27,7 @@ import (
 // long is a TTL or a wait that no test outlasts, so that expiry never does a lock's work.
 const long = 10 * time.Minute
 
-func open(t *testing.T, c *cluster.Cluster, ttl time.Duration, timeout string) (*Lock, []*link.Link) {
+func open(t *testing.T, c *cluster.Cluster, ttl time.Duration, timeout string) (*Lock, []*wire.Link) {
 	t.Helper()
 	access, err := c.Connect("client")
 	lt.Is(t, err, nil)
@@ -220,7 +221,7 @@ func TestTheLeaderIsAskedFirstAndASilentMemberIsPassedOver(t *testing.T) {
 
 	l, links := open(t, c, long, "5s")
 	g := take(t, l, "k")
-	links[l.sessions.members.preferred.Load()].Impair(link.Request, link.Impairment{Hold: true})
+	links[l.sessions.members.preferred.Load()].Impair(traffic.Request, traffic.Impairment{Hold: true})
 	lt.Is(t, g.Extend(t.Context()), nil)
 	lt.Is(t, g.Release(t.Context()), nil)
 	lt.Is(t, try(t, l, "k"), nil)
@@ -231,7 +232,7 @@ func TestACutOffHolderKnowsBeforeItsRivalIsGranted(t *testing.T) {
 	l, links := open(t, c, time.Second, "1s")
 	rival, _ := open(t, c, long, "1m")
 	g := take(t, l, "k")
-	heal := links[0].Impair(link.Request, link.Impairment{Hold: true})
+	heal := links[0].Impair(traffic.Request, traffic.Impairment{Hold: true})
 	successor := take(t, rival, "k")
 	if g.Held(t.Context()) {
 		t.Error("two hold the lock")

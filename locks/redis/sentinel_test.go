@@ -7,8 +7,8 @@ import (
 
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
-	"github.com/lockpick/lockpick/internal/cluster/link"
 	servers "github.com/lockpick/lockpick/internal/cluster/redis"
+	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
 	"github.com/lockpick/lockpick/locks/redis"
@@ -31,7 +31,7 @@ func TestWaitRefusesWhatNoReplicaHas(t *testing.T) {
 	grant := lt.Grant(t, careful)
 	for _, l := range c.Peers {
 		if strings.HasPrefix(l.From, "n") {
-			l.Impair(link.Reply, link.Impairment{Hold: true})
+			l.Impair(traffic.Reply, traffic.Impairment{Hold: true})
 		}
 	}
 	lt.Unknown(t, grant.(locks.Extender).Extend(t.Context()))

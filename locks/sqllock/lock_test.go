@@ -11,7 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/internal/traffic"
+	"github.com/lockpick/lockpick/internal/wire"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
 )
@@ -83,7 +84,7 @@ func (r rig) lostMessages(t *testing.T) {
 		if kind.Name == TableKind.Name {
 			r.cfg.TTL = 500 * time.Millisecond // all that frees a row whose release was lost
 		}
-		for _, dir := range []link.Direction{link.Request, link.Reply} {
+		for _, dir := range []traffic.Direction{traffic.Request, traffic.Reply} {
 			nth := 1
 			for r.drop(t, kind, rival, dir, nth) {
 				nth++
@@ -96,10 +97,10 @@ func (r rig) lostMessages(t *testing.T) {
 }
 
 // drop reports whether there was such a message.
-func (r rig) drop(t *testing.T, kind locks.Kind, rival locks.Lock, dir link.Direction, nth int) bool {
+func (r rig) drop(t *testing.T, kind locks.Kind, rival locks.Lock, dir traffic.Direction, nth int) bool {
 	lock, l := r.linked(t, kind)
 	req := waiting(r.key(t, fmt.Sprint(kind.Name, dir, nth), 0))
-	trap, released := link.NewTrap(dir, nth, l), make(chan error, 1)
+	trap, released := wire.NewTrap(dir, nth, l), make(chan error, 1)
 	go func() {
 		grant, err := lock.Acquire(t.Context(), req)
 		if err != nil {
@@ -132,7 +133,7 @@ func (r rig) lateRequest(t *testing.T) {
 		hasty.cfg.Params = maps.Clone(r.cfg.Params)
 		hasty.cfg.Params["timeout"] = "1s"
 		lock, l := hasty.linked(t, kind)
-		trap := link.NewTrap(link.Request, 1, l)
+		trap := wire.NewTrap(traffic.Request, 1, l)
 		req.Wait = 1200 * time.Millisecond // time for a second attempt, which is refused
 		_, err := lock.Acquire(t.Context(), req)
 		lt.Unknown(t, err)

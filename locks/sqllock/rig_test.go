@@ -8,7 +8,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
-	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/internal/wire"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
 )
@@ -64,8 +64,8 @@ func start(t *testing.T, named locks.Kind) rig {
 }
 
 // linked opens a lock behind a link of its own.
-func (r rig) linked(t *testing.T, kind locks.Kind) (locks.Lock, *link.Link) {
-	l, err := link.Open("a", "n1", r.nodes[0])
+func (r rig) linked(t *testing.T, kind locks.Kind) (locks.Lock, *wire.Link) {
+	l, err := wire.Open("a", "n1", r.nodes[0])
 	lt.Is(t, err, nil)
 	t.Cleanup(l.Close)
 	r.cfg.Endpoints = []string{l.Addr()}

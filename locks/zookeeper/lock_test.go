@@ -10,8 +10,9 @@ import (
 
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
-	"github.com/lockpick/lockpick/internal/cluster/link"
 	servers "github.com/lockpick/lockpick/internal/cluster/zookeeper"
+	"github.com/lockpick/lockpick/internal/traffic"
+	"github.com/lockpick/lockpick/internal/wire"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
 	"github.com/lockpick/lockpick/locks/reentry"
@@ -24,14 +25,14 @@ const forever = 30 * time.Minute
 type client struct {
 	*Lock
 	t     *testing.T
-	links []*link.Link
+	links []*wire.Link
 }
 
 func connect(t *testing.T, ttl time.Duration, to ...*cluster.Node) client {
 	cl := client{t: t}
 	cfg := locks.Config{TTL: ttl, Params: map[string]string{"tick": "100ms", "timeout": "20s"}}
 	for _, n := range to {
-		l, err := link.Open("client", n.Name, n.Port.Addr())
+		l, err := wire.Open("client", n.Name, n.Port.Addr())
 		lt.Is(t, err, nil)
 		t.Cleanup(l.Close)
 		cl.links, cfg.Endpoints = append(cl.links, l), append(cfg.Endpoints, l.Addr())
@@ -120,10 +121,10 @@ func realTimeout(t *testing.T, c *cluster.Cluster) {
 func fewRequests(t *testing.T, c *cluster.Cluster) {
 	a := connect(t, forever, c.Servers[0])
 	lt.Is(t, a.take(t.Name()).Release(t.Context()), nil)
-	second := link.NewTrap(link.Request, 2, a.links[0])
+	second := wire.NewTrap(traffic.Request, 2, a.links[0])
 	g := a.take(t.Name())
 	second.Release()
-	third := link.NewTrap(link.Request, 3, a.links[0])
+	third := wire.NewTrap(traffic.Request, 3, a.links[0])
 	_, err := a.Acquire(t.Context(), locks.Request{Key: t.Name()})
 	lt.Is(t, err, locks.ErrBusy)
 	third.Release()
@@ -159,10 +160,10 @@ func deletedWaiter(t *testing.T, c *cluster.Cluster) {
 func droppedMessages(t *testing.T, c *cluster.Cluster) {
 	ctx, rival := t.Context(), connect(t, forever, c.Servers...)
 	rival.take(t.Name())
-	for _, dir := range []link.Direction{link.Request, link.Reply} {
+	for _, dir := range []traffic.Direction{traffic.Request, traffic.Reply} {
 		for nth, sprung := 1, true; sprung; nth++ {
 			a, key := connect(t, forever, c.Servers...), fmt.Sprint(t.Name(), dir, nth)
-			trap := link.NewTrap(dir, nth, a.links...)
+			trap := wire.NewTrap(dir, nth, a.links...)
 			working, done := context.WithCancel(ctx)
 			dropped := make(chan bool)
 			go func() {
@@ -202,7 +203,7 @@ func abandonedCalls(t *testing.T, c *cluster.Cluster) {
 	lt.Is(t, rival.take(t.Name()).Release(t.Context()), nil)
 
 	lt.Is(t, a.session().roundTrip(), nil)
-	lost := link.NewTrap(link.Reply, 1, a.links[0])
+	lost := wire.NewTrap(traffic.Reply, 1, a.links[0])
 	a.timeout = time.Second
 	_, err := a.Acquire(t.Context(), locks.Request{Key: t.Name()})
 	lt.Is(t, err, errNoAnswer)
@@ -242,7 +243,7 @@ func cutOffServer(t *testing.T, c *cluster.Cluster) {
 	granted := rival.enqueue(t.Name())
 	for _, l := range c.Peers {
 		if l.From == follower.Name {
-			defer l.Impair(link.Request, link.Impairment{Hold: true})()
+			defer l.Impair(traffic.Request, traffic.Impairment{Hold: true})()
 		}
 	}
 	if next := <-granted; next == nil || g.Held(t.Context()) {

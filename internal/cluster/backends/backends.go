@@ -2,6 +2,7 @@
 package backends
 
 import (
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/etcd"
 	"github.com/lockpick/lockpick/internal/cluster/redis"
@@ -23,4 +24,12 @@ var All = []cluster.Backend{
 // Find returns the backend with this name.
 func Find(name string) (cluster.Backend, error) {
 	return suggest.Find("backend", name, All, func(b cluster.Backend) string { return b.Name })
+}
+
+// Specs returns what each backend declares.
+func Specs() (specs []backend.Spec) {
+	for _, b := range All {
+		specs = append(specs, b.Spec)
+	}
+	return specs
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 	"github.com/lockpick/lockpick/internal/testenv"
@@ -13,11 +14,11 @@ import (
 
 // Start starts a cluster for the length of a test, which it skips if the server
 // is not installed.
-func Start(t testing.TB, backend cluster.Backend, nodes int, ttl time.Duration) *cluster.Cluster {
+func Start(t testing.TB, b cluster.Backend, nodes int, ttl time.Duration) *cluster.Cluster {
 	t.Helper()
-	service, err := backend.Locate(cluster.Auto, nil)
-	testenv.Need(t, "the real server of the backend "+backend.Name,
-		!errors.Is(err, cluster.ErrUnsupported) && (err != nil || !service.Product().StandIn))
+	service, err := b.Locate(cluster.Auto, nil)
+	testenv.Need(t, "the real server of the backend "+b.Name,
+		!errors.Is(err, backend.ErrUnsupported) && (err != nil || !service.Product().StandIn))
 	supervisor, err := proc.NewSupervisor()
 	if err != nil {
 		t.Fatal(err)
@@ -28,7 +29,7 @@ func Start(t testing.TB, backend cluster.Backend, nodes int, ttl time.Duration) 
 		}
 	})
 	c, err := cluster.Start(t.Context(), cluster.Config{
-		Backend: backend, Runtime: cluster.Auto, Nodes: nodes, TTL: ttl, Logs: t.TempDir(), Supervisor: supervisor,
+		Backend: b, Runtime: cluster.Auto, Nodes: nodes, TTL: ttl, Logs: t.TempDir(), Supervisor: supervisor,
 	})
 	if err != nil {
 		t.Fatal(err)

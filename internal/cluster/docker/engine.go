@@ -18,7 +18,7 @@ import (
 
 	"github.com/moby/moby/client"
 
-	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 )
 
@@ -46,7 +46,7 @@ type Engine struct {
 	containers map[*container]bool // until they are removed
 }
 
-// Connect returns cluster.ErrUnsupported, with the cause, unless the engine that
+// Connect returns backend.ErrUnsupported, with the cause, unless the engine that
 // DOCKER_HOST names can run our containers. It asks once, where testcontainers
 // would search on for another.
 func Connect(ctx context.Context) (*Engine, error) {
@@ -81,7 +81,7 @@ func examine(ctx context.Context, c *client.Client) (version string, err error) 
 }
 
 func unsupported(format string, args ...any) error {
-	return fmt.Errorf("%w: %w", cluster.ErrUnsupported, fmt.Errorf(format, args...))
+	return fmt.Errorf("%w: %w", backend.ErrUnsupported, fmt.Errorf(format, args...))
 }
 
 // Close ends every container, and returns once the engine has removed them.

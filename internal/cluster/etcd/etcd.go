@@ -14,6 +14,7 @@ import (
 	"go.etcd.io/etcd/server/v3/etcdmain"
 	"go.etcd.io/etcd/server/v3/storage/wal"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/port"
 	"github.com/lockpick/lockpick/internal/reexec"
@@ -21,7 +22,7 @@ import (
 
 // Backend is one etcd cluster.
 var Backend = cluster.Backend{
-	Name: "etcd", Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "fsync of the write-ahead log",
+	Name: "etcd", Topology: backend.Consensus, Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "fsync of the write-ahead log",
 	LateExpiry: 500 * time.Millisecond,
 	Source:     cluster.Source{Name: "etcd", Official: "gcr.io/etcd-development/etcd:v3.7.5"}, Find: locate,
 }
@@ -32,7 +33,7 @@ func locate(site cluster.Site) (cluster.Service, error) {
 		return &members{command: builtIn, product: cluster.Product{Name: "etcd", Site: cluster.Site{Runtime: cluster.Embedded}}}, nil
 	}
 	program, err := site.FindProgram("etcd-server", "etcd", "etcd", "/usr/local/bin/etcd")
-	if errors.Is(err, cluster.ErrUnsupported) {
+	if errors.Is(err, backend.ErrUnsupported) {
 		builtIn[0] = cluster.MountedBinary
 		return &members{command: builtIn, product: site.Installed("etcd (built in)")}, nil
 	}
@@ -130,5 +131,5 @@ func (m *members) afterWipe(context.Context) error {
 	if m.cluster.Nodes == 1 {
 		return nil
 	}
-	return fmt.Errorf("%w: etcd does not let a member that lost its data rejoin; wipe a cluster of one node", cluster.ErrUnsupported)
+	return fmt.Errorf("%w: etcd does not let a member that lost its data rejoin; wipe a cluster of one node", backend.ErrUnsupported)
 }

@@ -13,10 +13,11 @@ import (
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"google.golang.org/grpc"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
-	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/testenv"
+	"github.com/lockpick/lockpick/internal/traffic"
 )
 
 func must(t *testing.T, errs ...error) {
@@ -37,9 +38,9 @@ func leaderOf(t *testing.T, c *cluster.Cluster) *cluster.Node {
 func cut(c *cluster.Cluster, n *cluster.Node, out, in bool) (heal func()) {
 	var undo []func()
 	for _, l := range c.Peers {
-		for dir, sender := range map[link.Direction]string{link.Request: l.From, link.Reply: l.To} {
+		for dir, sender := range map[traffic.Direction]string{traffic.Request: l.From, traffic.Reply: l.To} {
 			if (l.From == n.Name || l.To == n.Name) && (sender == n.Name && out || sender != n.Name && in) {
-				undo = append(undo, l.Impair(dir, link.Impairment{Hold: true}))
+				undo = append(undo, l.Impair(dir, traffic.Impairment{Hold: true}))
 			}
 		}
 	}
@@ -125,7 +126,7 @@ func TestOnlyALoneMemberComesBackFromAWipe(t *testing.T) {
 
 	n = clustertest.Start(t, Backend, 2, time.Second).Servers[0]
 	must(t, n.Wipe())
-	if err := n.Start(t.Context()); !errors.Is(err, cluster.ErrUnsupported) {
+	if err := n.Start(t.Context()); !errors.Is(err, backend.ErrUnsupported) {
 		t.Errorf("restarting one of two gave %v", err)
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"net"
 
-	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/cluster/port"
 	"github.com/lockpick/lockpick/internal/cluster/relay"
+	"github.com/lockpick/lockpick/internal/wire"
 )
 
 // front is the one address by which all its peers know a server. Sentinel passes
@@ -19,7 +19,7 @@ type front struct {
 }
 
 // openFront takes the links by source IP.
-func openFront(links map[string]*link.Link) (*front, error) {
+func openFront(links map[string]*wire.Link) (*front, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort(port.Host, "0"))
 	if err != nil {
 		return nil, err

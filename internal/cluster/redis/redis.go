@@ -10,12 +10,15 @@ import (
 	goredis "github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/port"
 )
 
 // Backend is any number of independent Redis masters.
-var Backend = cluster.Backend{Name: "redis", Nodes: 1, MinNodes: 1, MaxNodes: 15, Durability: durability, Source: source, Find: locate}
+var Backend = cluster.Backend{
+	Name: "redis", Topology: backend.Independent, Nodes: 1, MinNodes: 1, MaxNodes: 15, Durability: durability, Source: source, Find: locate,
+}
 
 var source = cluster.Source{Name: "redis", Official: "redis:8.2.1"}
 

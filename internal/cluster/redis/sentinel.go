@@ -13,15 +13,16 @@ import (
 
 	goredis "github.com/redis/go-redis/v9"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
-	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/cluster/port"
+	"github.com/lockpick/lockpick/internal/wire"
 )
 
 // Sentinel is a primary and its replicas, watched by three sentinels.
 var Sentinel = cluster.Backend{
 	Name: "redis-sentinel", Nodes: 3, MinNodes: 2, MaxNodes: 5,
-	Helpers: []string{"s1", "s2", "s3"}, Asynchronous: true, Durability: durability, Source: source, Find: locateSentinel,
+	Helpers: []string{"s1", "s2", "s3"}, Topology: backend.Replicated, Durability: durability, Source: source, Find: locateSentinel,
 }
 
 const (
@@ -36,9 +37,9 @@ const (
 func locateSentinel(site cluster.Site) (cluster.Service, error) {
 	switch {
 	case site.Runtime == cluster.Embedded:
-		return nil, fmt.Errorf("%w: the Redis stand-in has no replication; use --runtime local", cluster.ErrUnsupported)
+		return nil, fmt.Errorf("%w: the Redis stand-in has no replication; use --runtime local", backend.ErrUnsupported)
 	case runtime.GOOS != "linux":
-		return nil, fmt.Errorf("%w: partitioning Sentinel takes a loopback address for each server, as Linux has", cluster.ErrUnsupported)
+		return nil, fmt.Errorf("%w: partitioning Sentinel takes a loopback address for each server, as Linux has", backend.ErrUnsupported)
 	}
 	program, err := findServer(site)
 	if err != nil {
@@ -114,7 +115,7 @@ func (r *replicated) sentinelID(n *cluster.Node) string { return fmt.Sprintf("%0
 
 // wire gives a server its front, and behind it a link from each peer that dials it.
 func (r *replicated) wire(to *cluster.Node) (err error) {
-	links := map[string]*link.Link{}
+	links := map[string]*wire.Link{}
 	for _, from := range r.cluster.Servers {
 		if from == to || r.isSentinel(to) && !r.isSentinel(from) {
 			continue
@@ -183,7 +184,7 @@ func (r *replicated) sentinelSettings(n *cluster.Node) []string {
 
 // Introduce gives a client the sentinels. They name the nodes by their fronts,
 // which the parameter addresses maps to the client's own links.
-func (r *replicated) Introduce(links []*link.Link) (endpoints []string, params map[string]string) {
+func (r *replicated) Introduce(links []*wire.Link) (endpoints []string, params map[string]string) {
 	var addresses []string
 	for i, n := range r.cluster.Servers {
 		addresses = append(addresses, r.fronts[n].addr()+"="+links[i].Addr())

@@ -17,8 +17,8 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clock"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
-	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/testenv"
+	"github.com/lockpick/lockpick/internal/traffic"
 )
 
 type rig struct {
@@ -48,7 +48,7 @@ func (r rig) cut(n *cluster.Node, others []*cluster.Node) (heal func()) {
 		if slices.ContainsFunc(others, func(o *cluster.Node) bool {
 			return l.From == n.Name && l.To == o.Name || l.From == o.Name && l.To == n.Name
 		}) {
-			undo = append(undo, l.Impair(link.Request, link.Impairment{Hold: true}), l.Impair(link.Reply, link.Impairment{Hold: true}))
+			undo = append(undo, l.Impair(traffic.Request, traffic.Impairment{Hold: true}), l.Impair(traffic.Reply, traffic.Impairment{Hold: true}))
 		}
 	}
 	return func() {

@@ -17,7 +17,7 @@ import (
 )
 
 // MySQL is MariaDB where that is installed, and otherwise MySQL.
-var MySQL = backend("mysql", "mariadb:11.4.8", "innodb_flush_log_at_trx_commit=1", findMySQL)
+var MySQL = newBackend("mysql", "mariadb:11.4.8", "innodb_flush_log_at_trx_commit=1", findMySQL)
 
 type mysql struct {
 	flavour

@@ -19,7 +19,7 @@ import (
 )
 
 // Postgres is PostgreSQL.
-var Postgres = backend("postgres", "postgres:17.6", "fsync=on", findPostgres)
+var Postgres = newBackend("postgres", "postgres:17.6", "fsync=on", findPostgres)
 
 type postgres struct {
 	bin string

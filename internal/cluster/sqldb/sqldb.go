@@ -10,8 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
-	"github.com/lockpick/lockpick/internal/cluster/link"
+	"github.com/lockpick/lockpick/internal/wire"
 )
 
 // What clients log in with, over TCP, with no password and no TLS.
@@ -54,17 +55,17 @@ type statements struct {
 type role struct {
 	id       int        // from 1
 	feeds    bool       // it keeps a log for a replica
-	upstream *link.Link // nil for a primary
+	upstream *wire.Link // nil for a primary
 	durable  bool
 }
 
-func backend(name, image, durability string, find func(cluster.Site) (engine, error)) cluster.Backend {
+func newBackend(name, image, durability string, find func(cluster.Site) (engine, error)) cluster.Backend {
 	return cluster.Backend{
-		Name: name, Nodes: 1, MinNodes: 1, MaxNodes: 2, Asynchronous: true, Durability: durability,
+		Name: name, Nodes: 1, MinNodes: 1, MaxNodes: 2, Topology: backend.Promoted, Durability: durability,
 		Source: cluster.Source{Name: name, Official: image},
 		Find: func(site cluster.Site) (cluster.Service, error) {
 			if site.Runtime == cluster.Embedded {
-				return nil, fmt.Errorf("%w: no %s server is built in; use --runtime local", cluster.ErrUnsupported, name)
+				return nil, fmt.Errorf("%w: no %s server is built in; use --runtime local", backend.ErrUnsupported, name)
 			}
 			e, err := find(site)
 			if err != nil {
@@ -196,10 +197,10 @@ func (s *service) primary() *cluster.Node {
 func (s *service) Promote(ctx context.Context, n *cluster.Node) error {
 	upstream, old := s.role(n).upstream, s.cluster.Servers[0]
 	if upstream == nil {
-		return fmt.Errorf("%w: %s is not a replica; with `nodes: 2`, n2 is one until it is promoted", cluster.ErrUnsupported, n.Name)
+		return fmt.Errorf("%w: %s is not a replica; with `nodes: 2`, n2 is one until it is promoted", backend.ErrUnsupported, n.Name)
 	}
 	if !n.Up() {
-		return cluster.ErrDown
+		return backend.ErrDown
 	}
 	if restarting := s.confirm(ctx, n, "SELECT true") != nil; restarting {
 		if err := n.Start(ctx); err != nil {
@@ -251,7 +252,7 @@ func (s *service) Time(ctx context.Context, n *cluster.Node) (time.Time, error) 
 	return time.UnixMicro(micros), err
 }
 
-func (*service) Introduce(links []*link.Link) (endpoints []string, params map[string]string) {
+func (*service) Introduce(links []*wire.Link) (endpoints []string, params map[string]string) {
 	for _, l := range links {
 		endpoints = append(endpoints, l.Addr())
 	}

@@ -13,11 +13,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clock"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
-	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/testenv"
+	"github.com/lockpick/lockpick/internal/traffic"
 )
 
 // rig reaches a cluster as a client does.
@@ -118,7 +119,7 @@ func crashAndWipe(r rig) {
 		r.must(r.insert(n), n.Kill(), n.Start(ctx), r.has(n, i+1))
 	}
 	r.must(n.Wipe(), n.Start(ctx), r.exec(n, "CREATE TABLE t (v int)"), r.has(n, 0))
-	if err := r.c.Service.(cluster.Promoter).Promote(ctx, n); !errors.Is(err, cluster.ErrUnsupported) {
+	if err := r.c.Service.(cluster.Promoter).Promote(ctx, n); !errors.Is(err, backend.ErrUnsupported) {
 		r.Fatalf("promoting a primary: %v", err)
 	}
 }
@@ -156,7 +157,7 @@ func partition(r rig) {
 	}
 	held, touch := context.WithCancel(ctx)
 	defer touch()
-	heal := r.c.Peers[0].Impair(link.Reply, link.Impairment{Hold: true, Touched: func([]byte) { touch() }})
+	heal := r.c.Peers[0].Impair(traffic.Reply, traffic.Impairment{Hold: true, Touched: func([]byte) { touch() }})
 	r.must(r.insert(primary))
 	<-held.Done()
 	r.promote(replica)

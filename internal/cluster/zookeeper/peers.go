@@ -17,9 +17,9 @@ import (
 // addresses are the ports by which one member knows another, or itself.
 type addresses struct{ quorum, election int }
 
-// wire returns each member's view of the ensemble: its own real ports, and for
+// linkPeers returns each member's view of the ensemble: its own real ports, and for
 // every other member two links. A link ends at a relay in front of the real port.
-func wire(c *cluster.Cluster) ([][]addresses, error) {
+func linkPeers(c *cluster.Cluster) ([][]addresses, error) {
 	views := make([][]addresses, c.Nodes)
 	if c.Nodes == 1 {
 		return views, nil

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/relay"
 )
@@ -27,7 +28,7 @@ func (*ensemble) Answers(ctx context.Context, n *cluster.Node) error {
 func (e *ensemble) Serving(ctx context.Context) error {
 	up := cluster.Up(e.cluster.Servers)
 	if len(up) == 0 {
-		return cluster.ErrDown
+		return backend.ErrDown
 	}
 	return cluster.Each(up, func(n *cluster.Node) error { return commit(ctx, n) })
 }

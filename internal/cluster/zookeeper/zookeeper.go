@@ -11,14 +11,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
-	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/cluster/port"
+	"github.com/lockpick/lockpick/internal/wire"
 )
 
 // Backend is an ensemble, or with one node a standalone server.
 var Backend = cluster.Backend{
-	Name: "zookeeper", Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "forceSync=yes",
+	Name: "zookeeper", Topology: backend.Consensus, Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "forceSync=yes",
 	LateExpiry: tick,
 	Source:     cluster.Source{Name: "zookeeper", Official: "zookeeper:3.9.4"}, Find: locate,
 }
@@ -40,7 +41,7 @@ type ensemble struct {
 
 func locate(site cluster.Site) (cluster.Service, error) {
 	if site.Runtime == cluster.Embedded {
-		return nil, fmt.Errorf("%w: ZooKeeper is not built in; use --runtime local", cluster.ErrUnsupported)
+		return nil, fmt.Errorf("%w: ZooKeeper is not built in; use --runtime local", backend.ErrUnsupported)
 	}
 	found, err := findJVM(site, installations)
 	if err != nil {
@@ -58,7 +59,7 @@ func (*ensemble) RealTTL(asked time.Duration) time.Duration {
 }
 
 // Introduce tells clients the tick, which no request reveals.
-func (*ensemble) Introduce(links []*link.Link) (endpoints []string, params map[string]string) {
+func (*ensemble) Introduce(links []*wire.Link) (endpoints []string, params map[string]string) {
 	for _, l := range links {
 		endpoints = append(endpoints, l.Addr())
 	}
@@ -70,7 +71,7 @@ func (e *ensemble) Boot(ctx context.Context, c *cluster.Cluster) error {
 	if err := c.AddServers(); err != nil {
 		return err
 	}
-	views, err := wire(c)
+	views, err := linkPeers(c)
 	if err != nil {
 		return err
 	}

@@ -12,12 +12,13 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clock"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
-	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/cluster/port"
 	"github.com/lockpick/lockpick/internal/testenv"
+	"github.com/lockpick/lockpick/internal/traffic"
 )
 
 func must(t *testing.T, err error) {
@@ -53,7 +54,7 @@ func TestLeaderIsWhoeverAQuorumFollows(t *testing.T) {
 	var heals []func()
 	for _, l := range c.Peers {
 		if l.From == isolated.Name || l.To == isolated.Name {
-			heals = append(heals, l.Impair(link.Request, link.Impairment{Hold: true}), l.Impair(link.Reply, link.Impairment{Hold: true}))
+			heals = append(heals, l.Impair(traffic.Request, traffic.Impairment{Hold: true}), l.Impair(traffic.Reply, traffic.Impairment{Hold: true}))
 		}
 	}
 	second := leader(t, c)
@@ -147,7 +148,7 @@ func TestAMissingServerNamesItsPackage(t *testing.T) {
 	t.Setenv("PATH", "")
 	_, noJava := findJVM(cluster.Site{}, []installation{{marker: t.TempDir(), java: "java"}})
 	for _, err := range []error{noServer, noJava} {
-		if !errors.Is(err, cluster.ErrUnsupported) || !strings.Contains(err.Error(), " install ") {
+		if !errors.Is(err, backend.ErrUnsupported) || !strings.Contains(err.Error(), " install ") {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
-	"github.com/lockpick/lockpick/internal/cluster/link"
 	"github.com/lockpick/lockpick/internal/cluster/zookeeper"
+	"github.com/lockpick/lockpick/internal/traffic"
+	"github.com/lockpick/lockpick/internal/wire"
 	"github.com/lockpick/lockpick/locks"
 )
 
@@ -43,7 +44,7 @@ func TestTheAdapterUnlocksALateGrantButMendsNothing(t *testing.T) {
 	is(acquire(time.Minute, nil).Release(ctx), nil)
 
 	// The node is made, and the listing that follows is lost.
-	trap := link.NewTrap(link.Reply, 2, access.Links[0])
+	trap := wire.NewTrap(traffic.Reply, 2, access.Links[0])
 	go func() {
 		<-trap.Sprung()
 		trap.Drop()

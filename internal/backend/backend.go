@@ -1,0 +1,57 @@
+// Package backend says what a backend is like, without knowing how to start one.
+package backend
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+)
+
+var (
+	// ErrUnsupported marks what cannot be done on this machine or with this server.
+	ErrUnsupported = errors.New("unsupported here")
+	// ErrDown is the error for a fault on a process that is not running.
+	ErrDown = errors.New("the process is down")
+)
+
+// Spec is what a backend declares about itself.
+type Spec struct {
+	Name     string
+	Topology Topology
+	// Nodes is how many nodes it has by default.
+	Nodes, MinNodes, MaxNodes int
+	// Helpers names the servers that it has besides, such as sentinels.
+	Helpers []string
+	// ShortTTL, if set, is the shortest TTL that leaves its clients time to reconnect.
+	ShortTTL time.Duration
+}
+
+// Topology says how a backend's nodes relate to each other.
+type Topology string
+
+// The topologies.
+const (
+	Independent Topology = "independent" // The nodes know nothing of each other, as Redlock's.
+	Consensus   Topology = "consensus"   // They elect a leader, which has every acknowledged write.
+	Replicated  Topology = "replicated"  // A replica takes over by itself, and may lack acknowledged writes.
+	Promoted    Topology = "promoted"    // A replica takes over when it is told to, and may lack them too.
+)
+
+// Elects reports whether a new leader takes over by itself.
+func (t Topology) Elects() bool { return t == Consensus || t == Replicated }
+
+// MayLoseWrites reports whether a new leader may lack writes that the old one acknowledged.
+func (t Topology) MayLoseWrites() bool { return t == Replicated || t == Promoted }
+
+// NodeNames returns n1, n2… for a cluster of this size.
+func NodeNames(count int) []string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = "n" + strconv.Itoa(i+1)
+	}
+	return names
+}
+
+// ServerNames returns the names of so many nodes, and then those of the helpers.
+func (s Spec) ServerNames(nodes int) []string { return slices.Concat(NodeNames(nodes), s.Helpers) }

@@ -1,0 +1,80 @@
+package client
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/lockpick/lockpick/internal/cluster/proc"
+	"github.com/lockpick/lockpick/locks/driver"
+)
+
+// lent returns a loan that a run has left a host with. Its driver logs each request, and says ok.
+func lent(t *testing.T) (*Loan, *Host) {
+	t.Helper()
+	supervisor, err := proc.NewSupervisor()
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, supervisor.Close()) })
+	host := &Host{Name: "a", made: time.Now()}
+	host.Log, err = OpenLog(filepath.Join(t.TempDir(), "a.log"))
+	require.NoError(t, err)
+	host.Process, err = Start(supervisor, Shell(`while read l; do echo asked; echo '{"id":1,"result":"ok"}'; done`), nil, "", host.Log)
+	require.NoError(t, err)
+	loan := NewPool(time.Hour).Lend([]string{"a", "b"})
+	t.Cleanup(loan.Close)
+	loan.Leave(host)
+	return loan, host
+}
+
+func TestAKeptClientServesOneRunAtATimeAndLogsToIt(t *testing.T) {
+	first, host := lent(t)
+	first.Settle(true)
+	next, log := first.Lend([]string{"a", "b"}), filepath.Join(t.TempDir(), "a.log")
+	for _, step := range []struct {
+		name string
+		want *Host
+	}{{"b", nil}, {"a", host}, {"a", nil}} {
+		got, err := next.Take(step.name, log)
+		require.NoError(t, err)
+		require.True(t, got == step.want, "took %v for %s", got, step.name)
+	}
+	defer host.Close()
+	_, err := host.Process.Conn.Call(t.Context(), driver.Request{Op: driver.Time}, nil)
+	require.NoError(t, err)
+	text, err := os.ReadFile(log)
+	require.NoError(t, err)
+	assert.Equal(t, "asked\n", string(text))
+}
+
+func TestAClientThatMayBeTheWorseForItIsEnded(t *testing.T) {
+	for name, happens := range map[string]func(*Loan, *Host){
+		"its run went wrong": func(l *Loan, _ *Host) { l.Settle(false) },
+		"it is worn out":     func(l *Loan, s *Host) { s.runs = maxRuns; l.Settle(true) },
+		"all were upset":     func(l *Loan, _ *Host) { l.Upset(); l.Settle(true) },
+		"it broke":           func(l *Loan, s *Host) { l.Settle(true); s.Process.Conn.Close() },
+		"the machine stalled": func(l *Loan, _ *Host) {
+			l.Settle(true)
+			l.pulse = l.pulse.Add(-2 * time.Hour)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			loan, host := lent(t)
+			happens(loan, host)
+			got, err := loan.Take("a", filepath.Join(t.TempDir(), "a.log"))
+			require.NoError(t, err)
+			require.Nil(t, got)
+			assert.True(t, host.Process.ending.Load())
+		})
+	}
+}
+
+func TestAProcessIsLentOnlyIfAllItsClientsAreBystanders(t *testing.T) {
+	loan := NewPool(time.Hour).Lend([]string{"a", "b"})
+	assert.True(t, loan.Covers([]string{"a", "b"}))
+	assert.False(t, loan.Covers([]string{"a", "c"}))
+	assert.False(t, (*Loan)(nil).Covers([]string{"a"}))
+}

@@ -1,0 +1,64 @@
+package compare
+
+import (
+	"strings"
+	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/results/folder"
+)
+
+// slice is the grain of availability. It goes by time, since a share of requests
+// would let a burst of quick sales outweigh a long outage.
+const slice = 100 * time.Millisecond
+
+// observer finds in a history what the verdicts leave out.
+type observer struct {
+	faulted bool
+	blocked bool // since the first fault
+
+	killed, ended time.Duration   // the outage: from the kill step to the end of the next
+	asked         map[string]bool // grants asked for since the kill
+	sales         []time.Duration // made under those
+}
+
+func observe(dir string) (*observer, error) {
+	return folder.ReadHistory(dir, func(reader *history.Reader) (*observer, error) {
+		o := &observer{}
+		return o, reader.Each(o.see)
+	})
+}
+
+func (o *observer) see(e *history.Event) {
+	outage := o.asked != nil && o.ended == 0
+	switch {
+	case e.Process == history.Nemesis:
+		o.faulted = true
+	case e.F == history.Step && strings.HasPrefix(e.Value.Text, "kill"):
+		o.killed, o.asked = e.Time, map[string]bool{}
+	case e.F == history.Step:
+		o.blocked = o.blocked || o.faulted && strings.Contains(e.Value.Text, "(blocked")
+		if outage {
+			o.ended = e.Time
+		}
+	case outage && e.F == history.Acquire && e.Type == history.Invoke:
+		o.asked[e.Grant] = true
+	case outage && e.F == history.Write && e.Type == history.OK && o.asked[e.Grant]:
+		o.sales = append(o.sales, e.Time)
+	}
+}
+
+// selling returns the percentage of the outage's whole slices that saw a sale.
+func (o *observer) selling() (percent float64, ok bool) {
+	whole := int((o.ended - o.killed) / slice)
+	if whole <= 0 {
+		return 0, false
+	}
+	sold := map[int]bool{}
+	for _, at := range o.sales {
+		if i := int((at - o.killed) / slice); i < whole {
+			sold[i] = true
+		}
+	}
+	return 100 * float64(len(sold)) / float64(whole), true
+}

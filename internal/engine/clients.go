@@ -1,0 +1,221 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/scenarios"
+	"github.com/lockpick/lockpick/workloads"
+)
+
+// scripted plays the steps that move one client from point to point.
+type scripted struct {
+	*stage
+	clients map[string]*scriptedClient
+
+	blocked      atomic.Bool // Some client was kept out, so later steps may find nothing to do.
+	boundPassed  atomic.Bool // One was kept out for longer than the recovery bound.
+	keptOutShown atomic.Bool // A rival has waited long enough during a hold to show that it was kept out.
+	newcomerCame atomic.Bool
+}
+
+func newScripted(shared *stage) *scripted {
+	s := &scripted{stage: shared, clients: map[string]*scriptedClient{}}
+	for name, c := range shared.Clients {
+		s.clients[name] = &scriptedClient{Client: c, name: name}
+	}
+	return s
+}
+
+// overtime is how long past its wait a step stays with a client that a fault may be holding.
+const overtime = 2 * time.Second
+
+// nothingToDo is the outcome of a client that found the stock sold or the job done before its point.
+const nothingToDo = "it found nothing to do"
+
+func (s *scripted) run(ctx context.Context, step scenarios.Run) (string, error) {
+	a, until := s.clients[step.Client], cmp.Or(step.Until, workloads.Done)
+	target := until
+	if until == workloads.Queued {
+		target = workloads.Done
+	}
+	e := a.newest()
+	if e == nil || e.Workload == workloads.Bare {
+		e = s.begin(ctx, a, s.Plan.WorkloadKind, step.Key, step.Wait, target, until == workloads.Queued)
+	} else {
+		e.proceed(target)
+	}
+	return s.follow(ctx, a, e, until)
+}
+
+func (s *scripted) acquire(ctx context.Context, step scenarios.Acquire) (string, error) {
+	a, until := s.clients[step.Client], cmp.Or(step.Until, workloads.Granted)
+	e := a.newest()
+	if e == nil || !e.unanswered.Load() {
+		e = s.begin(ctx, a, workloads.Bare, step.Key, step.Wait, workloads.Granted, true)
+	}
+	e.unanswered.Store(until == workloads.Queued)
+	return s.follow(ctx, a, e, until)
+}
+
+// follow waits until an operation reaches a point or ends.
+func (s *scripted) follow(ctx context.Context, a *scriptedClient, e *operation, until workloads.Point) (string, error) {
+	s.hurry(e)
+	limit := time.NewTicker(overtime / 4)
+	began := time.Now()
+	defer limit.Stop()
+	for {
+		state, changed := e.snapshot()
+		switch {
+		case until == workloads.Queued && (state.queued || state.held != nil || state.done):
+			s.showKeptOut(ctx, a, e)
+			return "", nil
+		case state.parked:
+			return "", nil
+		case state.done:
+			// A bare acquire stays until its release, granted or not, so that the two pair up.
+			if e.Workload != workloads.Bare || until == workloads.Done {
+				a.retire(e, state.held)
+			}
+			return s.ending(ctx, a, e, until)
+		}
+		select {
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case <-changed:
+		case <-limit.C:
+			// With no such fault, it will heal itself, or the driver will be found hung.
+			if min(time.Since(state.due), time.Since(began)) < e.Work+overtime || !s.Nemesis.Stuck() {
+				continue
+			}
+			if state.held == nil {
+				s.blocked.Store(true)
+				return "blocked, and still asking", nil
+			}
+			return "", unfired(fmt.Sprintf("a fault kept %s from getting to %q", a.name, until))
+		}
+	}
+}
+
+// ending says how an operation ended, and whether the step still counts as fired.
+func (s *scripted) ending(ctx context.Context, a *scriptedClient, e *operation, until workloads.Point) (string, error) {
+	state, _ := e.snapshot()
+	faulted := s.Nemesis.Calm().After(e.began)
+	stalled := s.Stalled() - e.stalled
+	switch {
+	case errors.Is(state.err, workloads.ErrNotGranted):
+		if !errors.Is(state.err, locks.ErrBusy) && stalled > max(time.Since(e.began)/2, time.Second) {
+			return "", unfired("the machine stalled for most of the wait, so it may not be the lock that kept the client out")
+		}
+		s.blocked.Store(true)
+		if time.Since(e.began) > s.Settings.Bound && e.Wait > s.Settings.Bound {
+			s.boundPassed.Store(true)
+			s.askNewcomer(ctx, a, e.Key)
+		}
+		return "blocked", nil
+	case errors.Is(state.err, locks.ErrRejected):
+		return "rejected by the store", nil
+	case state.err == nil && until == workloads.Done:
+		return "", nil
+	case state.err == nil:
+		return nothingToDo, nil
+	case until == workloads.Done || faulted:
+		return "stopped: " + state.err.Error(), nil
+	}
+	return "", unfired(fmt.Sprintf("the client stopped before %q: %v", until, state.err))
+}
+
+func (s *scripted) release(ctx context.Context, step scenarios.Release) (string, error) {
+	a := s.clients[step.Client]
+	if step.Stale {
+		return s.onGrant(step.Client, true, func(g *workloads.Grant) error { return g.Release(ctx) }), nil
+	}
+	e := a.newest()
+	if e == nil {
+		return "it held nothing", nil
+	}
+	e.proceed(workloads.Done)
+	return s.follow(ctx, a, e, workloads.Done)
+}
+
+func (s *scripted) extend(ctx context.Context, step scenarios.Extend) string {
+	return s.onGrant(step.Client, step.Stale, func(g *workloads.Grant) error {
+		if !g.Can(locks.CapExtend) {
+			return errors.New("the lock has no extend")
+		}
+		return g.Extend(ctx)
+	})
+}
+
+// onGrant makes one call on the client's present grant, or on its stale one, and says how it came out.
+func (s *scripted) onGrant(client string, stale bool, call func(*workloads.Grant) error) string {
+	s.hurry(nil)
+	a := s.clients[client]
+	g := a.staleGrant()
+	if !stale {
+		g = nil
+		if e := a.newest(); e != nil {
+			state, _ := e.snapshot()
+			g = state.held
+		}
+	}
+	if g == nil {
+		return "it had no such grant"
+	}
+	answer := make(chan error, 1)
+	s.activity.Go(func() { answer <- call(g) })
+	for {
+		select {
+		case err := <-answer:
+			if err != nil {
+				return err.Error()
+			}
+			return ""
+		case <-time.After(overtime):
+			if s.Nemesis.Stuck() {
+				return "no answer yet"
+			}
+		}
+	}
+}
+
+func (s *scripted) cancel(ctx context.Context, step scenarios.Cancel) string {
+	e := s.clients[step.Client].newest()
+	if e == nil {
+		return "it was not asking"
+	}
+	state, _ := e.snapshot()
+	if state.asking == nil || !state.asking.Can(locks.CapCancel) {
+		return "the lock has no cancel"
+	}
+	s.activity.Go(func() { _ = state.asking.Cancel(ctx) }) // the acquire's own answer tells how it went
+	return ""
+}
+
+func (s *scripted) keep(ctx context.Context, step scenarios.Keep) (string, error) {
+	for end := time.Now().Add(s.Settings.Length(step.For)); time.Now().Before(end); {
+		if err := sleep(ctx, min(s.Settings.TTL/3, time.Until(end))); err != nil {
+			return "", err
+		}
+		if step.Until == scenarios.UntilHealed && !s.Nemesis.Active() {
+			break
+		}
+		outcome := s.onGrant(step.Client, false, func(g *workloads.Grant) error {
+			if g.Can(locks.CapExtend) && !g.Can(locks.CapRenews) {
+				if err := g.Extend(ctx); errors.Is(err, locks.ErrLost) {
+					return err
+				}
+			}
+			return g.Check(ctx, false)
+		})
+		if outcome != "" {
+			return outcome, nil
+		}
+	}
+	return "", nil
+}

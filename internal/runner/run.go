@@ -1,0 +1,201 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/client"
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/engine"
+	"github.com/lockpick/lockpick/internal/measure"
+	"github.com/lockpick/lockpick/internal/results/folder"
+	"github.com/lockpick/lockpick/internal/span"
+	"github.com/lockpick/lockpick/internal/traffic"
+	"github.com/lockpick/lockpick/nemesis"
+	"github.com/lockpick/lockpick/scenarios"
+	"github.com/lockpick/lockpick/workloads"
+)
+
+// run is the real servers, links and processes that one plan is played with.
+type run struct {
+	*Runner
+	Options
+	plan *scenarios.Plan
+
+	fail     context.CancelCauseFunc // ends the run with an error of the harness
+	closers  []func()
+	storage  *cluster.Cluster // holds the store: nil, the same cluster, or another
+	lease    measure.Lease    // zero for a built-in lock
+	recorder *history.Recorder
+	drivers  []*client.Driver
+
+	step    atomic.Int64 // the one under way, from 0
+	stalled atomic.Int64 // nanoseconds so far
+}
+
+func (r *run) logs() string { return filepath.Join(r.Dir, folder.LogsFolder) }
+
+func (r *run) record(ctx context.Context, out io.Writer) error {
+	ctx, r.fail = context.WithCancelCause(ctx)
+	defer func() {
+		r.fail(nil)
+		for _, closer := range slices.Backward(r.closers) {
+			closer()
+		}
+	}()
+	if err := r.startAndMeasure(ctx); err != nil {
+		return err
+	}
+	if err := r.plan.Save(folder.ScenarioPath(r.Dir)); err != nil {
+		return err
+	}
+	r.recorder = history.NewRecorder(out, r.header())
+	r.recorder.Note(history.Start, history.Value{Steps: len(r.plan.Steps)}, nil)
+	cfg, err := r.connect(ctx)
+	if err == nil {
+		stopWatching := r.watch(ctx, cfg.Nemesis)
+		err = r.play(ctx, cfg)
+		err = cmp.Or(r.shortage(), context.Cause(ctx), err, r.noTraffic())
+		r.fail(err)
+		cfg.Nemesis.Finish()
+		stopWatching()
+	}
+	r.recorder.Note(history.End, history.Value{}, err)
+	return cmp.Or(err, r.recorder.Flush())
+}
+
+func (r *run) startServers(ctx context.Context) (err error) {
+	if r.Cluster == nil {
+		if r.Cluster, err = r.StartCluster(ctx, r.plan, r.logs()); err != nil {
+			return err
+		}
+		r.closers = append(r.closers, r.Cluster.Close)
+	}
+	r.dependOn(r.Cluster)
+	if err := r.startStorage(ctx); err != nil {
+		return err
+	}
+	first := Describe(r.Cluster)[0]
+	r.Progress(fmt.Sprintf("started %d × %s %s (%s)", len(r.Cluster.Servers), first.Product, first.Version, first.Runtime))
+	return nil
+}
+
+// dependOn ends the run if a server of the cluster dies unasked.
+func (r *run) dependOn(c *cluster.Cluster) {
+	stop := context.AfterFunc(c.Broken(), func() { r.fail(context.Cause(c.Broken())) })
+	r.closers = append(r.closers, func() { stop() })
+}
+
+// connect gives each client its links, and the nemesis its world.
+func (r *run) connect(ctx context.Context) (cfg engine.Config, err error) {
+	shared, reach, err := r.openStore(ctx)
+	if err != nil {
+		return cfg, err
+	}
+	p, world := r.plan, newWorld(r.Cluster)
+	world.Length = func(length span.Span) time.Duration { return r.drivers[0].Settings().Length(length) }
+	cfg = engine.Config{
+		Plan: p, Clients: map[string]client.Client{}, KeyPrefix: r.KeyPrefix, GiveUp: r.GiveUp,
+		Arena:   &workloads.Arena{Recorder: r.recorder, Store: shared, Mode: p.StoreMode, Unguarded: p.Guard == scenarios.GuardNone, Fail: r.fail},
+		Nemesis: nemesis.New(ctx, world, r.recorder, r.fail), Entering: r.enter,
+		Stalled: func() time.Duration { return time.Duration(r.stalled.Load()) },
+	}
+	if cfg.Arena.Grants = new(atomic.Int64); r.Loan != nil {
+		cfg.Arena.Grants = &r.Loan.Grants
+	}
+	if p.WorkloadKind.Stocked {
+		cfg.Arena.Initial = p.Settings.Stock
+	}
+	drivers := &client.Drivers{
+		Plan: p, Cluster: r.Cluster, Arena: cfg.Arena, Logs: r.logs(), Loan: r.Loan, Lasting: ctx, Calm: cfg.Nemesis.Calm,
+		TTL: r.lease.Instead, Caps: r.lease.Caps, Start: func(log *client.Log) (*client.Process, error) { return r.StartDriver(p, log) },
+	}
+	cfg.Newcomer = drivers.Newcomer
+	for _, names := range p.Hosts() {
+		d, err := drivers.New(names)
+		if err != nil {
+			return cfg, err
+		}
+		r.drivers, r.closers = append(r.drivers, d), append(r.closers, d.Close)
+		storer, links, err := reach(names[0])
+		if err != nil {
+			return cfg, err
+		}
+		world.Links = slices.Concat(world.Links, linksOf(d.Access().Links), linksOf(links))
+		for _, name := range names {
+			world.Hosts[name], cfg.Clients[name] = d, d.Client(name, storer)
+		}
+	}
+	return cfg, nil
+}
+
+// startsAtOnce keeps hundreds of clients from starving each other as they start.
+const startsAtOnce = 16
+
+func (r *run) play(ctx context.Context, cfg engine.Config) error {
+	var group errgroup.Group
+	group.SetLimit(startsAtOnce)
+	for _, d := range r.drivers {
+		group.Go(func() error { return cfg.Clients[d.Clients()[0]].Start(ctx) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if cfg.Settings = r.drivers[0].Settings(); r.Ready != nil {
+		r.Ready(r.drivers[0].Declared())
+	}
+	r.tap()
+	if err := engine.Play(ctx, cfg); err != nil {
+		return err
+	}
+	if r.storage == r.Cluster { // A dead server may hold the store.
+		if err := cfg.Nemesis.Heal(ctx, nil); err != nil {
+			return err
+		}
+	}
+	return cfg.Arena.RecordFinal(ctx)
+}
+
+func (r *run) enter(step int) {
+	if r.step.Store(int64(step)); step < len(r.plan.Steps) {
+		r.Progress(fmt.Sprintf("step %d/%d  %s", step+1, len(r.plan.Steps), scenarios.Text(r.plan.Steps[step])))
+	}
+}
+
+// tap shows the clients' messages to whoever asked for them.
+func (r *run) tap() {
+	if r.Tap == nil {
+		return
+	}
+	for _, d := range r.drivers {
+		for _, l := range d.Access().Links {
+			for _, dir := range []traffic.Direction{traffic.Request, traffic.Reply} {
+				l.Impair(dir, traffic.Impairment{Touched: func(data []byte) {
+					r.Tap(Traffic{Step: int(r.step.Load()), Client: l.From, Node: l.To, Reply: dir == traffic.Reply, Size: len(data)})
+				}})
+			}
+		}
+	}
+}
+
+// ErrNoTraffic is the error of a run whose outside driver used none of the run's servers.
+var ErrNoTraffic = errors.New("the driver never sent a byte to the servers that Lockpick started, so nothing was tested; " +
+	"it may be talking to a server of its own: connect to the addresses in the `endpoints` of `init`, and to no others")
+
+// noTraffic returns ErrNoTraffic if no client has spoken to a server. The built-in controls are meant not to.
+func (r *run) noTraffic() error {
+	if r.plan.LockKind != nil || slices.ContainsFunc(r.drivers, func(d *client.Driver) bool { return d.Access().Used() }) {
+		return nil
+	}
+	return ErrNoTraffic
+}

@@ -1,0 +1,167 @@
+// Package runner runs a plan for real: it starts the servers and the clients, has the engine play the steps, and saves the history.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/client"
+	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/backends"
+	"github.com/lockpick/lockpick/internal/cluster/proc"
+	"github.com/lockpick/lockpick/internal/results/folder"
+	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/scenarios"
+)
+
+// Runner runs scenarios, any number at once.
+type Runner struct {
+	scenarios.Planner
+	// Serve returns the command that runs a built-in lock as a driver.
+	Serve      func(lock string) []string
+	Runtime    cluster.Runtime
+	Images     cluster.Images // for cluster.Docker
+	Supervisor *proc.Supervisor
+	// Measured, if set, is given a sentence on each lease that has been measured.
+	Measured func(string)
+
+	leases leases
+}
+
+// Options are the particulars of one run.
+type Options struct {
+	Dir      string
+	Command  string       // how to rerun it, for the report
+	Progress func(string) // may be nil
+	// Cluster, if set, is used and left running. KeyPrefix then keeps runs apart.
+	Cluster   *cluster.Cluster
+	KeyPrefix string
+	// Loan, if set, gives the run clients that are already running on that cluster, and gets them back.
+	Loan *client.Loan
+	// ServerStall, if set, returns how long that cluster has stalled so far. The run records its share.
+	ServerStall func() time.Duration
+	// GiveUp skips the remaining steps once a client has waited out the recovery bound in vain.
+	GiveUp bool
+	// Ready, if set, is told the lock's caps once the clients have started.
+	Ready func([]locks.Cap)
+	// Tap, if set, is told of each message between a client and a server.
+	Tap func(Traffic)
+}
+
+// Traffic is one message, and the step, from 0, during which it passed.
+type Traffic struct {
+	Step         int
+	Client, Node string
+	Reply        bool
+	Size         int
+}
+
+// Supported returns backend.ErrUnsupported, with the cause, if the plan is sure
+// not to run on this machine.
+func (r *Runner) Supported(p *scenarios.Plan) error {
+	if p.LockKind != nil {
+		if err := p.Offers(p.LockKind.Caps); err != nil {
+			return err
+		}
+	}
+	if storage, err := backends.Find(p.Storage); err == nil {
+		if _, err := storage.Locate(r.Runtime, r.Images); err != nil {
+			return err
+		}
+	}
+	_, err := backendOf(p).Locate(r.Runtime, r.Images)
+	return err
+}
+
+// StartCluster starts the servers that a plan needs.
+func (r *Runner) StartCluster(ctx context.Context, p *scenarios.Plan, logs string) (*cluster.Cluster, error) {
+	return cluster.Start(ctx, cluster.Config{
+		Backend: backendOf(p), Runtime: r.Runtime, Images: r.Images,
+		Nodes: p.Nodes, TTL: p.Settings.TTL, Durable: p.Durable, Logs: logs, Supervisor: r.Supervisor,
+	})
+}
+
+// StartDriver starts a process that serves the plan's lock.
+func (r *Runner) StartDriver(p *scenarios.Plan, log *client.Log) (*client.Process, error) {
+	if p.LockKind == nil {
+		return client.Start(r.Supervisor, client.Shell(p.Driver), nil, p.DriverDir, log)
+	}
+	// A driver mostly waits, and a second thread slows its start and each reply.
+	return client.Start(r.Supervisor, r.Serve(p.Lock), []string{"GOMAXPROCS=1"}, p.DriverDir, log)
+}
+
+// Run runs a plan and leaves its history in opt.Dir. After an error, that
+// history is no evidence about the lock.
+func (r *Runner) Run(ctx context.Context, p *scenarios.Plan, opt Options) (err error) {
+	if err := r.Supported(p); err != nil {
+		return err
+	}
+	if opt.Progress == nil {
+		opt.Progress = func(string) {}
+	}
+	if opt.ServerStall == nil {
+		opt.ServerStall = func() time.Duration { return 0 }
+	}
+	file, err := folder.Claim(opt.Dir)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if info, statErr := file.Stat(); statErr == nil && info.Size() == 0 {
+			_ = os.Remove(file.Name()) // the run never began, so the folder may be used again
+		}
+		err = errors.Join(err, file.Close())
+	}()
+	return (&run{Runner: r, Options: opt, plan: p}).record(ctx, file)
+}
+
+func backendOf(p *scenarios.Plan) cluster.Backend {
+	b, _ := backends.Find(p.Backend) // The plan has checked the name.
+	return b
+}
+
+// header describes the run to whoever reads its history.
+func (r *run) header() history.Header {
+	p := r.plan
+	ttl := cmp.Or(r.lease.Instead, r.Cluster.RealTTL())
+	params := scenarios.Params{"ttl": ttl.String(), "guard": p.Guard, "storage": p.Storage}
+	for name, value := range p.Settings.Params {
+		if _, set := params[name]; !set && value != "" {
+			params[name] = value
+		}
+	}
+	if p.Durable {
+		params["durable"] = "true"
+	}
+	if ttl != p.Settings.TTL {
+		params["ttl-asked"] = p.Settings.TTL.String()
+	}
+	if r.lease.Length > 0 {
+		params["ttl-measured"] = r.lease.Length.String()
+	}
+	return history.Header{
+		Started: time.Now(), Seed: p.Seed, Params: params, Servers: r.servers(),
+		Scenario: history.Scenario{
+			Name: p.Name, Title: p.Title, Description: p.Description, Twin: p.TwinSource(),
+			Backend: p.Backend, Lock: cmp.Or(p.Lock, p.Driver), Workload: p.Workload, Store: p.Store,
+			Expect: p.Expect, Compare: p.Compare, Command: r.Command,
+		},
+	}
+}
+
+// Describe lists a cluster's servers.
+func Describe(c *cluster.Cluster) []history.Server {
+	product := c.Service.Product()
+	servers := make([]history.Server, len(c.Servers))
+	for i, n := range c.Servers {
+		servers[i] = history.Server{
+			Name: c.Prefix + n.Name, Product: product.Name, Version: n.Version, Runtime: string(product.Runtime), StandIn: product.StandIn,
+			Image: product.ImageName(),
+		}
+	}
+	return servers
+}

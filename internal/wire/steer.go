@@ -1,0 +1,77 @@
+package wire
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lockpick/lockpick/internal/traffic"
+)
+
+// Impair applies an impairment until undone. One that only has Touched watches.
+func (l *Link) Impair(dir traffic.Direction, imp traffic.Impairment) (undo func()) {
+	w := l.ways[dir]
+	w.change(func() { w.impairments = append(slices.Clip(w.impairments), &imp) })
+	return func() { w.change(func() { w.impairments = without(w.impairments, &imp) }) }
+}
+
+// Trap catches one message: whatever one read from the sender's socket returned.
+type Trap struct {
+	ways   []*way
+	left   atomic.Int64 // messages to come, this one included
+	sprung chan struct{}
+	freed  chan struct{}
+	once   sync.Once
+	drop   bool
+}
+
+// NewTrap holds the nth message from now on the links taken together, and all
+// that follows it on its connection.
+func NewTrap(dir traffic.Direction, nth int, links ...*Link) *Trap {
+	t := &Trap{sprung: make(chan struct{}), freed: make(chan struct{})}
+	t.left.Store(int64(nth))
+	for _, l := range links {
+		w := l.ways[dir]
+		t.ways = append(t.ways, w)
+		w.change(func() { w.traps = append(w.traps, t) })
+	}
+	return t
+}
+
+// Sprung is closed once the message is caught.
+func (t *Trap) Sprung() <-chan struct{} { return t.sprung }
+
+// Release delivers the message, or disarms a trap that has not sprung.
+func (t *Trap) Release() { t.free(false) }
+
+// Drop discards the message and closes its connection.
+func (t *Trap) Drop() { t.free(true) }
+
+func (t *Trap) free(drop bool) {
+	t.once.Do(func() {
+		t.drop = drop
+		for _, w := range t.ways {
+			w.change(func() { w.traps = without(w.traps, t) })
+		}
+		close(t.freed)
+	})
+}
+
+// without copies, since connections read the old slice outside the lock.
+func without[T comparable](all []T, one T) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(x T) bool { return x == one })
+}
+
+// Healthy reports whether nothing now refuses, holds, delays or traps traffic.
+func (l *Link) Healthy() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.refusals == 0 && l.ways[traffic.Request].healthy() && l.ways[traffic.Reply].healthy()
+}
+
+func (w *way) healthy() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	harms := func(imp *traffic.Impairment) bool { return imp.Hold || imp.Delay != nil }
+	return len(w.traps) == 0 && !slices.ContainsFunc(w.impairments, harms)
+}
