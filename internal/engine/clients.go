@@ -20,7 +20,6 @@ type scripted struct {
 
 	blocked      atomic.Bool // Some client was kept out, so later steps may find nothing to do.
 	boundPassed  atomic.Bool // One was kept out for longer than the recovery bound.
-	keptOutShown atomic.Bool // A rival has waited long enough during a hold to show that it was kept out.
 	newcomerCame atomic.Bool
 }
 
@@ -39,50 +38,50 @@ const overtime = 2 * time.Second
 const nothingToDo = "it found nothing to do"
 
 func (s *scripted) run(ctx context.Context, step scenarios.Run) (string, error) {
-	a, until := s.clients[step.Client], cmp.Or(step.Until, workloads.Done)
+	c, until := s.clients[step.Client], cmp.Or(step.Until, workloads.Done)
 	target := until
 	if until == workloads.Queued {
 		target = workloads.Done
 	}
-	e := a.newest()
-	if e == nil || e.Workload == workloads.Bare {
-		e = s.begin(ctx, a, s.Plan.WorkloadKind, step.Key, step.Wait, target, until == workloads.Queued)
+	o := c.newest()
+	if o == nil || o.Workload == workloads.Bare {
+		o = s.begin(ctx, c, s.Plan.WorkloadKind, step.Key, step.Wait, target, until == workloads.Queued)
 	} else {
-		e.proceed(target)
+		o.proceed(target)
 	}
-	return s.follow(ctx, a, e, until)
+	return s.follow(ctx, c, o, until)
 }
 
 func (s *scripted) acquire(ctx context.Context, step scenarios.Acquire) (string, error) {
-	a, until := s.clients[step.Client], cmp.Or(step.Until, workloads.Granted)
-	e := a.newest()
-	if e == nil || !e.unanswered.Load() {
-		e = s.begin(ctx, a, workloads.Bare, step.Key, step.Wait, workloads.Granted, true)
+	c, until := s.clients[step.Client], cmp.Or(step.Until, workloads.Granted)
+	o := c.newest()
+	if o == nil || !o.unanswered.Load() {
+		o = s.begin(ctx, c, workloads.Bare, step.Key, step.Wait, workloads.Granted, true)
 	}
-	e.unanswered.Store(until == workloads.Queued)
-	return s.follow(ctx, a, e, until)
+	o.unanswered.Store(until == workloads.Queued)
+	return s.follow(ctx, c, o, until)
 }
 
 // follow waits until an operation reaches a point or ends.
-func (s *scripted) follow(ctx context.Context, a *scriptedClient, e *operation, until workloads.Point) (string, error) {
-	s.hurry(e)
+func (s *scripted) follow(ctx context.Context, c *scriptedClient, o *operation, until workloads.Point) (string, error) {
+	s.hurry(o)
 	limit := time.NewTicker(overtime / 4)
 	began := time.Now()
 	defer limit.Stop()
 	for {
-		state, changed := e.snapshot()
+		state, changed := o.snapshot()
 		switch {
 		case until == workloads.Queued && (state.queued || state.held != nil || state.done):
-			s.showKeptOut(ctx, a, e)
+			s.showKeptOut(ctx, c, o)
 			return "", nil
 		case state.parked:
 			return "", nil
 		case state.done:
 			// A bare acquire stays until its release, granted or not, so that the two pair up.
-			if e.Workload != workloads.Bare || until == workloads.Done {
-				a.retire(e, state.held)
+			if o.Workload != workloads.Bare || until == workloads.Done {
+				c.retire(o, state.held)
 			}
-			return s.ending(ctx, a, e, until)
+			return s.ending(ctx, c, o, until)
 		}
 		select {
 		case <-ctx.Done():
@@ -90,32 +89,32 @@ func (s *scripted) follow(ctx context.Context, a *scriptedClient, e *operation, 
 		case <-changed:
 		case <-limit.C:
 			// With no such fault, it will heal itself, or the driver will be found hung.
-			if min(time.Since(state.due), time.Since(began)) < e.Work+overtime || !s.Nemesis.Stuck() {
+			if min(time.Since(state.due), time.Since(began)) < o.Work+overtime || !s.Nemesis.Stuck() {
 				continue
 			}
 			if state.held == nil {
 				s.blocked.Store(true)
 				return "blocked, and still asking", nil
 			}
-			return "", unfired(fmt.Sprintf("a fault kept %s from getting to %q", a.name, until))
+			return "", unfired(fmt.Sprintf("a fault kept %s from getting to %q", c.name, until))
 		}
 	}
 }
 
 // ending says how an operation ended, and whether the step still counts as fired.
-func (s *scripted) ending(ctx context.Context, a *scriptedClient, e *operation, until workloads.Point) (string, error) {
-	state, _ := e.snapshot()
-	faulted := s.Nemesis.Calm().After(e.began)
-	stalled := s.Stalled() - e.stalled
+func (s *scripted) ending(ctx context.Context, c *scriptedClient, o *operation, until workloads.Point) (string, error) {
+	state, _ := o.snapshot()
+	faulted := s.Nemesis.Calm().After(o.began)
+	stalled := s.Stalled() - o.stalled
 	switch {
 	case errors.Is(state.err, workloads.ErrNotGranted):
-		if !errors.Is(state.err, locks.ErrBusy) && stalled > max(time.Since(e.began)/2, time.Second) {
+		if !errors.Is(state.err, locks.ErrBusy) && stalled > max(time.Since(o.began)/2, time.Second) {
 			return "", unfired("the machine stalled for most of the wait, so it may not be the lock that kept the client out")
 		}
 		s.blocked.Store(true)
-		if time.Since(e.began) > s.Settings.Bound && e.Wait > s.Settings.Bound {
+		if time.Since(o.began) > s.Settings.Bound && o.Wait > s.Settings.Bound {
 			s.boundPassed.Store(true)
-			s.askNewcomer(ctx, a, e.Key)
+			s.askNewcomer(ctx, c, o.Key)
 		}
 		return "blocked", nil
 	case errors.Is(state.err, locks.ErrRejected):
@@ -131,16 +130,16 @@ func (s *scripted) ending(ctx context.Context, a *scriptedClient, e *operation, 
 }
 
 func (s *scripted) release(ctx context.Context, step scenarios.Release) (string, error) {
-	a := s.clients[step.Client]
+	c := s.clients[step.Client]
 	if step.Stale {
 		return s.onGrant(step.Client, true, func(g *workloads.Grant) error { return g.Release(ctx) }), nil
 	}
-	e := a.newest()
-	if e == nil {
+	o := c.newest()
+	if o == nil {
 		return "it held nothing", nil
 	}
-	e.proceed(workloads.Done)
-	return s.follow(ctx, a, e, workloads.Done)
+	o.proceed(workloads.Done)
+	return s.follow(ctx, c, o, workloads.Done)
 }
 
 func (s *scripted) extend(ctx context.Context, step scenarios.Extend) string {
@@ -155,12 +154,12 @@ func (s *scripted) extend(ctx context.Context, step scenarios.Extend) string {
 // onGrant makes one call on the client's present grant, or on its stale one, and says how it came out.
 func (s *scripted) onGrant(client string, stale bool, call func(*workloads.Grant) error) string {
 	s.hurry(nil)
-	a := s.clients[client]
-	g := a.staleGrant()
+	c := s.clients[client]
+	g := c.staleGrant()
 	if !stale {
 		g = nil
-		if e := a.newest(); e != nil {
-			state, _ := e.snapshot()
+		if o := c.newest(); o != nil {
+			state, _ := o.snapshot()
 			g = state.held
 		}
 	}
@@ -185,11 +184,11 @@ func (s *scripted) onGrant(client string, stale bool, call func(*workloads.Grant
 }
 
 func (s *scripted) cancel(ctx context.Context, step scenarios.Cancel) string {
-	e := s.clients[step.Client].newest()
-	if e == nil {
+	o := s.clients[step.Client].newest()
+	if o == nil {
 		return "it was not asking"
 	}
-	state, _ := e.snapshot()
+	state, _ := o.snapshot()
 	if state.asking == nil || !state.asking.Can(locks.CapCancel) {
 		return "the lock has no cancel"
 	}

@@ -41,8 +41,9 @@ type Config struct {
 // stage is what every step works with.
 type stage struct {
 	Config
-	activity sync.WaitGroup // operations and free-running clients
-	streams  atomic.Uint64
+	activity     sync.WaitGroup // operations and free-running clients
+	streams      atomic.Uint64
+	keptOutShown atomic.Bool // A rival has waited long enough during a hold to show that it was kept out.
 }
 
 // player sends each step to the part that plays it.

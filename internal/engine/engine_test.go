@@ -143,6 +143,7 @@ func TestRepeatsAndLoadsDoAsMuchAsTheyAreAsked(t *testing.T) {
 	lines := play(t, "params: {work: 0s}\nsteps: [repeat: {times: 3, steps: [run: a]}, load: {operations: 4}]")
 	assert.Equal(t, 7, count(lines, "a ok purchase"))
 	assert.Equal(t, 4, count(lines, "b ok purchase"))
+	assert.Equal(t, 3*11+1, count(lines, "a ok check")+count(lines, "b ok check"), "the load's first holder is kept at its grant, and so checks once more")
 }
 
 func TestAStaleStepUsesTheGrantThatWasReleased(t *testing.T) {

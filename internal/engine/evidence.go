@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/workloads"
 )
 
@@ -15,24 +16,41 @@ import (
 // stallLag is how long after its end a stall may be noticed.
 const stallLag = 10 * time.Millisecond
 
-// showKeptOut leaves the first rival of a run waiting for long enough that the
-// checker can tell its wait from the time that any answer takes.
-func (s *scripted) showKeptOut(ctx context.Context, a *scriptedClient, e *operation) {
-	if s.keptOutShown.Load() || !s.Arena.RivalHolds(a.name, e.Key) || s.Nemesis.Calm().After(e.began) {
+// showKeptOut leaves the first rival of a run waiting, so that it is seen to be kept out.
+func (s *scripted) showKeptOut(ctx context.Context, c *scriptedClient, o *operation) {
+	if s.keptOutShown.Load() || !s.Arena.RivalHolds(c.name, o.Key) || s.Nemesis.Calm().After(o.began) {
 		return
 	}
-	began, stalled := time.Now(), s.Stalled()
-	enough := max(checker.ShortestWait, 2*s.Arena.QuickestGrant()) * 5 / 4
-	// The holder's lease is running, and the story needs most of it.
-	for time.Since(began) < s.Settings.TTL/3 && sleep(ctx, stallLag) == nil {
-		if state, _ := e.snapshot(); state.held != nil || state.done {
-			return
-		}
-		if time.Since(began)-(s.Stalled()-stalled) >= enough+stallLag {
-			s.keptOutShown.Store(true)
-			return
+	state, _ := o.snapshot()
+	s.keptOutShown.Store(s.linger(ctx, state.asking, func() bool {
+		state, _ := o.snapshot()
+		return state.held == nil && !state.done
+	}))
+}
+
+// holdFirstGrant does the same for free-running clients, whose usual waits are too short to show much.
+func (s *stage) holdFirstGrant(ctx context.Context, at workloads.Point, g *workloads.Grant) (kept bool) {
+	if at != workloads.Granted || s.Nemesis.Active() || s.keptOutShown.Swap(true) {
+		return false
+	}
+	s.linger(ctx, g, func() bool { return true })
+	return true
+}
+
+// linger waits, while it is of use, for long enough that the checker can tell a rival's
+// wait from the time that any answer takes. It reports whether it did.
+func (s *stage) linger(ctx context.Context, g *workloads.Grant, useful func() bool) bool {
+	began, stalled, limit := time.Now(), s.Stalled(), s.Settings.TTL/3 // The story needs most of the holder's lease.
+	if g != nil && g.Can(locks.CapRenews) {
+		limit = s.Settings.TTL
+	}
+	enough := max(checker.ShortestWait, 2*s.Arena.QuickestGrant())*5/4 + stallLag
+	for useful() && time.Since(began) < limit && sleep(ctx, stallLag) == nil {
+		if time.Since(began)-(s.Stalled()-stalled) >= enough {
+			return true
 		}
 	}
+	return false
 }
 
 // askNewcomer finds out whether the lock is stuck, or only the client that waited

@@ -28,7 +28,7 @@ func (s *loader) start(ctx context.Context, step scenarios.Load) error {
 	l := &load{stop: stop, ended: make(chan struct{}), wait: min(s.wait(step.Wait), longestLoadAsk)}
 	var clients sync.WaitGroup
 	for _, name := range step.Clients {
-		clients.Go(s.freeRun(ctx, running, s.Clients[name], step.Operations, l.wait))
+		clients.Go(s.freeRun(ctx, running, s.Clients[name], step, l.wait))
 	}
 	s.activity.Go(func() {
 		clients.Wait()
@@ -78,11 +78,14 @@ func (s *loader) awaitEnd(l *load) error {
 }
 
 // freeRun returns one client's loop. Once running ends, it begins nothing new.
-func (s *loader) freeRun(ctx, running context.Context, client client.Client, operations int, wait time.Duration) func() {
+func (s *loader) freeRun(ctx, running context.Context, client client.Client, step scenarios.Load, wait time.Duration) func() {
 	rng := s.random()
 	op := workloads.Operation{Workload: s.Plan.WorkloadKind, Wait: wait, Work: s.work(rng)}
+	if step.For == "" && len(step.Clients) > 1 { // A timed load is a measurement, and has waits enough.
+		op.Reach = func(at workloads.Point, g *workloads.Grant) bool { return s.holdFirstGrant(ctx, at, g) }
+	}
 	return func() {
-		for i := 0; running.Err() == nil && (operations == 0 || i < operations); i++ {
+		for i := 0; running.Err() == nil && (step.Operations == 0 || i < step.Operations); i++ {
 			op.Key, op.Work = s.key(i), s.work(rng)
 			if op.Workload.Stocked {
 				op.Key = s.key(rng.IntN(s.Settings.Items))

@@ -58,51 +58,51 @@ const (
 
 // begin starts an operation that will stop at target. One that keeps its place in the
 // queue asks for its whole wait at once.
-func (s *scripted) begin(ctx context.Context, a *scriptedClient, w *workloads.Workload, key scenarios.Key, wait span.Span, target workloads.Point, keepsPlace bool) *operation {
+func (s *scripted) begin(ctx context.Context, c *scriptedClient, w *workloads.Workload, key scenarios.Key, wait span.Span, target workloads.Point, keepsPlace bool) *operation {
 	op := workloads.Operation{Workload: w, Key: s.key(0), Wait: s.wait(wait), Work: s.work(s.random())}
 	if key != "" {
 		op.Key = s.KeyPrefix + string(key)
 	}
-	e := &operation{Operation: op, began: time.Now(), stalled: s.Stalled(), state: progress{target: target, due: time.Now()}, changed: make(chan struct{})}
-	op.Reach = func(p workloads.Point, g *workloads.Grant) bool { return e.reach(ctx, p, g) }
-	a.mu.Lock()
-	a.operations = append(a.operations, e)
-	a.mu.Unlock()
+	o := &operation{Operation: op, began: time.Now(), stalled: s.Stalled(), state: progress{target: target, due: time.Now()}, changed: make(chan struct{})}
+	op.Reach = func(p workloads.Point, g *workloads.Grant) bool { return o.reach(ctx, p, g) }
+	c.mu.Lock()
+	c.operations = append(c.operations, o)
+	c.mu.Unlock()
 	s.activity.Go(func() {
 		var err error
-		for deadline := e.began.Add(op.Wait); ; {
+		for deadline := o.began.Add(op.Wait); ; {
 			if op.Wait = max(time.Until(deadline), 0).Round(time.Millisecond); !keepsPlace {
 				op.Wait = min(op.Wait, longestAsk)
 			}
-			e.update(func(p *progress) { p.due = time.Now().Add(op.Wait) })
-			err = a.Run(ctx, op)
+			o.update(func(p *progress) { p.due = time.Now().Add(op.Wait) })
+			err = c.Run(ctx, op)
 			// A bare acquire is one call. An application keeps asking.
 			again := op.Workload != workloads.Bare && errors.Is(err, workloads.ErrNotGranted) && !errors.Is(err, workloads.ErrKilled)
 			if !again || !time.Now().Before(deadline) || sleep(ctx, retryPause) != nil {
 				break
 			}
 		}
-		e.update(func(p *progress) { p.done, p.parked, p.err = true, false, err })
+		o.update(func(p *progress) { p.done, p.parked, p.err = true, false, err })
 	})
-	return e
+	return o
 }
 
-func (e *operation) update(edit func(*progress)) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	edit(&e.state)
-	close(e.changed)
-	e.changed = make(chan struct{})
+func (o *operation) update(edit func(*progress)) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	edit(&o.state)
+	close(o.changed)
+	o.changed = make(chan struct{})
 }
 
-func (e *operation) snapshot() (progress, <-chan struct{}) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.state, e.changed
+func (o *operation) snapshot() (progress, <-chan struct{}) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.state, o.changed
 }
 
-func (e *operation) reach(ctx context.Context, point workloads.Point, g *workloads.Grant) (kept bool) {
-	e.update(func(p *progress) {
+func (o *operation) reach(ctx context.Context, point workloads.Point, g *workloads.Grant) (kept bool) {
+	o.update(func(p *progress) {
 		switch point {
 		case workloads.Asking:
 			p.asking = g
@@ -115,14 +115,14 @@ func (e *operation) reach(ctx context.Context, point workloads.Point, g *workloa
 		kept = p.parked
 	})
 	for point != workloads.Queued {
-		state, changed := e.snapshot()
+		state, changed := o.snapshot()
 		if !state.parked {
 			break
 		}
 		select {
 		case <-changed:
 		case <-g.Killed():
-			e.proceed(workloads.Done)
+			o.proceed(workloads.Done)
 		case <-ctx.Done():
 			return kept
 		}
@@ -131,13 +131,13 @@ func (e *operation) reach(ctx context.Context, point workloads.Point, g *workloa
 }
 
 // proceed sends the operation on to a later point.
-func (e *operation) proceed(target workloads.Point) {
-	e.update(func(p *progress) { p.target, p.parked = target, p.parked && p.target == target })
+func (o *operation) proceed(target workloads.Point) {
+	o.update(func(p *progress) { p.target, p.parked = target, p.parked && p.target == target })
 }
 
 // dead reports whether the operation's process was killed.
-func (e *operation) dead() bool {
-	state, _ := e.snapshot()
+func (o *operation) dead() bool {
+	state, _ := o.snapshot()
 	if state.asking == nil {
 		return false
 	}
@@ -156,14 +156,14 @@ var instants = []workloads.Point{workloads.Checked, workloads.Applied, workloads
 // hurry sends on every client that stands at an instant, before the script waits
 // for anything else. Only a real fault can hold it back now.
 func (s *scripted) hurry(except *operation) {
-	s.hurryAll(func(_ string, e *operation) bool { return e != except })
+	s.hurryAll(func(_ string, o *operation) bool { return o != except })
 }
 
-func (s *scripted) hurryAll(which func(client string, e *operation) bool) {
-	for name, a := range s.clients {
-		for _, e := range a.all() {
-			if state, _ := e.snapshot(); state.parked && slices.Contains(instants, state.target) && which(name, e) {
-				e.proceed(workloads.Done)
+func (s *scripted) hurryAll(which func(client string, o *operation) bool) {
+	for name, c := range s.clients {
+		for _, o := range c.all() {
+			if state, _ := o.snapshot(); state.parked && slices.Contains(instants, state.target) && which(name, o) {
+				o.proceed(workloads.Done)
 			}
 		}
 	}
@@ -171,41 +171,41 @@ func (s *scripted) hurryAll(which func(client string, e *operation) bool) {
 
 // finish sends every operation on to its end.
 func (s *scripted) finish() {
-	for _, a := range s.clients {
-		for _, e := range a.all() {
-			e.proceed(workloads.Done)
+	for _, c := range s.clients {
+		for _, o := range c.all() {
+			o.proceed(workloads.Done)
 		}
 	}
 }
 
 // newest returns the operation that the next step speaks of, or nil.
-func (a *scriptedClient) newest() *operation {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.operations = slices.DeleteFunc(a.operations, (*operation).dead)
-	if len(a.operations) == 0 {
+func (c *scriptedClient) newest() *operation {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.operations = slices.DeleteFunc(c.operations, (*operation).dead)
+	if len(c.operations) == 0 {
 		return nil
 	}
-	return a.operations[len(a.operations)-1]
+	return c.operations[len(c.operations)-1]
 }
 
-func (a *scriptedClient) all() []*operation {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return slices.Clone(a.operations)
+func (c *scriptedClient) all() []*operation {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.operations)
 }
 
-func (a *scriptedClient) staleGrant() *workloads.Grant {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.stale
+func (c *scriptedClient) staleGrant() *workloads.Grant {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.stale
 }
 
-func (a *scriptedClient) retire(e *operation, held *workloads.Grant) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.operations = slices.DeleteFunc(a.operations, func(other *operation) bool { return other == e })
+func (c *scriptedClient) retire(o *operation, held *workloads.Grant) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.operations = slices.DeleteFunc(c.operations, func(other *operation) bool { return other == o })
 	if held != nil {
-		a.stale = held
+		c.stale = held
 	}
 }

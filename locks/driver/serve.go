@@ -24,10 +24,6 @@ const (
 	parting = 250 * time.Millisecond
 )
 
-// Bound is the longest that Serve takes to answer a request other than init,
-// while its process is running.
-func Bound(wait, ttl time.Duration) time.Duration { return wait + ttl + callTimeout + overrun }
-
 // Serve answers requests with a lock of the given kind until the input or ctx
 // ends. It releases nothing on its way out, as a process that exits would not.
 func Serve(ctx context.Context, kind locks.Kind, in io.Reader, out io.Writer) error {

@@ -133,7 +133,7 @@ func TestLockThatIgnoresItsContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lock, start := new(fake), time.Now()
 		expect(t, serve(t, lock.kind()), Request{Op: Acquire, Grant: "g", Key: "deaf"}, Unknown)
-		if took := time.Since(start); took != Bound(0, lock.TTL()) {
+		if took := time.Since(start); took != lock.TTL()+callTimeout+overrun {
 			t.Errorf("answered after %v", took)
 		}
 		time.Sleep(time.Hour)

@@ -14,4 +14,4 @@ steps:
   - run: {client: a, until: checked}
   - run: b
   - run: a
-expect: {exclusion: refuted, retention: refuted, isolation: upheld, data: upheld, linearizable: upheld}
+expect: {exclusion: refuted, retention: refuted, resilience: refuted, isolation: upheld, data: upheld, linearizable: upheld}
