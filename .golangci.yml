@@ -46,7 +46,31 @@ linters:
           list-mode: lax
           allow:
             - github.com/lockpick/lockpick/checker
+            - github.com/lockpick/lockpick/internal/results$
+            - github.com/lockpick/lockpick/internal/results/folder
             - github.com/lockpick/lockpick/reports
+          deny: *the-rest
+        results:
+          files: ["**/internal/results/*.go", "**/internal/results/folder/**", "**/internal/memory/**"]
+          list-mode: lax
+          allow:
+            - github.com/lockpick/lockpick/checker
+            - github.com/lockpick/lockpick/internal/backend$
+            - github.com/lockpick/lockpick/internal/memory
+            - github.com/lockpick/lockpick/internal/results/folder
+            - github.com/lockpick/lockpick/scenarios
+          deny: *the-rest
+        judging:
+          files: ["**/internal/results/{judge,merge}/**"]
+          list-mode: lax
+          allow:
+            - github.com/lockpick/lockpick/checker
+            - github.com/lockpick/lockpick/internal/memory
+            - github.com/lockpick/lockpick/internal/results
+            - github.com/lockpick/lockpick/internal/suggest
+            - github.com/lockpick/lockpick/models
+            - github.com/lockpick/lockpick/reports
+            - github.com/lockpick/lockpick/scenarios
           deny: *the-rest
         workloads:
           files: ["**/workloads/**"]

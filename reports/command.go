@@ -42,11 +42,14 @@ func escaped(word string) string {
 }
 
 // CommandLine spells a lockpick command for a shell.
-func CommandLine(args ...string) string {
-	if len(args) > 1 && args[0] == "run" && strings.HasPrefix(args[1], "-") {
-		args = append([]string{"run", "./" + args[1]}, args[2:]...) // or the file would be read as a flag
+func CommandLine(args ...string) string { return ShellLine(append([]string{"lockpick"}, args...)...) }
+
+// RunCommand spells the command that runs a scenario.
+func RunCommand(scenario string, flags ...string) string {
+	if strings.HasPrefix(scenario, "-") {
+		scenario = "./" + scenario // Otherwise it would be read as a flag.
 	}
-	return ShellLine(append([]string{"lockpick"}, args...)...)
+	return CommandLine(append([]string{"run", scenario}, flags...)...)
 }
 
 // serverFlags looks only at the end of a rerun command, since a driver may have flags of the same names.
@@ -54,5 +57,5 @@ var serverFlags = regexp.MustCompile(`((?: --runtime \w+| --image [\w@=:./-]+)*)
 
 // TwinCommand runs the twin scenario on the kind of servers that this run had.
 func (r *Run) TwinCommand() string {
-	return CommandLine("run", r.Twin) + serverFlags.FindStringSubmatch(r.Command)[1]
+	return RunCommand(r.Twin) + serverFlags.FindStringSubmatch(r.Command)[1]
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/comparison"
+	"github.com/lockpick/lockpick/internal/results/folder"
 )
 
 // Comparison is the report on several locks. Its JSON form is result.json.
@@ -32,16 +33,10 @@ func NewComparison(results *comparison.Comparison) *Comparison {
 
 // Save writes report.html, report.md and result.json into dir, and sets Path.
 func (c *Comparison) Save(dir string) error {
-	page := filepath.Join(dir, "report.html")
-	err := save(page, func(w io.Writer) error { return templates().ExecuteTemplate(w, "compare.html", c.sheet()) })
-	if err != nil {
-		return err
-	}
-	c.Path = page
-	if err := save(filepath.Join(dir, "report.md"), c.sheet().writeMarkdown); err != nil {
-		return err
-	}
-	return save(filepath.Join(dir, "result.json"), jsonOf(c))
+	c.Path = filepath.Join(dir, folder.PageFile)
+	s := c.sheet()
+	page := func(w io.Writer) error { return templates().ExecuteTemplate(w, "compare.html", s) }
+	return save(dir, file{folder.PageFile, page}, textFile(folder.MarkdownFile, s.markdown()), resultFile(c))
 }
 
 // notes says what was not run, not decided or not real.

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"io"
 	"slices"
 	"strings"
 )
@@ -38,7 +37,7 @@ func compareLink(text, report string) string {
 	return "[" + text + "](" + report + ")"
 }
 
-func (s *compareSheet) writeMarkdown(w io.Writer) error {
+func (s *compareSheet) markdown() string {
 	var d compareDocument
 	d.block("# ", s.Conclusion)
 	d.block("", strings.TrimSpace(s.Lead+" "+s.Pace))
@@ -71,8 +70,7 @@ func (s *compareSheet) writeMarkdown(w io.Writer) error {
 	}
 	d.block("", "Rerun:")
 	d.code(s.Command)
-	_, err := io.WriteString(w, d.String())
-	return err
+	return d.String()
 }
 
 func (s *compareSheet) gridTable(grid faultGrid) [][]string {

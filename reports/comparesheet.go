@@ -64,7 +64,7 @@ func (c *Comparison) sheet() *compareSheet {
 		}
 	}
 	for _, l := range c.timed() {
-		offer := lockOffer{Lock: l, Label: lockLabel(l), About: clean(l.Summary), Setup: cmp.Or(strings.Join((&Run{Servers: l.Servers}).setup(), ", "), l.Backend+", not run")}
+		offer := lockOffer{Lock: l, Label: lockLabel(l), About: clean(l.Summary), Setup: cmp.Or(strings.Join(runOn(l.Servers).setup(), ", "), l.Backend+", not run")}
 		for _, name := range comparedCaps {
 			offer.Has = append(offer.Has, l.Can(name))
 		}

@@ -3,32 +3,23 @@ package reports
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/survey"
+	"github.com/lockpick/lockpick/internal/results"
+	"github.com/lockpick/lockpick/internal/results/folder"
 )
 
 // Hunt is the report on a hunt.
-type Hunt struct {
-	*survey.Survey
-	Merged bool   `json:"merged,omitempty"` // its runs are copies
-	Path   string `json:"report,omitempty"` // of report.html, once saved
-}
+type Hunt struct{ results.Hunt }
 
 // Save writes report.html, summary.md and result.json into dir, and sets Path.
 func (h *Hunt) Save(dir string) error {
-	h.Path = indexPath(dir)
-	return saveIndex(dir, h, h.page(), h.markdown())
-}
-
-// Entry is the hunt as one line among other results.
-func (h *Hunt) Entry() Entry {
-	return Entry{
-		Name: "hunt in " + h.Lock, Backend: h.Backend, Outcome: h.Outcome, Seconds: h.Seconds,
-		Servers: h.Servers, Properties: h.Properties, Conclusion: h.Conclusion, Path: h.Path,
-	}
+	h.Path = filepath.Join(dir, folder.PageFile)
+	return save(dir, resultFile(h), textFile(folder.SummaryFile, h.markdown()), h.page().file(dir))
 }
 
 // fencingAdvice goes with every limit.
@@ -38,34 +29,18 @@ const fencingAdvice = "This is no bug in the lock: no lease can stop a client th
 // weaknessAdvice goes with every weakness.
 const weaknessAdvice = "This is no bug, and does not fail the hunt: the lock kept its promises, but gave up more than it had to."
 
-// rerun returns the command that runs a saved scenario on the same kind of servers.
-func (h *Hunt) rerun(scenario string) string {
-	return CommandLine(append([]string{"run", scenario}, h.RunFlags...)...)
-}
-
 // Print writes the bugs, the weaknesses, the limits and what was covered.
 func (h *Hunt) Print(w io.Writer, color bool) {
 	t := &terminal{color: color}
 	t.row("Hunt in "+h.Lock, bold)
 	t.row(strings.Join(h.setup(), "; "), faint)
-	if warning := (&Run{Servers: h.Servers}).standIns(); warning != "" {
+	if warning := runOn(h.Servers).standIns(); warning != "" {
 		t.row(warning, yellow)
 	}
-	for i, f := range h.Findings {
-		t.section(fmt.Sprintf("Bug %d: %s", i+1, refutedText(f)), 1)
-		printFinding(t, f)
-		t.verbatim("  Rerun   ", h.rerun(f.Scenario))
-	}
-	for i, f := range h.Weaknesses {
-		t.section(fmt.Sprintf("Weakness %d: %s", i+1, refutedText(f)), 1)
-		t.row(weaknessAdvice, plain, cell{"  ", plain})
-		printFinding(t, f)
-		t.verbatim("  Rerun   ", h.rerun(f.Scenario))
-	}
-	for _, f := range h.Limits {
-		t.section("Limit: a write that comes late", 1)
-		t.row(fencingAdvice, plain, cell{"  ", plain})
-		printFinding(t, f)
+	for _, section := range h.sections() {
+		for _, f := range section.Findings {
+			section.print(t, f)
+		}
 	}
 	t.section("Verdicts", 1)
 	for _, p := range checker.Properties() {
@@ -84,7 +59,7 @@ func (h *Hunt) Print(w io.Writer, color bool) {
 }
 
 func (h *Hunt) setup() []string {
-	parts := append((&Run{Servers: h.Servers}).setup(), "ttl "+h.TTL, "faults "+strings.Join(h.Classes, ", "), fmt.Sprintf("seed %d", h.Seed))
+	parts := append(runOn(h.Servers).setup(), "ttl "+h.TTL, "faults "+strings.Join(h.Classes, ", "), fmt.Sprintf("seed %d", h.Seed))
 	if h.Shard != "" {
 		parts = append(parts, "shard "+h.Shard)
 	}
@@ -106,25 +81,23 @@ func groundsOf(r checker.Result) string {
 	return r.Coverage + r.Reason
 }
 
-func rateOf(f *survey.Finding) string {
-	return fmt.Sprintf("%d of %d runs of its %d-step scenario; seen in %s of the search", f.Reproduced, f.Runs, len(f.Steps), count(f.Seen, "trial"))
-}
-
 func (h *Hunt) pace() string {
 	return fmt.Sprintf("%s in %.0f s.", count(h.Trials, "trial"), h.Seconds)
 }
 
-func refutedText(f *survey.Finding) string {
-	names := []string{string(f.Property)}
-	for _, p := range f.Also {
-		names = append(names, string(p))
+func (s huntSection) print(t *terminal, f huntFinding) {
+	if s.kind == survey.Limit {
+		f.Heading = "Limit: a write that comes late"
 	}
-	return list(names) + " refuted"
-}
-
-func printFinding(t *terminal, f *survey.Finding) {
+	t.section(f.Heading, 1)
+	if s.Advice != "" {
+		t.row(s.Advice, plain, cell{"  ", plain})
+	}
 	t.row(sentence(f.Summary), plain, cell{"  What    ", faint})
 	t.row(f.Cause, plain, cell{"  When    ", faint})
-	t.row(rateOf(f), plain, cell{"  Rate    ", faint})
+	t.row(f.Rate, plain, cell{"  Rate    ", faint})
 	t.verbatim("  Report  ", f.Report)
+	if s.kind != survey.Limit {
+		t.verbatim("  Rerun   ", f.Rerun(f.Scenario))
+	}
 }

@@ -22,6 +22,7 @@ type huntPage struct {
 
 // huntSection holds the findings of one kind.
 type huntSection struct {
+	kind          survey.Kind
 	Title, Advice string
 	Tone          checker.Verdict
 	Findings      []huntFinding
@@ -44,18 +45,13 @@ func (h *Hunt) page() *indexPage {
 		Subject: "Hunt in " + h.Lock, Conclusion: h.Conclusion, Status: h.Status,
 		Explanation: h.explanation(), Setup: append(h.setup(), strings.TrimSuffix(h.pace(), ".")),
 		Hunt: &huntPage{
-			Sections: []huntSection{
-				{"Bugs in the lock", "", checker.Refuted, h.headed("Bug", h.Findings)},
-				{"Weaknesses of the lock", weaknessAdvice, checker.Inconclusive, h.headed("Weakness", h.Weaknesses)},
-				{"Limits of any lease", fencingAdvice, checker.Inconclusive, h.headed("Limit", h.Limits)},
-			},
-			Plays: h.coverage(), Notes: h.Notes, Commands: strings.Split(h.Command, "\n"),
+			Sections: h.sections(), Plays: h.coverage(), Notes: h.Notes, Commands: strings.Split(h.Command, "\n"),
 		},
 	}
-	if warning := (&Run{Servers: h.Servers}).standIns(); warning != "" {
+	if warning := runOn(h.Servers).standIns(); warning != "" {
 		p.Warnings = []string{warning}
 	}
-	for _, verdict := range []checker.Verdict{checker.Refuted, checker.Upheld, checker.Inconclusive, checker.Unsupported} {
+	for _, verdict := range verdictOrder {
 		for _, property := range checker.Properties() {
 			if r := h.Properties[property]; r.Verdict == verdict {
 				p.Hunt.Verdicts = append(p.Hunt.Verdicts, huntVerdict{property, verdict, toneOf(property, r), groundsOf(r)})
@@ -76,10 +72,26 @@ func (h *Hunt) explanation() string {
 	return text
 }
 
-func (h *Hunt) headed(kind string, findings []*survey.Finding) []huntFinding {
-	var all []huntFinding
+func (h *Hunt) sections() []huntSection {
+	return []huntSection{
+		{survey.Bug, "Bugs in the lock", "", checker.Refuted, h.headed("Bug", h.Findings)},
+		{survey.Weakness, "Weaknesses of the lock", weaknessAdvice, checker.Inconclusive, h.headed("Weakness", h.Weaknesses)},
+		{survey.Limit, "Limits of any lease", fencingAdvice, checker.Inconclusive, h.headed("Limit", h.Limits)},
+	}
+}
+
+func (h *Hunt) headed(kind string, findings []*survey.Finding) (all []huntFinding) {
 	for i, f := range findings {
-		all = append(all, huntFinding{f, fmt.Sprintf("%s %d: %s", kind, i+1, refutedText(f)), rateOf(f), h.rerun})
+		refuted := []string{string(f.Property)}
+		for _, p := range f.Also {
+			refuted = append(refuted, string(p))
+		}
+		all = append(all, huntFinding{
+			Finding: f,
+			Heading: fmt.Sprintf("%s %d: %s refuted", kind, i+1, list(refuted)),
+			Rate:    fmt.Sprintf("%d of %d runs of its %d-step scenario; seen in %s of the search", f.Reproduced, f.Runs, len(f.Steps), count(f.Seen, "trial")),
+			Rerun:   func(scenario string) string { return RunCommand(scenario, h.RunFlags...) },
+		})
 	}
 	return all
 }

@@ -6,13 +6,14 @@ import (
 	"html/template"
 	"io"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/internal/results"
+	"github.com/lockpick/lockpick/internal/results/folder"
 )
 
 // indexPage is what a page shows of many runs: a suite, a repeat or a hunt.
@@ -25,6 +26,9 @@ type indexPage struct {
 	Groups                           []indexGroup
 	Hunt                             *huntPage
 }
+
+// verdictOrder is the order in which a page shows verdicts.
+var verdictOrder = []checker.Verdict{checker.Refuted, checker.Upheld, checker.Inconclusive, checker.Unsupported}
 
 // indexShare is a part of a bar. Tone is the class that colours it.
 type indexShare struct {
@@ -40,44 +44,23 @@ type indexRate struct {
 
 type indexGroup struct {
 	Name, Servers string
-	Entries       []Entry
+	Entries       []results.Entry
 }
 
-func indexPath(dir string) string { return filepath.Join(dir, "report.html") }
-
-// saveIndex writes a page, its result.json and, if there is one, its summary.
-func saveIndex(dir string, result any, p *indexPage, summary string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	if err := save(filepath.Join(dir, "result.json"), jsonOf(result)); err != nil {
-		return err
-	}
-	if summary != "" {
-		if err := os.WriteFile(filepath.Join(dir, "summary.md"), []byte(summary), 0o644); err != nil {
-			return err
-		}
-	}
-	return save(indexPath(dir), func(w io.Writer) error { return p.write(w, dir) })
-}
-
-func (p *indexPage) write(w io.Writer, dir string) error {
-	t, err := template.New("index.html").Funcs(template.FuncMap{
+// file returns the page as it is saved in dir, from where its links lead.
+func (p *indexPage) file(dir string) file {
+	t := template.Must(template.New("index.html").Funcs(template.FuncMap{
 		"css":      asset[template.CSS],
 		"clean":    clean,
-		"command":  CommandLine,
 		"sentence": sentence,
 		"list":     list,
-		"judged":   Entry.judged,
-		"foreseen": Entry.foreseen,
-		"standIns": Entry.standIns,
+		"refuted":  refutedIn,
+		"foreseen": foreseen,
+		"standIns": standInsOf,
 		"relative": func(path string) (string, error) { return filepath.Rel(dir, path) },
 		"link":     func(path string) string { return (&url.URL{Path: filepath.ToSlash(path)}).String() },
-	}).ParseFS(assets, "assets/index/*.html")
-	if err != nil {
-		return err
-	}
-	return t.Execute(w, p)
+	}).ParseFS(assets, "assets/index/*.html"))
+	return file{folder.PageFile, func(w io.Writer) error { return t.Execute(w, p) }}
 }
 
 func statusShares(counts map[expect.Status]int) []indexShare {
@@ -107,13 +90,13 @@ func statusCounts(counts map[expect.Status]int) []string {
 }
 
 // worstFirst orders entries so that what needs a look leads.
-func worstFirst(entries []Entry) []Entry {
-	return slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int {
+func worstFirst(entries []results.Entry) []results.Entry {
+	return slices.SortedStableFunc(slices.Values(entries), func(a, b results.Entry) int {
 		return slices.Index(expect.Statuses, b.Status) - slices.Index(expect.Statuses, a.Status)
 	})
 }
 
-func (s *Suite) setup() []string {
+func (s Suite) setup() []string {
 	parts := []string{time.Duration(s.Seconds * float64(time.Second)).Round(100 * time.Millisecond).String()}
 	if s.Merged {
 		parts[0] = "rebuilt from saved runs that took " + parts[0]
@@ -124,13 +107,15 @@ func (s *Suite) setup() []string {
 	return parts
 }
 
-func (s *Suite) page() *indexPage {
+func (s Suite) page() *indexPage {
 	p := &indexPage{
 		Subject: "Suite", Conclusion: s.conclusion(), Explanation: passRule, Status: s.Status,
 		Setup: s.setup(), Warnings: s.warnings(), Shares: statusShares(s.Counts),
 	}
 	entries := slices.Clone(s.Scenarios)
-	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Backend, b.Backend), cmp.Compare(a.Name, b.Name)) })
+	slices.SortStableFunc(entries, func(a, b results.Entry) int {
+		return cmp.Or(cmp.Compare(a.Backend, b.Backend), cmp.Compare(a.Name, b.Name))
+	})
 	for _, e := range worstFirst(entries) {
 		name := "Did not pass"
 		if e.Status == expect.Passed {
@@ -154,13 +139,13 @@ func (s *Suite) page() *indexPage {
 	return p
 }
 
-func (r *Repeat) indexPage() *indexPage {
+func (r *Repeat) page() *indexPage {
 	p := &indexPage{
 		Subject:     cmp.Or(r.Title, r.Name),
 		Conclusion:  "Of " + count(r.Runs, "run") + " of " + r.Name + ", " + list(statusCounts(r.Statuses)) + ".",
-		Explanation: passRule, Status: r.Status, Setup: r.setup(), Shares: statusShares(r.Statuses), Warnings: r.warnings(),
+		Explanation: passRule, Status: r.Status, Setup: r.worst.setup(), Shares: statusShares(r.Statuses), Warnings: r.Warnings(),
 	}
-	if warning := r.standIns(); warning != "" {
+	if warning := r.worst.standIns(); warning != "" {
 		p.Warnings = append(p.Warnings, warning)
 	}
 	for _, property := range checker.Properties() {
@@ -170,7 +155,7 @@ func (r *Repeat) indexPage() *indexPage {
 		}
 		rate := indexRate{Name: string(property)}
 		var parts []string
-		for _, verdict := range []checker.Verdict{checker.Refuted, checker.Upheld, checker.Inconclusive, checker.Unsupported} {
+		for _, verdict := range verdictOrder {
 			if n := counts[verdict]; n > 0 {
 				rate.Shares = append(rate.Shares, indexShare{string(verdict), string(verdict), n})
 				parts = append(parts, fmt.Sprintf("%s in %d", verdict, n))
@@ -179,10 +164,6 @@ func (r *Repeat) indexPage() *indexPage {
 		rate.Text = fmt.Sprintf("%s of %d", list(parts), r.Runs)
 		p.Rates = append(p.Rates, rate)
 	}
-	runs := slices.Clone(r.entries)
-	for i := range runs {
-		runs[i].Name, runs[i].Title = fmt.Sprintf("run %d, seed %d", i+1, runs[i].Seed), ""
-	}
-	p.Groups = []indexGroup{{Name: "The runs, the worst first", Entries: worstFirst(runs)}}
+	p.Groups = []indexGroup{{Name: "The runs, the worst first", Entries: worstFirst(r.entries)}}
 	return p
 }

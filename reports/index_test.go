@@ -13,7 +13,12 @@ import (
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/checker/survey"
+	"github.com/lockpick/lockpick/internal/results"
 )
+
+func suiteOf(entries []results.Entry) Suite { return Suite{results.NewSuite(entries, 0)} }
+
+func huntOf(s *survey.Survey) *Hunt { return &Hunt{results.Hunt{Survey: s}} }
 
 func savedIndex(t *testing.T, dir string, result interface{ Save(string) error }) (page, summary string) {
 	t.Helper()
@@ -32,11 +37,11 @@ func TestUsersTextStaysTextInAnIndex(t *testing.T) {
 	servers := []history.Server{{Product: text, StandIn: true}}
 	path := filepath.Join(dir, "javascript:a #?", "report.html")
 	for _, result := range []interface{ Save(string) error }{
-		NewSuite([]Entry{{Name: text, Title: text, Backend: text, Conclusion: text, Outcome: outcome, Servers: servers, Path: path}}, 0),
-		&Hunt{Survey: &survey.Survey{
+		suiteOf([]results.Entry{{Name: text, Title: text, Backend: text, Conclusion: text, Outcome: outcome, Servers: servers, Path: path}}),
+		huntOf(&survey.Survey{
 			Lock: text, Command: text, Outcome: outcome, Servers: servers, Notes: []string{text}, Plays: []*survey.Play{{Name: text}},
 			Findings: []*survey.Finding{{Summary: text, Cause: text, Steps: []string{"run: a\n<script>"}, Scenario: path}},
-		}},
+		}),
 	} {
 		page, summary := savedIndex(t, dir, result)
 		assert.NotContains(t, page, "<script")
@@ -51,10 +56,10 @@ func TestUsersTextStaysTextInAnIndex(t *testing.T) {
 
 func TestWhatDidNotRunNeverLooksPassed(t *testing.T) {
 	for _, status := range []expect.Status{expect.Skipped, expect.Inconclusive} {
-		suite := NewSuite([]Entry{
+		suite := suiteOf([]results.Entry{
 			{Name: "fine", Outcome: expect.Outcome{Status: expect.Passed}},
 			{Name: "open", Outcome: expect.Outcome{Status: status, Reasons: []string{"the cause"}}},
-		}, 0)
+		})
 		page, summary := savedIndex(t, t.TempDir(), suite)
 		assert.Contains(t, page, "<h1>Of 2 scenarios, 1 was "+string(status)+" and 1 passed.</h1>")
 		assert.Regexp(t, `(?s)Did not pass.*>open<.*the cause.*Passed on.*>fine<`, page)
@@ -63,14 +68,14 @@ func TestWhatDidNotRunNeverLooksPassed(t *testing.T) {
 }
 
 func TestBareAddressesStayTextInASummary(t *testing.T) {
-	_, summary := savedIndex(t, t.TempDir(), NewSuite([]Entry{{Name: "https://a.example or WWW.b.example", Outcome: expect.Outcome{Status: expect.Passed}}}, 0))
+	_, summary := savedIndex(t, t.TempDir(), suiteOf([]results.Entry{{Name: "https://a.example or WWW.b.example", Outcome: expect.Outcome{Status: expect.Passed}}}))
 	assert.Contains(t, summary, `https\://a.example or WWW\.b.example`)
 }
 
 func TestCommandsCanBePasted(t *testing.T) {
 	dir, name := t.TempDir(), "it's  "+strings.Repeat("long ", 30)
 	quoted := `it'\''s  ` + strings.Repeat("long ", 30) + "'"
-	hunt := &Hunt{Survey: &survey.Survey{Findings: []*survey.Finding{{Scenario: filepath.Join(dir, name)}}}}
+	hunt := huntOf(&survey.Survey{Findings: []*survey.Finding{{Scenario: filepath.Join(dir, name)}}})
 	page, _ := savedIndex(t, dir, hunt)
 	assert.Contains(t, html.UnescapeString(page), "lockpick run '"+quoted)
 	var out strings.Builder

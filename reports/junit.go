@@ -3,12 +3,12 @@ package reports
 import (
 	"encoding/xml"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/internal/results"
 )
 
 type junitSuite struct {
@@ -35,48 +35,9 @@ type junitProblem struct {
 	Message string `xml:"message,attr"`
 }
 
-func (s *junitSuite) add(c junitCase) {
-	s.Cases = append(s.Cases, c)
-	s.Tests++
-	switch {
-	case c.Failure != nil:
-		s.Failures++
-	case c.Error != nil:
-		s.Errors++
-	case c.Skipped != nil:
-		s.Skipped++
-	}
-}
-
-// SaveJUnit writes the suite as JUnit XML. Whatever leaves it undecided is an error, never a
-// pass: an inconclusive scenario, one that an interruption cut off, or a missing shard.
-func (s *Suite) SaveJUnit(path string) error {
-	suite := junitSuite{Name: "lockpick", Time: fmt.Sprintf("%.3f", s.Seconds)}
-	for _, e := range s.Scenarios {
-		suite.add(e.junit())
-	}
-	if len(s.Warnings) > 0 {
-		suite.add(junitCase{Name: "the suite is whole", Class: "lockpick", Time: "0.000", Error: &junitProblem{strings.Join(s.Warnings, " ")}})
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return save(path, func(w io.Writer) error {
-		document := struct {
-			XMLName xml.Name   `xml:"testsuites"`
-			Suite   junitSuite `xml:"testsuite"`
-		}{Suite: suite}
-		text, err := xml.MarshalIndent(document, "", "  ")
-		if err == nil {
-			_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
-		}
-		return err
-	})
-}
-
-func (e Entry) junit() junitCase {
+func (s *junitSuite) add(e results.Entry) {
 	c := junitCase{Name: e.Name, Class: "lockpick." + e.Backend, Time: fmt.Sprintf("%.3f", e.Seconds)}
-	if c.Output = strings.TrimSpace(e.Conclusion + "\n" + e.Path); e.standIn() {
+	if c.Output = strings.TrimSpace(e.Conclusion + "\n" + e.Path); len(standInsOf(e)) > 0 {
 		c.Output += "\nThis ran on a stand-in, not on the real server."
 	}
 	if e.Command != "" {
@@ -86,11 +47,36 @@ func (e Entry) junit() junitCase {
 	switch {
 	case e.Status == expect.Passed:
 	case e.Status == expect.Failed:
-		c.Failure = problem
+		c.Failure, s.Failures = problem, s.Failures+1
 	case e.Status == expect.Skipped && !e.NotRun:
-		c.Skipped = problem
+		c.Skipped, s.Skipped = problem, s.Skipped+1
 	default:
-		c.Error = problem
+		c.Error, s.Errors = problem, s.Errors+1
 	}
-	return c
+	s.Cases = append(s.Cases, c)
+}
+
+// SaveJUnit writes a suite as JUnit XML. Whatever leaves it undecided is an error, never a
+// pass: an inconclusive scenario, one that an interruption cut off, or a missing shard.
+func SaveJUnit(s *results.Suite, path string) error {
+	all := junitSuite{Name: "lockpick", Time: fmt.Sprintf("%.3f", s.Seconds)}
+	for _, e := range s.Scenarios {
+		all.add(e)
+	}
+	if len(s.Warnings) > 0 {
+		all.Cases = append(all.Cases, junitCase{Name: "the suite is whole", Class: "lockpick", Time: "0.000", Error: &junitProblem{strings.Join(s.Warnings, " ")}})
+		all.Errors++
+	}
+	all.Tests = len(all.Cases)
+	text, err := xml.MarshalIndent(struct {
+		XMLName xml.Name   `xml:"testsuites"`
+		Suite   junitSuite `xml:"testsuite"`
+	}{Suite: all}, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, fmt.Appendf(nil, "%s%s\n", xml.Header, text), 0o644)
 }

@@ -1,12 +1,23 @@
 package reports
 
 import (
-	"encoding/json"
+	"bytes"
+	"cmp"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/internal/results"
+	"github.com/lockpick/lockpick/internal/results/folder"
 )
+
+// Printer is anything that can be shown on a terminal.
+type Printer interface {
+	Print(w io.Writer, color bool)
+}
 
 // Printable keeps a text's lines, but nothing else that could steer a terminal.
 func Printable(text string) string {
@@ -17,20 +28,43 @@ func Printable(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-func jsonOf(value any) func(io.Writer) error {
-	return func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
+// file is one file of a folder, and what writes its text.
+type file struct {
+	name  string
+	write func(io.Writer) error
+}
+
+func resultFile(result any) file {
+	return file{folder.ResultFile, func(w io.Writer) error { return results.Encode(w, result) }}
+}
+
+func textFile(name, text string) file {
+	return file{name, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	}}
+}
+
+// save writes files into dir, in order. A file whose text cannot be made is left as it was.
+func save(dir string, files ...file) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
 	}
+	for _, f := range files {
+		path := filepath.Join(dir, f.name)
+		var text bytes.Buffer
+		if err := f.write(&text); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		if err := os.WriteFile(path, text.Bytes(), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func statusCell(status expect.Status) cell {
-	look, ok := statusStyles[status]
-	if !ok {
-		look = yellow
-	}
-	return cell{strings.ToUpper(string(status)) + "  ", bold + ";" + look}
+	return cell{strings.ToUpper(string(status)) + "  ", bold + ";" + cmp.Or(statusStyles[status], yellow)}
 }
 
 // verbatim writes a path or a command, if there is one. It is never wrapped, so that it can be clicked or copied.

@@ -1,33 +1,25 @@
 // Package reports tells people what a run showed: on the terminal, as one
-// self-contained HTML page, as an SVG timeline, and for programs as JSON.
+// self-contained HTML page, and as an SVG timeline. It saves them beside the result.
 //
 // A history is read once, as a stream, into a digest of bounded size. Every
 // output is made from that digest and from the checker's verdicts.
 package reports
 
 import (
-	"bytes"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/results"
+	"github.com/lockpick/lockpick/internal/results/folder"
 )
 
-// Run is the report on one run. Its JSON form is result.json.
+// Run is the report on one run.
 type Run struct {
-	history.Scenario
-	Seed    int64             `json:"seed"`
-	Params  map[string]string `json:"params,omitempty"`
-	Servers []history.Server  `json:"servers"`
-	*checker.Report
-	expect.Outcome
-	Conclusion string   `json:"conclusion"`
-	Story      []string `json:"story"`
-	Path       string   `json:"report,omitempty"` // of report.html, once saved
+	results.Run
 
 	digest *digest
 	story  story
@@ -40,7 +32,8 @@ func NewRun(r *history.Reader, report *checker.Report, outcome expect.Outcome) (
 		return nil, err
 	}
 	header := r.Header()
-	run := &Run{
+	run := &Run{digest: d, story: tell(d, report)}
+	run.Run = results.Run{
 		Scenario: header.Scenario,
 		Seed:     header.Seed,
 		Params:   header.Params,
@@ -48,8 +41,6 @@ func NewRun(r *history.Reader, report *checker.Report, outcome expect.Outcome) (
 		Report:   report,
 		Outcome:  outcome,
 		Story:    []string{},
-		digest:   d,
-		story:    tell(d, report),
 	}
 	run.Conclusion = conclude(report, &d.tally)
 	for _, line := range run.story.lines {
@@ -60,24 +51,33 @@ func NewRun(r *history.Reader, report *checker.Report, outcome expect.Outcome) (
 
 // Save writes report.html, timeline.svg and result.json into dir, and sets Path.
 func (r *Run) Save(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	page := filepath.Join(dir, "report.html")
-	if err := save(page, r.writeHTML); err != nil {
-		return err
-	}
-	r.Path = page
-	if err := save(filepath.Join(dir, "timeline.svg"), r.writeSVG); err != nil {
-		return err
-	}
-	return save(filepath.Join(dir, "result.json"), jsonOf(r))
+	r.Path = filepath.Join(dir, folder.PageFile)
+	return save(dir, file{folder.PageFile, r.writeHTML}, file{folder.TimelineFile, r.writeSVG}, resultFile(r))
 }
 
-func save(path string, write func(io.Writer) error) error {
-	var buf bytes.Buffer
-	if err := write(&buf); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+// runOn returns a report that can describe some servers, and nothing else.
+func runOn(servers []history.Server) *Run { return &Run{Run: results.Run{Servers: servers}} }
+
+// ModelCheck is the report on a Jepsen history.
+type ModelCheck results.ModelCheck
+
+// Save writes result.json into dir.
+func (r *ModelCheck) Save(dir string) error { return save(dir, resultFile(r)) }
+
+// Print writes the verdict and its grounds.
+func (r *ModelCheck) Print(w io.Writer, _ bool) {
+	result := r.Properties[checker.Linearizable]
+	text := fmt.Sprintf("%s  %s as a %s\n\n", checker.Linearizable, result.Verdict, r.Model)
+	if result.Witness == nil {
+		text += result.Coverage + result.Reason + "\n"
+	} else {
+		text += result.Witness.Summary + "\n\n"
+		for _, e := range result.Witness.Events {
+			text += fmt.Sprintf("  line %d: %s\n", e.Line, e.Text)
+		}
 	}
-	return os.WriteFile(path, buf.Bytes(), 0o644)
+	for _, note := range r.Notes {
+		text += "\nNote: " + note + "\n"
+	}
+	_, _ = io.WriteString(w, Printable(text)) // a closed pipe must not change the outcome
 }

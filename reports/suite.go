@@ -3,49 +3,18 @@ package reports
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
-	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/results"
+	"github.com/lockpick/lockpick/internal/results/folder"
 )
 
-// Entry is one scenario's line in a suite.
-type Entry struct {
-	Name    string `json:"name"`
-	Title   string `json:"title,omitempty"`
-	Backend string `json:"backend"`
-	Seed    int64  `json:"seed,omitempty"`
-	expect.Outcome
-	Seconds    float64                             `json:"seconds"`
-	Servers    []history.Server                    `json:"servers,omitempty"`
-	Expect     map[string]string                   `json:"expect,omitempty"`
-	Properties map[checker.Property]checker.Result `json:"properties,omitempty"`
-	Conclusion string                              `json:"conclusion,omitempty"`
-	Path       string                              `json:"report,omitempty"`
-	Command    string                              `json:"command,omitempty"` // runs it again
-	NotRun     bool                                `json:"not_run,omitempty"` // an interruption came before its end
-}
-
-// NotRun is the entry of a scenario that an interruption kept from starting, or from ending.
-func NotRun(name string) Entry {
-	return Entry{Name: name, NotRun: true, Outcome: expect.Outcome{Status: expect.Skipped, Reasons: []string{"not run: interrupted"}}}
-}
-
-// NewEntry keeps what a suite needs of a run.
-func NewEntry(r *Run, took time.Duration) Entry {
-	return Entry{
-		Name: r.Name, Title: r.Title, Backend: r.Backend, Seed: r.Seed, Outcome: r.Outcome, Seconds: took.Seconds(),
-		Servers: r.Servers, Expect: r.Expect, Properties: r.Properties, Conclusion: r.Conclusion, Path: r.Path, Command: r.Command,
-	}
-}
-
-func (e Entry) standIn() bool { return len(e.standIns()) > 0 }
-
-// standIns names the products that stood in for real servers.
-func (e Entry) standIns() []string {
+// standInsOf names the products that stood in for real servers.
+func standInsOf(e results.Entry) []string {
 	var products []string
 	for _, s := range e.Servers {
 		if s.StandIn {
@@ -55,11 +24,11 @@ func (e Entry) standIns() []string {
 	return slices.Compact(products)
 }
 
-// judged lists the properties that got a verdict.
-func (e Entry) judged(verdict checker.Verdict) []string {
+// refutedIn lists the properties that an entry's run refuted.
+func refutedIn(e results.Entry) []string {
 	var names []string
 	for _, p := range checker.Properties() {
-		if e.Properties[p].Verdict == verdict {
+		if e.Properties[p].Verdict == checker.Refuted {
 			names = append(names, string(p))
 		}
 	}
@@ -67,81 +36,36 @@ func (e Entry) judged(verdict checker.Verdict) []string {
 }
 
 // foreseen reports whether the scenario expected each refutation that it got.
-func (e Entry) foreseen() bool {
-	return !slices.ContainsFunc(e.judged(checker.Refuted), func(p string) bool { return !expect.Met(e.Expect[p], checker.Result{Verdict: checker.Refuted}) })
+func foreseen(e results.Entry) bool {
+	return !slices.ContainsFunc(refutedIn(e), func(p string) bool { return !expect.Met(e.Expect[p], checker.Result{Verdict: checker.Refuted}) })
 }
 
-// String is the entry as a line of progress.
-func (e Entry) String() string {
+// ProgressLine spells an entry as a line of progress.
+func ProgressLine(e results.Entry) string {
 	text := fmt.Sprintf("%-12s %-36s %5.1f s", e.Status, e.Name, e.Seconds)
-	if refuted := e.judged(checker.Refuted); len(refuted) > 0 && e.Status == expect.Passed {
+	if refuted := refutedIn(e); len(refuted) > 0 && e.Status == expect.Passed {
 		text += "  refuted, as expected: " + strings.Join(refuted, ", ")
 	}
-	if e.standIn() {
+	if len(standInsOf(e)) > 0 {
 		text += "  (on a stand-in)"
 	}
 	return text
 }
 
-// Suite is the report on many scenarios. Its JSON form is the suite's result.json.
-type Suite struct {
-	Status    expect.Status         `json:"status"` // the worst
-	Counts    map[expect.Status]int `json:"counts"`
-	Seconds   float64               `json:"seconds"`
-	Scenarios []Entry               `json:"scenarios"`
-	Shard     string                `json:"shard,omitempty"`
-	Shards    []Shard               `json:"shards,omitempty"`
-	Warnings  []string              `json:"warnings,omitempty"` // why the entries are not the whole suite
-	Merged    bool                  `json:"merged,omitempty"`   // its runs are copies
-	Path      string                `json:"report,omitempty"`   // of report.html, once saved
-}
-
-// Shard is one share of a suite or a hunt.
-type Shard struct {
-	Name string `json:"name"` // such as 2/4
-	Of   string `json:"of"`   // is equal for shares of the same work
-}
-
 // passRule goes with every total, since a pass is no praise of the lock.
 const passRule = "A scenario passes when its verdicts are those expected, refutations included."
 
-// NewSuite sums up its entries.
-func NewSuite(entries []Entry, took time.Duration) *Suite {
-	s := &Suite{Status: expect.Passed, Counts: map[expect.Status]int{}, Seconds: took.Seconds(), Scenarios: append([]Entry{}, entries...)}
-	for _, e := range entries {
-		s.Counts[e.Status]++
-		if e.Status.Worse(s.Status) {
-			s.Status = e.Status
-		}
-	}
-	return s
-}
-
-// SetShards records which shards the entries come from.
-func (s *Suite) SetShards(shards []Shard) {
-	var names []string
-	for _, shard := range shards {
-		names = append(names, shard.Name)
-	}
-	s.Shards, s.Shard = shards, strings.Join(names, ", ")
-}
-
-// Incomplete records why the entries are not the whole suite, which then cannot pass.
-func (s *Suite) Incomplete(reasons ...string) {
-	s.Warnings = append(s.Warnings, reasons...)
-	if len(reasons) > 0 && expect.Inconclusive.Worse(s.Status) {
-		s.Status = expect.Inconclusive
-	}
-}
+// Suite is the report on many scenarios.
+type Suite struct{ *results.Suite }
 
 // Save writes report.html, summary.md and result.json into dir, and sets Path.
-func (s *Suite) Save(dir string) error {
-	s.Path = indexPath(dir)
-	return saveIndex(dir, s, s.page(), s.markdown())
+func (s Suite) Save(dir string) error {
+	s.Path = filepath.Join(dir, folder.PageFile)
+	return save(dir, resultFile(s), textFile(folder.SummaryFile, s.markdown()), s.page().file(dir))
 }
 
 // warnings says what the totals do not cover.
-func (s *Suite) warnings() []string {
+func (s Suite) warnings() []string {
 	warnings := slices.Clone(s.Warnings)
 	standIns, notRun := 0, 0
 	var products []string
@@ -149,9 +73,9 @@ func (s *Suite) warnings() []string {
 		if e.NotRun {
 			notRun++
 		}
-		if e.standIn() {
+		if own := standInsOf(e); len(own) > 0 {
 			standIns++
-			products = append(products, e.standIns()...)
+			products = append(products, own...)
 		}
 	}
 	if notRun > 0 {
@@ -165,7 +89,7 @@ func (s *Suite) warnings() []string {
 }
 
 // conclusion is the suite in one sentence.
-func (s *Suite) conclusion() string {
+func (s Suite) conclusion() string {
 	switch all := len(s.Scenarios); {
 	case all == 0:
 		return "There was no scenario to run."
@@ -179,7 +103,7 @@ func (s *Suite) conclusion() string {
 }
 
 // Print writes whatever did not pass, and the totals.
-func (s *Suite) Print(w io.Writer, color bool) {
+func (s Suite) Print(w io.Writer, color bool) {
 	t := &terminal{color: color}
 	var notRun []string
 	for _, e := range s.Scenarios {
@@ -208,7 +132,7 @@ func (s *Suite) Print(w io.Writer, color bool) {
 	t.writeTo(w)
 }
 
-func (s *Suite) totals() string {
+func (s Suite) totals() string {
 	var parts []string
 	for _, status := range expect.Statuses {
 		if n := s.Counts[status]; n > 0 || status == expect.Passed {

@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/internal/results"
 )
 
 // summary is a Markdown page for a CI job. It has no links, since it is shown away from its folder.
@@ -35,7 +35,7 @@ func summaryOf(p *indexPage) *summary {
 	return s
 }
 
-func (s *Suite) markdown() string {
+func (s Suite) markdown() string {
 	out := summaryOf(s.page())
 	entries := worstFirst(s.Scenarios)
 	passed := len(entries) - s.Counts[expect.Passed]
@@ -49,26 +49,26 @@ func (s *Suite) markdown() string {
 	return out.String()
 }
 
-func (s *summary) entries(entries []Entry) {
+func (s *summary) entries(entries []results.Entry) {
 	if len(entries) == 0 {
 		return
 	}
 	s.line("| Status | Scenario | Backend | Refuted | What happened |\n|---|---|---|---|---|")
 	for _, e := range entries {
 		backend, what := e.Backend, e.Conclusion
-		if e.standIn() {
-			backend += " (stand-in, " + list(e.standIns()) + ")"
+		if len(standInsOf(e)) > 0 {
+			backend += " (stand-in, " + list(standInsOf(e)) + ")"
 		}
 		if e.Status != expect.Passed {
 			what = strings.Join(e.Reasons, "; ")
 		}
-		s.line("| %s | %s | %s | %s | %s |", string(e.Status), e.Name, backend, strings.Join(e.judged(checker.Refuted), ", "), what)
+		s.line("| %s | %s | %s | %s | %s |", string(e.Status), e.Name, backend, strings.Join(refutedIn(e), ", "), what)
 	}
 	s.line("")
 }
 
 // reruns lists the entries' commands as indented code, which has no fence to break out of.
-func (s *summary) reruns(entries []Entry) {
+func (s *summary) reruns(entries []results.Entry) {
 	var commands string
 	for _, e := range entries {
 		if e.Command != "" {

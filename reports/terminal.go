@@ -29,9 +29,7 @@ const (
 var (
 	toneStyles    = map[string]style{"fault": yellow, "violation": bold, "weakness": bold}
 	verdictStyles = map[checker.Verdict]style{checker.Refuted: red, checker.Upheld: green, checker.Inconclusive: yellow}
-	statusStyles  = map[expect.Status]style{
-		expect.Passed: green, expect.Failed: red, expect.Errored: red, expect.Inconclusive: yellow, expect.Skipped: yellow,
-	}
+	statusStyles  = map[expect.Status]style{expect.Passed: green, expect.Failed: red, expect.Errored: red} // The others are yellow.
 )
 
 // Print writes the story, the verdicts, the figures and the status for a terminal.
@@ -105,7 +103,7 @@ func (r *Run) printFigures(t *terminal) {
 func (r *Run) printStatus(t *terminal) {
 	t.out.WriteByte('\n')
 	t.row(r.Conclusion, bold)
-	t.row(r.explainStatus(), plain, cell{strings.ToUpper(r.badge()) + "  ", bold + ";" + statusStyles[r.Status]})
+	t.row(r.explainStatus(), plain, cell{strings.ToUpper(r.badge()) + "  ", statusCell(r.Status).look})
 	if r.Twin != "" {
 		t.verbatim("Remedy  ", r.TwinCommand())
 	}

@@ -1,4 +1,4 @@
-// Package comparison holds the result of comparing locks: what scenarios/compare
+// Package comparison holds the result of comparing locks: what internal/compare
 // fills in and reports shows.
 package comparison
 

@@ -2,6 +2,8 @@ package survey
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,15 +11,24 @@ import (
 	"github.com/lockpick/lockpick/checker/expect"
 )
 
+var setFlag = regexp.MustCompile(`--set[ =](\S+)`)
+
+// Identity is equal for hunts whose shards share out the same placements.
+func (s *Survey) Identity() string {
+	var settings []string
+	for _, flag := range setFlag.FindAllStringSubmatch(s.Command, -1) {
+		settings = append(settings, flag[1])
+	}
+	return fmt.Sprintln(s.Lock, s.Backend, s.TTL, s.Seed, s.Classes, s.Servers, slices.Compact(slices.Sorted(slices.Values(settings))))
+}
+
 // Complements reports whether two surveys are different shards of one hunt. Any
 // other two may have tried the same placements, so their counts do not add up.
 func (s *Survey) Complements(other *Survey) bool {
 	_, shards, _ := strings.Cut(s.Shard, "/")
 	_, others, _ := strings.Cut(other.Shard, "/")
 	merged := strings.Contains(shards, ",")
-	return s.Shard != other.Shard && shards == others && !merged &&
-		s.Lock == other.Lock && s.Backend == other.Backend && s.TTL == other.TTL &&
-		slices.Equal(s.Classes, other.Classes) && slices.Equal(s.Servers, other.Servers)
+	return s.Shard != other.Shard && shards == others && !merged && s.Identity() == other.Identity()
 }
 
 // Merge sums up shards that complement each other, and takes over their findings.

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -14,11 +11,11 @@ import (
 
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/cmd/lockpick/serve"
-	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/cluster/docker"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
+	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/internal/runner"
 	"github.com/lockpick/lockpick/internal/suggest"
 	"github.com/lockpick/lockpick/locks/builtin"
@@ -29,16 +26,13 @@ import (
 // app is what the commands share.
 type app struct {
 	args    []string // These run the command again, so they leave out --out.
-	out     string
+	out     results.Out
 	json    bool
 	runtime string
 	images  []string
 
-	outputs []string // patterns for the files that the command writes
-	held    *os.File // the folder that it writes them into
-
-	parsed  bool // errors before this are bad usage
-	printed bool // stdout has its one JSON value
+	parsed  bool // Until it is set, any error is bad usage.
+	printed bool // Stdout has had its one JSON value.
 	runner  runner.Runner
 	engine  *docker.Engine // nil outside --runtime docker
 	status  expect.Status
@@ -69,8 +63,7 @@ func (a *app) prepare(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	a.outputs = outputs[cmd.Name()]
-	if _, err := ownFiles(a.out, a.outputs); err != nil {
+	if err := a.out.Guard(cmd.Name()); err != nil {
 		return err
 	}
 	a.parsed, a.status, a.args = true, expect.Passed, withoutOut(cmd, a.args)
@@ -96,6 +89,23 @@ func withoutOut(cmd *cobra.Command, args []string) (kept []string) {
 	return kept
 }
 
+// begin gets ready to start servers, and returns the folder to write into.
+func (a *app) begin(name string, runs ...string) (string, error) {
+	dir, err := a.out.Take(name, runs...)
+	if err != nil {
+		return "", err
+	}
+	return dir, a.supervise()
+}
+
+// beginPlan is begin for one plan. It makes no folder for a plan that cannot run here.
+func (a *app) beginPlan(plan *scenarios.Plan) (string, error) {
+	if err := a.runner.Supported(plan); err != nil {
+		return "", err
+	}
+	return a.begin(plan.Name)
+}
+
 // supervise must come before anything starts a process.
 func (a *app) supervise() (err error) {
 	if a.runner.Supervisor == nil {
@@ -104,16 +114,7 @@ func (a *app) supervise() (err error) {
 	return err
 }
 
-func usage(format string, args ...any) error {
-	return &scenarios.InputError{Err: fmt.Errorf(format, args...)}
-}
-
-// printer is a result that can be shown to a person.
-type printer interface {
-	Print(w io.Writer, color bool)
-}
-
-func (a *app) show(result printer) error {
+func (a *app) show(result reports.Printer) error {
 	if a.json {
 		return a.printJSON(result)
 	}
@@ -121,28 +122,24 @@ func (a *app) show(result printer) error {
 	return nil
 }
 
+// finish shows a report, and keeps its status for the exit code.
+func (a *app) finish(report reports.Printer, status expect.Status) error {
+	a.status = status
+	return a.show(report)
+}
+
 func (a *app) printJSON(value any) error {
 	a.printed = true
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return results.Encode(os.Stdout, value)
 }
 
 func progress(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, reports.Printable(fmt.Sprintf(format, args...)))
 }
 
-// failure is the outcome of a run that gave no verdict.
-func failure(err error) expect.Outcome {
-	if errors.Is(err, backend.ErrUnsupported) {
-		return expect.Outcome{Status: expect.Skipped, Reasons: []string{err.Error()}}
-	}
-	return expect.Outcome{Status: expect.Errored, Reasons: []string{err.Error()}}
-}
-
 func (a *app) complain(err error) {
 	progress("lockpick: %v", err)
 	if a.json && !a.printed {
-		_ = a.printJSON(failure(err)) // stderr has the cause already
+		_ = a.printJSON(results.Failure(err)) // stderr has the cause already
 	}
 }

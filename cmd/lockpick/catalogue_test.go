@@ -13,16 +13,16 @@ import (
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/internal/testenv"
-	"github.com/lockpick/lockpick/reports"
 	"github.com/lockpick/lockpick/reports/storytest"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
 // eachEntry runs a suite, and makes a subtest of each scenario that can run here.
-func eachEntry(t *testing.T, dir string, args []string, check func(*testing.T, reports.Entry)) {
+func eachEntry(t *testing.T, dir string, args []string, check func(*testing.T, results.Entry)) {
 	in := command(t, dir, append([]string{"suite", "--json"}, args...)...).exits(exitPassed, exitFailed, exitOpen)
-	suite := decode[reports.Suite](in)
+	suite := decode[results.Suite](in)
 	if len(suite.Scenarios) == 0 {
 		t.Fatalf("no scenario ran:\n%s", &in.stderr)
 	}
@@ -44,7 +44,7 @@ func eachEntry(t *testing.T, dir string, args []string, check func(*testing.T, r
 
 // expectationsHold also wants every refutation expected. A recorded stall may leave
 // a time-bound property inconclusive; nothing excuses a wrong verdict.
-func expectationsHold(t *testing.T, entry reports.Entry) {
+func expectationsHold(t *testing.T, entry results.Entry) {
 	stalled := false
 	for property, got := range entry.Properties {
 		stalled = stalled || got.Stalled
@@ -60,20 +60,20 @@ func expectationsHold(t *testing.T, entry reports.Entry) {
 
 func TestCatalogueMeetsItsExpectations(t *testing.T) {
 	dir := t.TempDir()
-	eachEntry(t, dir, nil, func(t *testing.T, entry reports.Entry) {
+	eachEntry(t, dir, nil, func(t *testing.T, entry results.Entry) {
 		expectationsHold(t, entry)
 		storyIsTrue(t, dir, entry)
 	})
 }
 
 // storyIsTrue holds each sentence of a run's saved story against its saved history.
-func storyIsTrue(t *testing.T, dir string, entry reports.Entry) {
+func storyIsTrue(t *testing.T, dir string, entry results.Entry) {
 	if folder := filepath.Dir(entry.Path); filepath.IsAbs(folder) {
 		dir = folder
 	} else {
 		dir = filepath.Join(dir, folder)
 	}
-	var run reports.Run
+	var run results.Run
 	require.NoError(t, json.Unmarshal([]byte(read(t, dir, "result.json")), &run))
 	events, err := history.NewReader(strings.NewReader(read(t, dir, "history.jsonl")))
 	require.NoError(t, err)
@@ -102,7 +102,7 @@ func TestNothingIsRefutedWithoutItsFault(t *testing.T) {
 			write(t, dir, s.Name+".yaml", string(text))
 		}
 	}
-	eachEntry(t, dir, []string{"."}, func(t *testing.T, entry reports.Entry) {
+	eachEntry(t, dir, []string{"."}, func(t *testing.T, entry results.Entry) {
 		for property, result := range entry.Properties {
 			if result.Verdict == checker.Refuted {
 				t.Errorf("%s is refuted: %s", property, result.Witness.Summary)

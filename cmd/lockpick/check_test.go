@@ -11,7 +11,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
-	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/internal/results"
 )
 
 const (
@@ -23,8 +23,8 @@ const (
 
 func TestCheckRepeatsARunsVerdictsButNotItsExpectations(t *testing.T) {
 	dir := t.TempDir()
-	ran := decode[reports.Run](command(t, dir, "run", "redis-gc-pause", "--runtime", "embedded", "--out", "ran", "--json").exits(0))
-	checked := decode[reports.Run](command(t, dir, "check", "ran/history.jsonl", "--out", "again", "--json").exits(1))
+	ran := decode[results.Run](command(t, dir, "run", "redis-gc-pause", "--runtime", "embedded", "--out", "ran", "--json").exits(0))
+	checked := decode[results.Run](command(t, dir, "check", "ran/history.jsonl", "--out", "again", "--json").exits(1))
 	if !reflect.DeepEqual(ran.Report, checked.Report) || !reflect.DeepEqual(ran.Story, checked.Story) || checked.Status != expect.Failed {
 		t.Errorf("the run gave %+v, and check %+v", ran, checked)
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/internal/compare"
+	"github.com/lockpick/lockpick/internal/results"
+	"github.com/lockpick/lockpick/internal/results/judge"
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/locks/builtin"
 	"github.com/lockpick/lockpick/reports"
@@ -33,7 +35,7 @@ func (a *app) compareCommand() *cobra.Command {
 	cmd.Flags().IntVar(&opt.Jobs, "jobs", min(6*runtime.GOMAXPROCS(0), 24), "how many fault runs at once; performance runs go one at a time")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if opt.Jobs < 1 {
-			return usage("--jobs must be at least 1")
+			return results.BadInput("--jobs must be at least 1")
 		}
 		if cmd.Flags().Changed("locks") {
 			if opt.Locks, err = a.findLocks(names); err != nil {
@@ -45,7 +47,7 @@ func (a *app) compareCommand() *cobra.Command {
 				return err
 			}
 		} else if own.Backend != "" || own.Nodes != 0 || len(own.Set) > 0 {
-			return usage("--backend, --nodes and --set are for --driver; a built-in lock is compared on its usual servers")
+			return results.BadInput("--backend, --nodes and --set are for --driver; a built-in lock is compared on its usual servers")
 		}
 		return a.compare(cmd.Context(), opt)
 	}
@@ -55,12 +57,12 @@ func (a *app) compareCommand() *cobra.Command {
 // findLocks returns each of the named locks once.
 func (a *app) findLocks(names []string) (kinds []locks.Kind, err error) {
 	if len(names) == 0 {
-		return nil, usage("--locks is empty")
+		return nil, results.BadInput("--locks is empty")
 	}
 	for _, name := range names {
 		kind, err := a.runner.FindLock(strings.TrimSpace(name))
 		if err != nil {
-			return nil, usage("--locks: %w", err)
+			return nil, results.BadInput("--locks: %w", err)
 		}
 		if !slices.ContainsFunc(kinds, func(k locks.Kind) bool { return k.Name == kind.Name }) {
 			kinds = append(kinds, kind)
@@ -70,16 +72,13 @@ func (a *app) findLocks(names []string) (kinds []locks.Kind, err error) {
 }
 
 func (a *app) compare(ctx context.Context, opt compare.Options) (err error) {
-	if opt.Dir, err = a.folder("compare"); err != nil {
-		return err
-	}
-	if err := a.supervise(); err != nil {
+	if opt.Dir, err = a.begin("compare"); err != nil {
 		return err
 	}
 	opt.Rerun = a.rerunFile
 	opt.Progress = func(line string) { progress("%s", line) }
 	opt.Report = func(dir string) (*checker.Report, string, error) {
-		run, err := report(dir)
+		run, err := judge.Run(dir)
 		if err != nil {
 			return nil, "", err
 		}
@@ -94,6 +93,5 @@ func (a *app) compare(ctx context.Context, opt compare.Options) (err error) {
 	if err := result.Save(opt.Dir); err != nil {
 		return err
 	}
-	a.status = compared.Status
-	return a.show(result)
+	return a.finish(result, result.Status)
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/locks/builtin"
-	"github.com/lockpick/lockpick/reports"
 )
 
 // clauses are the contract. A lock is held to each whose cap it declares.
@@ -102,7 +102,7 @@ func TestEveryReferenceLockKeepsTheContract(t *testing.T) {
 			write(t, dir, name+".yaml", fmt.Sprintf(contractHead, kind.Name, backend, expected)+steps)
 		}
 	}
-	eachEntry(t, dir, []string{"."}, func(t *testing.T, entry reports.Entry) {
+	eachEntry(t, dir, []string{"."}, func(t *testing.T, entry results.Entry) {
 		expectationsHold(t, entry)
 		if slices.Contains(caps[entry.Name], locks.CapLockless) {
 			return

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -79,9 +78,7 @@ type noEngine struct{ cause error }
 func (n noEngine) Open(cluster.Source) (cluster.Image, error) { return nil, n.cause }
 
 // rerunFile spells the command that runs a saved scenario on the servers that this one uses.
-func (a *app) rerunFile(path string) string {
-	return reports.CommandLine(append([]string{"run", path}, a.runtimeFlags()...)...)
-}
+func (a *app) rerunFile(path string) string { return reports.RunCommand(path, a.runtimeFlags()...) }
 
 // runtimeFlags returns the flags that start servers as this command does.
 func (a *app) runtimeFlags() (args []string) {
@@ -92,18 +89,4 @@ func (a *app) runtimeFlags() (args []string) {
 		args = append(args, "--image", image)
 	}
 	return args
-}
-
-func examineDocker(ctx context.Context) finding {
-	engine, err := docker.Connect(ctx)
-	if err != nil {
-		return ability("docker", "", err)
-	}
-	defer engine.Close() //nolint:errcheck // It has started nothing.
-	images := "pulls the official images"
-	local, err := engine.Has(docker.LocalImage)
-	if local {
-		images = "uses " + docker.LocalImage
-	}
-	return ability("docker", fmt.Sprintf("engine %s; --runtime docker %s", engine.Version, images), err)
 }

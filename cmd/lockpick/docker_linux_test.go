@@ -20,8 +20,8 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/lockpick/lockpick/internal/cluster/docker"
+	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/internal/testenv"
-	"github.com/lockpick/lockpick/reports"
 )
 
 // realEngine skips the test where there is no engine, which even CI may lack.
@@ -90,7 +90,7 @@ func TestEveryBackendInContainers(t *testing.T) {
 		"--runtime", "docker", "redlock-clock-drift", "redlock-node-restart", "redis-sentinel-failover",
 		write(t, t.TempDir(), "paused-server.yaml", pausedServer), "zookeeper-leader-failover", "mysql-failover", "sql-table-db-clock",
 	}
-	eachEntry(t, t.TempDir(), args, func(t *testing.T, entry reports.Entry) {
+	eachEntry(t, t.TempDir(), args, func(t *testing.T, entry results.Entry) {
 		expectationsHold(t, entry)
 		for _, server := range entry.Servers {
 			if server.Runtime != "docker" || server.Image != docker.LocalImage || server.Version == "" {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/internal/runner"
 	"github.com/lockpick/lockpick/internal/verify"
@@ -23,7 +24,7 @@ func (a *app) driverCommand() *cobra.Command {
 		Use:   "driver init|verify",
 		Short: "Write a starter driver for your own lock, or test a driver's protocol",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usage("say `driver init` or `driver verify`") },
+		RunE:  func(*cobra.Command, []string) error { return results.BadInput("say `driver init` or `driver verify`") },
 	}
 	cmd.AddCommand(a.driverInitCommand(), a.verifyCommand())
 	return cmd
@@ -60,7 +61,7 @@ type verification struct {
 }
 
 func (a *app) verify(ctx context.Context, plan *scenarios.Plan) error {
-	dir, err := a.begin(plan)
+	dir, err := a.beginPlan(plan)
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,7 @@ func (a *app) verify(ctx context.Context, plan *scenarios.Plan) error {
 		say = func(format string, args ...any) { fmt.Println(reports.Printable(fmt.Sprintf(format, args...))) }
 	}
 	say("Checking the driver against %s %s", v.Servers[0].Product, v.Servers[0].Version)
-	a.runner.Measured = nil // a check says it
+	a.runner.Measured = nil // One of the checks reports the lease.
 	err = verify.Driver(ctx, &a.runner, plan, servers, func(r verify.Result) {
 		v.Checks = append(v.Checks, r)
 		say("  %-13s %s", r.Status, r.Check)

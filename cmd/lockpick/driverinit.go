@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/internal/suggest"
 	"github.com/lockpick/lockpick/locks/driver/starter"
 	"github.com/lockpick/lockpick/reports"
@@ -26,11 +27,11 @@ func (a *app) driverInitCommand() *cobra.Command {
 		Example: "  lockpick driver init --lang python mylock",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if lang == "" || len(args) != 1 || args[0] == "" {
-				return usage("name a language and one folder: lockpick driver init --lang %s DIR", choices)
+				return results.BadInput("name a language and one folder: lockpick driver init --lang %s DIR", choices)
 			}
 			written, err := writeStarter(lang, args[0])
 			if err != nil {
-				return usage("%w", err)
+				return results.BadInput("%w", err)
 			}
 			return a.show(written)
 		},

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/lockpick/lockpick/checker"
-	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/internal/results"
 )
 
 // testdata/format-1 is a run as version 1 of the formats saved it. It is never regenerated.
@@ -15,7 +15,7 @@ func TestARunSavedInFormatOneStillOpens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var result reports.Run
+	var result results.Run
 	if err := json.Unmarshal([]byte(read(t, saved, "result.json")), &result); err != nil {
 		t.Fatal(err)
 	}

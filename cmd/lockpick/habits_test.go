@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/internal/testenv"
-	"github.com/lockpick/lockpick/reports"
 )
 
 // withHabit runs steps against the lock of testdata/habits.py, and checks the exit code.
@@ -85,7 +85,7 @@ steps: [run: a, reset: a, await: calm, run: a]`, exitPassed).verdicts(map[checke
 }
 
 func TestNoLockEarnsNoExclusion(t *testing.T) {
-	run := decode[reports.Run](command(t, t.TempDir(), "run", "redis-holder-crash", "--lock", "none", "--json").exits(exitPassed))
+	run := decode[results.Run](command(t, t.TempDir(), "run", "redis-holder-crash", "--lock", "none", "--json").exits(exitPassed))
 	assert.True(t, run.Properties[checker.Exclusion].Unexercised)
 }
 

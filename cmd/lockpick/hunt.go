@@ -3,13 +3,15 @@ package main
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lockpick/lockpick/internal/hunt"
+	"github.com/lockpick/lockpick/internal/memory"
+	"github.com/lockpick/lockpick/internal/results"
+	"github.com/lockpick/lockpick/internal/results/judge"
 	"github.com/lockpick/lockpick/internal/suggest"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/reports"
@@ -22,7 +24,7 @@ func (a *app) huntCommand() *cobra.Command {
 	var classes []string
 	opt := hunt.Options{
 		Rerun:    a.rerunFile,
-		Memory:   uint64(cgroupLimit(os.DirFS("/"))),
+		Memory:   uint64(memory.CgroupLimit(os.DirFS("/"))),
 		Progress: func(line string) { progress("  %s", line) },
 	}
 	cmd := &cobra.Command{
@@ -37,7 +39,7 @@ func (a *app) huntCommand() *cobra.Command {
 	cmd.Flags().Int64Var(&seed, "seed", 0, "fixes the order of the placements and the random schedules")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if opt.Budget <= 0 {
-			return usage("--budget must be above zero")
+			return results.BadInput("--budget must be above zero")
 		}
 		if opt.Classes, err = faultClasses(classes); err != nil {
 			return err
@@ -56,7 +58,7 @@ func faultClasses(names []string) ([]nemesis.Class, error) {
 	for _, name := range names {
 		class, err := suggest.Word("fault class", nemesis.Class(name), nemesis.Classes)
 		if err != nil {
-			return nil, usage("--faults: %w", err)
+			return nil, results.BadInput("--faults: %w", err)
 		}
 		classes = append(classes, class)
 	}
@@ -67,7 +69,7 @@ func faultClasses(names []string) ([]nemesis.Class, error) {
 }
 
 func (a *app) hunt(ctx context.Context, plan *scenarios.Plan, opt hunt.Options) (err error) {
-	if opt.Dir, err = a.begin(plan); err != nil {
+	if opt.Dir, err = a.beginPlan(plan); err != nil {
 		return err
 	}
 	progress("Hunting for %v", opt.Budget)
@@ -76,17 +78,9 @@ func (a *app) hunt(ctx context.Context, plan *scenarios.Plan, opt hunt.Options) 
 		return err
 	}
 	found.Command, found.RunFlags = reports.CommandLine(a.args...), a.runtimeFlags()
-	for _, f := range found.All() {
-		run, err := report(filepath.Dir(f.Scenario))
-		if err != nil {
-			return err
-		}
-		f.Report = run.Path
-	}
-	result := &reports.Hunt{Survey: found}
-	if err := result.Save(opt.Dir); err != nil {
+	report, err := judge.Hunt(found, opt.Dir)
+	if err != nil {
 		return err
 	}
-	a.status = found.Status
-	return a.show(result)
+	return a.finish(report, report.Status)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/survey"
+	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/reports"
 )
 
@@ -48,7 +49,7 @@ func TestAnInterruptedSuiteKeepsWhatItHasAndCanBeRunAgain(t *testing.T) {
 		in.stopped(signal).says("2 of 3 were not run", "second, third")
 		assert.Contains(t, read(t, dir, "out/junit.xml"), `tests="3" failures="0" errors="2" skipped="0"`)
 		assert.Equal(t, 2, strings.Count(read(t, dir, "out/summary.md"), "not run: interrupted"))
-		merged := decode[reports.Suite](command(t, dir, "report", "out", "--json").exits(exitOpen))
+		merged := decode[results.Suite](command(t, dir, "report", "out", "--json").exits(exitOpen))
 		assert.Equal(t, map[expect.Status]int{expect.Passed: 1, expect.Skipped: 2}, merged.Counts)
 
 		history := read(t, dir, "out/first/history.jsonl")
@@ -65,7 +66,7 @@ func TestAnInterruptedRepeatDoesNotPass(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, "s.yaml", lostUpdate+"expect: {data: refuted}")
 	in := command(t, dir, "run", "s.yaml", "--repeat", "1000", "--out", "out", "--json").until("out/result.json").stopped(syscall.SIGTERM)
-	repeat := decode[reports.Repeat](in)
+	repeat := decode[results.Repeat](in)
 	assert.Equal(t, expect.Inconclusive, repeat.Status)
 	assert.Equal(t, 1000, repeat.Runs+repeat.NotRun)
 	assert.Equal(t, repeat.Runs, linksIn(t, dir, "out"))
@@ -89,7 +90,7 @@ func TestAnInterruptedShardOfAHuntDoesNotPass(t *testing.T) {
 		"c": {Shard: "2/2", Outcome: expect.Outcome{Status: expect.Passed}, Seed: 7},
 	} {
 		s.Lock, s.Plays = "redis", []*survey.Play{}
-		require.NoError(t, (&reports.Hunt{Survey: s}).Save(filepath.Join(dir, folder)))
+		require.NoError(t, (&reports.Hunt{Hunt: results.Hunt{Survey: s}}).Save(filepath.Join(dir, folder)))
 	}
 	command(t, dir, "report", "a", "b").exits(exitOpen).says("interrupted")
 	command(t, dir, "report", "a", "c").exits(exitOpen).says("different runs")

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
@@ -37,7 +38,7 @@ func execute(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends us at once, and the supervisor cleans up
-	a := &app{args: args}
+	a := &app{args: args, out: results.Out{Progress: progress}}
 	root := a.root()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
@@ -47,10 +48,7 @@ func execute(args []string) int {
 	if a.runner.Supervisor != nil {
 		err = errors.Join(err, a.runner.Supervisor.Close())
 	}
-	if a.held != nil {
-		err = errors.Join(err, a.held.Close())
-	}
-	if err == nil {
+	if err = errors.Join(err, a.out.Close()); err == nil {
 		return exitCodes[a.status]
 	}
 	a.complain(err)
@@ -74,7 +72,7 @@ func (a *app) root() *cobra.Command {
 		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
 	})
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.out, "out", "", "folder to write into (default runs/<name>/<time>)")
+	flags.StringVar(&a.out.Path, "out", "", "folder to write into (default runs/<name>/<time>)")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON value")
 	flags.StringVar(&a.runtime, "runtime", "auto", "how to run servers: "+runtimeNames())
 	flags.StringArrayVar(&a.images, "image", nil, "run a server from an image, as `NAME=REF`, such as redis=redis:8; implies --runtime docker")

@@ -12,7 +12,7 @@ import (
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/cmd/lockpick/serve"
 	"github.com/lockpick/lockpick/internal/cluster/docker"
-	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/internal/results"
 )
 
 // asProduct makes the test binary act as lockpick, so that the race detector covers it too.
@@ -93,9 +93,9 @@ func decode[T any](in *invocation) T {
 }
 
 // verdicts checks the verdicts in a command's JSON.
-func (in *invocation) verdicts(want map[checker.Property]checker.Verdict) reports.Run {
+func (in *invocation) verdicts(want map[checker.Property]checker.Verdict) results.Run {
 	in.t.Helper()
-	run := decode[reports.Run](in)
+	run := decode[results.Run](in)
 	for property, verdict := range want {
 		if got := run.Properties[property]; got.Verdict != verdict {
 			in.t.Errorf("%v: %s is %+v, want %s", in.Args[1:], property, got, verdict)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/survey"
-	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/internal/results"
 )
 
 // pasted gives a line to a shell that has lockpick on its PATH.
@@ -82,7 +82,7 @@ func TestAnOutsideDriversFindingOutlivesItsRepository(t *testing.T) {
 	assert.Equal(t, "mine", read(t, notes))
 	pasted(t, written.Dir, printed(t, in.stdout.String(), "run")).exits(exitFailed)
 	var found survey.Survey
-	require.NoError(t, readResult(filepath.Join(written.Dir, "my hunt"), &found))
+	require.NoError(t, results.Read(filepath.Join(written.Dir, "my hunt"), &found))
 	assert.Equal(t, printed(t, readme, "hunt")+" --budget 15s", found.Command)
 
 	clone := filepath.Join(t.TempDir(), "a clone")
@@ -91,7 +91,7 @@ func TestAnOutsideDriversFindingOutlivesItsRepository(t *testing.T) {
 	command(t, t.TempDir(), "run", finding, "--json").exits(exitFailed).verdicts(refuted)
 	command(t, t.TempDir(), "run", plant(t, clone, "tests/locks/bug.yaml", read(t, finding)), "--json").exits(exitFailed).verdicts(refuted)
 
-	merged := decode[reports.Hunt](command(t, clone, "report", "Jo's lock/my hunt", "--out", "all of it", "--json").exits(exitFailed))
+	merged := decode[results.Hunt](command(t, clone, "report", "Jo's lock/my hunt", "--out", "all of it", "--json").exits(exitFailed))
 	pasted(t, clone, printed(t, read(t, clone, merged.Findings[0].Report), "run ")+" --json").exits(exitFailed).verdicts(refuted)
 	page := filepath.Join(clone, "all of it")
 	pasted(t, page, printed(t, read(t, page, "report.html"), "run ")+" --json").exits(exitFailed).verdicts(refuted)

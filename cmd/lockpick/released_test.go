@@ -10,7 +10,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
-	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/internal/results"
 )
 
 // released copies what commit db097c4 saved, less its logs and most of its pages. It is never regenerated.
@@ -27,8 +27,8 @@ func TestReleasedRunsOpenWholeAndRun(t *testing.T) {
 		"suite/redis-gc-pause-fenced":   {exitPassed, exitPassed},
 		"hunt/findings/1-owner-release": {exitFailed, exitFailed},
 	} {
-		var was reports.Run
-		require.NoError(t, readResult(filepath.Join(dir, folder), &was))
+		var was results.Run
+		require.NoError(t, results.Read(filepath.Join(dir, folder), &was))
 		verdicts := want{}
 		for property := range was.Expect {
 			verdicts[checker.Property(property)] = was.Properties[checker.Property(property)].Verdict
@@ -43,12 +43,12 @@ func TestReleasedRunsOpenWholeAndRun(t *testing.T) {
 
 func TestAReleasedSuiteAndHuntOpenWhole(t *testing.T) {
 	dir := released(t)
-	suite := decode[reports.Suite](command(t, dir, "report", "suite", "--json", "--junit", "suite/junit.xml").exits(exitPassed))
+	suite := decode[results.Suite](command(t, dir, "report", "suite", "--json", "--junit", "suite/junit.xml").exits(exitPassed))
 	assert.Equal(t, map[expect.Status]int{expect.Passed: 2}, suite.Counts)
 
-	var was reports.Hunt
-	require.NoError(t, readResult(filepath.Join(dir, "hunt"), &was))
-	hunt := decode[reports.Hunt](command(t, dir, "report", "hunt", "--json").exits(exitFailed))
+	var was results.Hunt
+	require.NoError(t, results.Read(filepath.Join(dir, "hunt"), &was))
+	hunt := decode[results.Hunt](command(t, dir, "report", "hunt", "--json").exits(exitFailed))
 	assert.Equal(t, []any{was.Conclusion, was.Trials, was.Plays}, []any{hunt.Conclusion, hunt.Trials, hunt.Plays})
 	require.Len(t, hunt.All(), len(was.All()))
 	for i, f := range hunt.All() {
@@ -60,9 +60,11 @@ func TestAReleasedSuiteAndHuntOpenWhole(t *testing.T) {
 func TestReleasedFilesAreKnownAsLockpicks(t *testing.T) {
 	dir := released(t)
 	for _, name := range []string{"run", "suite", "hunt"} {
-		own, err := ownFiles(filepath.Join(dir, name), outputs[name])
-		require.NoError(t, err)
-		assert.Contains(t, own, "result.json")
+		out := results.Out{Path: filepath.Join(dir, name)}
+		require.NoError(t, out.Guard(name))
+		_, err := out.Take(name)
+		assert.ErrorContains(t, err, "already holds a run; choose")
+		require.NoError(t, out.Close())
 	}
 	// That version left no result.json when it was interrupted.
 	require.NoError(t, os.Remove(filepath.Join(dir, "suite/result.json")))

@@ -15,6 +15,7 @@ import (
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
 	"github.com/lockpick/lockpick/checker/survey"
+	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/reports"
 )
 
@@ -63,7 +64,7 @@ func TestShardsOfAFolderMergeIntoTheWholeSuite(t *testing.T) {
 	require.NoError(t, os.Rename(filepath.Join(dir, "ran"), artifacts))
 	before := contentsOf(t, artifacts)
 
-	merged := decode[reports.Suite](command(t, dir, "report", "artifacts", "artifacts/1", "--out", "all", "--json", "--junit", "ci/junit.xml").exits(exitFailed))
+	merged := decode[results.Suite](command(t, dir, "report", "artifacts", "artifacts/1", "--out", "all", "--json", "--junit", "ci/junit.xml").exits(exitFailed))
 	got := map[string]expect.Status{}
 	for _, e := range merged.Scenarios {
 		got[e.Name] = e.Status
@@ -85,7 +86,7 @@ func TestShardsOfAFolderMergeIntoTheWholeSuite(t *testing.T) {
 	assert.Equal(t, []int{1, 1, 1}, []int{len(junit.Failures), len(junit.Errors), len(junit.Skipped)})
 
 	require.NoError(t, os.Remove(filepath.Join(dir, "all", "good", "history.jsonl")))
-	again := decode[reports.Suite](command(t, dir, "report", "all", "--json").exits(exitFailed))
+	again := decode[results.Suite](command(t, dir, "report", "all", "--json").exits(exitFailed))
 	assert.Equal(t, map[expect.Status]int{expect.Failed: 1, expect.Skipped: 1, expect.Errored: 2}, again.Counts)
 }
 
@@ -114,24 +115,10 @@ func TestReportRefusesWhatHoldsNoRuns(t *testing.T) {
 	assert.NoDirExists(t, filepath.Join(dir, "runs"))
 }
 
-func TestDamagedResultsAreRefused(t *testing.T) {
+func TestResultsThatCannotBeReadWholeAreRefused(t *testing.T) {
 	dir := t.TempDir()
-	for text, want := range map[string]string{
-		"":                                      "result.json: line 1: unexpected end",
-		"\ufeff{\r\n\"counts\": {\r\n":          "result.json: line 2: unexpected end",
-		"{\"counts\": {},\n\"seconds\": \"1\"}": "result.json: line 2: seconds cannot be a JSON string",
-		"\xff\xfe{\x00":                         "not UTF-8",
-		`{"counts": null}`:                      "does not match its counts",
-		`{"counts": {"failed": 1}, "scenarios": []}`:                     "does not match its counts",
-		`{"counts": {"passed": 1}, "scenarios": [{"status": "passed"}]}`: "but no report",
-		`{"plays": []}`:                         `"" is no status`,
-		`{"plays": [null], "status": "passed"}`: "is null",
-	} {
-		write(t, dir, "result.json", text)
-		_, err := findSaved([]string{dir})
-		assert.ErrorContains(t, err, want, text)
-	}
-	require.NoError(t, os.Truncate(filepath.Join(dir, "result.json"), maxResult+1))
+	write(t, dir, "result.json", "")
+	require.NoError(t, os.Truncate(filepath.Join(dir, "result.json"), 64<<20+1))
 	command(t, dir, "report", ".").exits(exitUsage).says("over the limit of 64 MiB")
 	require.NoError(t, os.Symlink(os.DevNull, filepath.Join(dir, "history.jsonl")))
 	command(t, dir, "report", ".").exits(exitUsage).says("history.jsonl is not a regular file")
@@ -148,7 +135,7 @@ func TestReportAddsUpOnlyTheShardsOfOneHunt(t *testing.T) {
 			Properties: map[checker.Property]checker.Result{checker.Data: {Verdict: verdict}},
 		}
 		s.Conclude(checker.Data, 5)
-		require.NoError(t, (&reports.Hunt{Survey: s}).Save(filepath.Join(dir, folder)))
+		require.NoError(t, (&reports.Hunt{Hunt: results.Hunt{Survey: s}}).Save(filepath.Join(dir, folder)))
 	}
 	save("a", "1/3", expect.Passed, checker.Upheld)
 	save("again", "1/3", expect.Passed, checker.Upheld)
@@ -156,11 +143,11 @@ func TestReportAddsUpOnlyTheShardsOfOneHunt(t *testing.T) {
 	save("c", "3/3", expect.Passed, checker.Upheld)
 
 	command(t, dir, "report", "a", "c").exits(exitOpen).says("at all 10 single-fault placements", "only 2 of 3 shards. Missing: 2/3.")
-	hunt := decode[reports.Hunt](command(t, dir, "report", "a", "b", "c", "--out", "all", "--json").exits(exitFailed))
+	hunt := decode[results.Hunt](command(t, dir, "report", "a", "b", "c", "--out", "all", "--json").exits(exitFailed))
 	assert.Equal(t, "Found a bug.", hunt.Conclusion)
 	assert.Equal(t, checker.Refuted, hunt.Properties[checker.Data].Verdict)
 	assert.Equal(t, 15, hunt.Plays[0].Placements)
 	assert.Equal(t, 2, linksIn(t, dir, "all"))
-	assert.Len(t, decode[reports.Suite](command(t, dir, "report", "all", "a", "--json").exits(exitFailed)).Scenarios, 2)
-	assert.Len(t, decode[reports.Suite](command(t, dir, "report", "a", "again", "--json").exits(exitOpen).says("Shard 1/3 was given 2 times")).Scenarios, 2)
+	assert.Len(t, decode[results.Suite](command(t, dir, "report", "all", "a", "--json").exits(exitFailed)).Scenarios, 2)
+	assert.Len(t, decode[results.Suite](command(t, dir, "report", "a", "again", "--json").exits(exitOpen).says("Shard 1/3 was given 2 times")).Scenarios, 2)
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/lockpick/lockpick/checker"
-	"github.com/lockpick/lockpick/reports"
+	"github.com/lockpick/lockpick/internal/results"
 )
 
 type want = map[checker.Property]checker.Verdict
@@ -82,7 +82,7 @@ func TestALoadThatAFaultHoldsDoesNotHang(t *testing.T) {
 
 func TestRepeatReportsARate(t *testing.T) {
 	in := command(t, t.TempDir(), "run", "local-mutex-two-servers", "--repeat", "3", "--json").exits(exitPassed)
-	if got := decode[reports.Repeat](in).Verdicts[checker.Data][checker.Refuted]; got != 3 {
+	if got := decode[results.Repeat](in).Verdicts[checker.Data][checker.Refuted]; got != 3 {
 		t.Errorf("data was refuted %d times of 3", got)
 	}
 }
@@ -94,7 +94,7 @@ func TestTwoRunsAtOnceDoNotCollide(t *testing.T) {
 		t.Fatal(err)
 	}
 	second := command(t, dir, "run", "redis-contention", "--json").exits(exitPassed)
-	if decode[reports.Run](first.exits(exitPassed)).Path == decode[reports.Run](second).Path {
+	if decode[results.Run](first.exits(exitPassed)).Path == decode[results.Run](second).Path {
 		t.Error("both runs wrote one report")
 	}
 }

@@ -17,19 +17,24 @@ import (
 	"github.com/lockpick/lockpick/scenarios"
 )
 
-// The files in a run's folder.
+// The files in a folder of results. The search for scenarios needs two of the names, so it declares them.
 const (
 	HistoryFile  = scenarios.HistoryFile
 	ScenarioFile = "scenario.yaml"
 	ResolvedFile = "resolved-scenario.yaml" // takes the place of ScenarioFile where the user has one
 	ResultFile   = scenarios.ResultFile
+	PageFile     = "report.html"
+	TimelineFile = "timeline.svg"
+	SummaryFile  = "summary.md" // of a suite or a hunt
+	MarkdownFile = "report.md"  // of a comparison
 	LogsFolder   = "logs"
+	LogFiles     = LogsFolder + "/*.log"
 )
 
 var notInNames = regexp.MustCompile(`[^\pL\pN_.-]+`)
 
 // ownFiles lie beside the runs' folders in a suite's, or would make it look like a run's.
-var ownFiles = []string{ResultFile, HistoryFile, "report.html", "summary.md"}
+var ownFiles = []string{ResultFile, HistoryFile, PageFile, SummaryFile}
 
 // Slug makes a name fit to be that of a run's folder.
 func Slug(name string) string {
@@ -48,17 +53,22 @@ func Slug(name string) string {
 func Choose(out, name string) (string, error) {
 	if out != "" {
 		if scenarios.HoldsRun(out) {
-			return "", errTaken(out)
+			return "", Taken(out)
 		}
 		if info, err := os.Stat(out); err == nil && !info.IsDir() {
 			return "", &scenarios.InputError{Err: fmt.Errorf("%s is a file; --out takes a folder", out)}
 		}
 		return out, os.MkdirAll(out, 0o755)
 	}
-	base := filepath.Join("runs", Slug(name), time.Now().Format("20060102-150405"))
-	if err := os.MkdirAll(filepath.Dir(base), 0o755); err != nil {
+	return New(filepath.Join("runs", Slug(name)), time.Now().Format("20060102-150405"))
+}
+
+// New makes a folder that was not there, so that nothing is overwritten. A name that is taken gets a number.
+func New(parent, name string) (string, error) {
+	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return "", err
 	}
+	base := filepath.Join(parent, Slug(name))
 	for dir, n := base, 2; ; dir, n = fmt.Sprintf("%s-%d", base, n), n+1 {
 		if err := os.Mkdir(dir, 0o755); !errors.Is(err, fs.ErrExist) {
 			return dir, err
@@ -66,7 +76,8 @@ func Choose(out, name string) (string, error) {
 	}
 }
 
-func errTaken(dir string) error {
+// Taken returns the error for a folder that already holds a run.
+func Taken(dir string) error {
 	return &scenarios.InputError{Err: fmt.Errorf("%s already holds a run; choose another --out", dir)}
 }
 
@@ -75,11 +86,22 @@ func Claim(dir string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Join(dir, LogsFolder), 0o755); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(filepath.Join(dir, HistoryFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	file, err := Create(dir, HistoryFile)
 	if errors.Is(err, fs.ErrExist) {
-		return nil, errTaken(dir)
+		return nil, Taken(dir)
 	}
 	return file, err
+}
+
+// Create makes a file, and fails if it is there already.
+func Create(dir, name string) (*os.File, error) {
+	return os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+}
+
+// HoldsHistory reports whether a folder is that of one run.
+func HoldsHistory(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, HistoryFile))
+	return err == nil
 }
 
 // ScenarioPath says where to save a run's scenario. It leaves alone a scenario.yaml that is there already.
