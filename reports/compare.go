@@ -36,7 +36,7 @@ func (c *Comparison) Save(dir string) error {
 	c.Path = filepath.Join(dir, folder.PageFile)
 	s := c.sheet()
 	page := func(w io.Writer) error { return templates().ExecuteTemplate(w, "compare.html", s) }
-	return save(dir, file{folder.PageFile, page}, textFile(folder.MarkdownFile, s.markdown()), resultFile(c))
+	return save(dir, file{folder.PageFile, page}, file{folder.MarkdownFile, s.writeMarkdown}, resultFile(c))
 }
 
 // notes says what was not run, not decided or not real.

@@ -22,9 +22,8 @@ var assets embed.FS
 // templates are parsed on first use: every client process starts this binary too.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"css":     func(name string) (template.CSS, error) { return asset[template.CSS](name) },
-		"js":      func(name string) (template.JS, error) { return asset[template.JS](name) },
-		"shorten": shorten,
+		"css":     asset[template.CSS],
+		"js":      asset[template.JS],
 		"clean":   clean,
 		"instant": instant,
 		"figure":  figureValue,
@@ -63,7 +62,7 @@ type page struct {
 	Porcupine        string // a whole page, shown in a sandbox
 }
 
-func (r *Run) page() *page {
+func (r *Run) writeHTML(w io.Writer) error {
 	p := &page{
 		Run:         r,
 		Heading:     r.heading(),
@@ -84,11 +83,6 @@ func (r *Run) page() *page {
 		Summarised:  !r.digest.short,
 	}
 	p.Tested, p.Untested = r.findings()
-	return p
-}
-
-func (r *Run) writeHTML(w io.Writer) error {
-	p := r.page()
 	if p.Stepwise {
 		p.Picture = r.picture()
 	} else {

@@ -19,7 +19,7 @@ type Hunt struct{ results.Hunt }
 // Save writes report.html, summary.md and result.json into dir, and sets Path.
 func (h *Hunt) Save(dir string) error {
 	h.Path = filepath.Join(dir, folder.PageFile)
-	return save(dir, resultFile(h), textFile(folder.SummaryFile, h.markdown()), h.page().file(dir))
+	return save(dir, resultFile(h), file{folder.SummaryFile, h.writeSummary}, h.page().file(dir))
 }
 
 // fencingAdvice goes with every limit.
@@ -37,15 +37,15 @@ func (h *Hunt) Print(w io.Writer, color bool) {
 	if warning := runOn(h.Servers).standIns(); warning != "" {
 		t.row(warning, yellow)
 	}
-	for _, section := range h.sections() {
+	for _, section := range h.Sections() {
 		for _, f := range section.Findings {
 			section.print(t, f)
 		}
 	}
 	t.section("Verdicts", 1)
 	for _, p := range checker.Properties() {
-		if r := h.Properties[p]; r.Verdict == checker.Refuted || r.Verdict == checker.Upheld {
-			t.row(groundsOf(r), plain, cell{fmt.Sprintf("  %-15s", p), bold}, cell{fmt.Sprintf("%-9s", r.Verdict), verdictStyles[toneOf(p, r)]})
+		if v := h.verdict(p); v.Verdict == checker.Refuted || v.Verdict == checker.Upheld {
+			t.row(v.Grounds, plain, cell{fmt.Sprintf("  %-15s", p), bold}, cell{fmt.Sprintf("%-9s", v.Verdict), verdictStyles[v.Tone]})
 		}
 	}
 	t.bullets("Notes", h.Notes)
@@ -64,21 +64,6 @@ func (h *Hunt) setup() []string {
 		parts = append(parts, "shard "+h.Shard)
 	}
 	return parts
-}
-
-// toneOf returns the verdict whose colour a result takes, so that a weakness does not look like a bug.
-func toneOf(p checker.Property, r checker.Result) checker.Verdict {
-	if p == checker.Resilience && r.Verdict == checker.Refuted {
-		return checker.Inconclusive
-	}
-	return r.Verdict
-}
-
-func groundsOf(r checker.Result) string {
-	if r.Witness != nil {
-		return r.Witness.Summary
-	}
-	return r.Coverage + r.Reason
 }
 
 func (h *Hunt) pace() string {

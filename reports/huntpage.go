@@ -12,14 +12,6 @@ import (
 	"github.com/lockpick/lockpick/checker/survey"
 )
 
-// huntPage is what a hunt adds to an index page.
-type huntPage struct {
-	Sections        []huntSection
-	Plays           []indexRate
-	Verdicts        []huntVerdict
-	Notes, Commands []string
-}
-
 // huntSection holds the findings of one kind.
 type huntSection struct {
 	kind          survey.Kind
@@ -41,24 +33,34 @@ type huntVerdict struct {
 }
 
 func (h *Hunt) page() *indexPage {
-	p := &indexPage{
-		Subject: "Hunt in " + h.Lock, Conclusion: h.Conclusion, Status: h.Status,
-		Explanation: h.explanation(), Setup: append(h.setup(), strings.TrimSuffix(h.pace(), ".")),
-		Hunt: &huntPage{
-			Sections: h.sections(), Plays: h.coverage(), Notes: h.Notes, Commands: strings.Split(h.Command, "\n"),
-		},
+	return &indexPage{
+		Subject: "Hunt in " + h.Lock, Conclusion: h.Conclusion, Status: h.Status, Explanation: h.explanation(),
+		Setup: append(h.setup(), strings.TrimSuffix(h.pace(), ".")), StandIns: runOn(h.Servers).standIns(), Hunt: h,
 	}
-	if warning := runOn(h.Servers).standIns(); warning != "" {
-		p.Warnings = []string{warning}
+}
+
+func (h *Hunt) verdict(p checker.Property) huntVerdict {
+	r := h.Properties[p]
+	v := huntVerdict{p, r.Verdict, r.Verdict, r.Coverage + r.Reason}
+	if r.Witness != nil {
+		v.Grounds = r.Witness.Summary
 	}
+	if p == checker.Resilience && r.Verdict == checker.Refuted {
+		v.Tone = checker.Inconclusive // A weakness must not take the colour of a bug.
+	}
+	return v
+}
+
+// Verdicts returns the verdict on each property, the refutations first.
+func (h *Hunt) Verdicts() (all []huntVerdict) {
 	for _, verdict := range verdictOrder {
-		for _, property := range checker.Properties() {
-			if r := h.Properties[property]; r.Verdict == verdict {
-				p.Hunt.Verdicts = append(p.Hunt.Verdicts, huntVerdict{property, verdict, toneOf(property, r), groundsOf(r)})
+		for _, p := range checker.Properties() {
+			if h.Properties[p].Verdict == verdict {
+				all = append(all, h.verdict(p))
 			}
 		}
 	}
-	return p
+	return all
 }
 
 func (h *Hunt) explanation() string {
@@ -72,7 +74,8 @@ func (h *Hunt) explanation() string {
 	return text
 }
 
-func (h *Hunt) sections() []huntSection {
+// Sections returns the findings by kind, as the page, the summary and the terminal all show them.
+func (h *Hunt) Sections() []huntSection {
 	return []huntSection{
 		{survey.Bug, "Bugs in the lock", "", checker.Refuted, h.headed("Bug", h.Findings)},
 		{survey.Weakness, "Weaknesses of the lock", weaknessAdvice, checker.Inconclusive, h.headed("Weakness", h.Weaknesses)},
@@ -96,8 +99,8 @@ func (h *Hunt) headed(kind string, findings []*survey.Finding) (all []huntFindin
 	return all
 }
 
-// coverage gives a bar to each play, and one to the random schedules.
-func (h *Hunt) coverage() []indexRate {
+// Coverage gives a bar to each play, and one to the random schedules.
+func (h *Hunt) Coverage() []indexRate {
 	var rates []indexRate
 	for _, play := range h.Plays {
 		rate := tallyRate(play.Name, play.Tally, max(0, play.Placements-play.Tried()))

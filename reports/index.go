@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockpick/lockpick/checker"
@@ -21,10 +22,11 @@ type indexPage struct {
 	Subject, Conclusion, Explanation string
 	Status                           expect.Status
 	Setup, Warnings                  []string
+	StandIns                         string // one more warning, or ""
 	Shares                           []indexShare
 	Rates                            []indexRate
 	Groups                           []indexGroup
-	Hunt                             *huntPage
+	Hunt                             *Hunt
 }
 
 // verdictOrder is the order in which a page shows verdicts.
@@ -54,6 +56,7 @@ func (p *indexPage) file(dir string) file {
 		"clean":    clean,
 		"sentence": sentence,
 		"list":     list,
+		"split":    strings.Split,
 		"refuted":  refutedIn,
 		"foreseen": foreseen,
 		"standIns": standInsOf,
@@ -143,10 +146,8 @@ func (r *Repeat) page() *indexPage {
 	p := &indexPage{
 		Subject:     cmp.Or(r.Title, r.Name),
 		Conclusion:  "Of " + count(r.Runs, "run") + " of " + r.Name + ", " + list(statusCounts(r.Statuses)) + ".",
-		Explanation: passRule, Status: r.Status, Setup: r.worst.setup(), Shares: statusShares(r.Statuses), Warnings: r.Warnings(),
-	}
-	if warning := r.worst.standIns(); warning != "" {
-		p.Warnings = append(p.Warnings, warning)
+		Explanation: passRule, Status: r.Status, Setup: r.worst.setup(), Shares: statusShares(r.Statuses),
+		Warnings: r.Warnings(), StandIns: r.worst.standIns(),
 	}
 	for _, property := range checker.Properties() {
 		counts := r.Verdicts[property]

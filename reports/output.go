@@ -38,13 +38,6 @@ func resultFile(result any) file {
 	return file{folder.ResultFile, func(w io.Writer) error { return results.Encode(w, result) }}
 }
 
-func textFile(name, text string) file {
-	return file{name, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	}}
-}
-
 // save writes files into dir, in order. A file whose text cannot be made is left as it was.
 func save(dir string, files ...file) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {

@@ -61,7 +61,7 @@ type Suite struct{ *results.Suite }
 // Save writes report.html, summary.md and result.json into dir, and sets Path.
 func (s Suite) Save(dir string) error {
 	s.Path = filepath.Join(dir, folder.PageFile)
-	return save(dir, resultFile(s), textFile(folder.SummaryFile, s.markdown()), s.page().file(dir))
+	return save(dir, resultFile(s), file{folder.SummaryFile, s.writeSummary}, s.page().file(dir))
 }
 
 // warnings says what the totals do not cover.

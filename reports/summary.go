@@ -1,8 +1,11 @@
 package reports
 
 import (
+	"bufio"
 	"fmt"
+	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lockpick/lockpick/checker/expect"
@@ -10,33 +13,38 @@ import (
 )
 
 // summary is a Markdown page for a CI job. It has no links, since it is shown away from its folder.
-type summary struct{ strings.Builder }
+type summary struct{ *bufio.Writer }
 
 // summaryMarkup finds what to escape, including the ":/" and the dot of "www." that make a bare address a link.
 var summaryMarkup = regexp.MustCompile("(?i)(www)(\\.)|([\\\\`*_\\[\\]<>#|~&$@!]|:\\b|:/|^[-+=])")
 
 // line writes a format whose arguments stay text, whatever they hold.
-func (s *summary) line(format string, texts ...string) {
+func (s summary) line(format string, texts ...string) {
 	args := make([]any, len(texts))
 	for i, text := range texts {
 		args[i] = summaryMarkup.ReplaceAllString(strings.TrimSpace(clean(text)), `$1\$2$3`)
 	}
-	fmt.Fprintf(&s.Builder, format+"\n", args...)
+	_, _ = fmt.Fprintf(s, format+"\n", args...) // Flush returns any error.
 }
 
-func summaryOf(p *indexPage) *summary {
-	s := &summary{}
+// code writes a line of indented code, which has no fence to break out of.
+func (s summary) code(text string) { _, _ = s.WriteString("    " + clean(text) + "\n") }
+
+func summaryOf(w io.Writer, p *indexPage) summary {
+	s := summary{bufio.NewWriter(w)}
 	s.line("## Lockpick · %s\n", p.Subject)
 	s.line("**%s** %s %s\n", strings.ToUpper(string(p.Status)), p.Conclusion, p.Explanation)
 	s.line("%s\n", strings.Join(p.Setup, " · "))
-	for _, warning := range p.Warnings {
-		s.line("> %s\n", warning)
+	for _, warning := range append(p.Warnings, p.StandIns) {
+		if warning != "" {
+			s.line("> %s\n", warning)
+		}
 	}
 	return s
 }
 
-func (s Suite) markdown() string {
-	out := summaryOf(s.page())
+func (s Suite) writeSummary(w io.Writer) error {
+	out := summaryOf(w, s.page())
 	entries := worstFirst(s.Scenarios)
 	passed := len(entries) - s.Counts[expect.Passed]
 	out.entries(entries[:passed])
@@ -46,10 +54,10 @@ func (s Suite) markdown() string {
 		out.entries(entries[passed:])
 		out.line("</details>")
 	}
-	return out.String()
+	return out.Flush()
 }
 
-func (s *summary) entries(entries []results.Entry) {
+func (s summary) entries(entries []results.Entry) {
 	if len(entries) == 0 {
 		return
 	}
@@ -67,45 +75,43 @@ func (s *summary) entries(entries []results.Entry) {
 	s.line("")
 }
 
-// reruns lists the entries' commands as indented code, which has no fence to break out of.
-func (s *summary) reruns(entries []results.Entry) {
-	var commands string
+func (s summary) reruns(entries []results.Entry) {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e results.Entry) bool { return e.Command == "" })
+	if len(entries) == 0 {
+		return
+	}
+	s.line("To run these again:\n")
 	for _, e := range entries {
-		if e.Command != "" {
-			commands += "    " + clean(e.Command) + "\n"
-		}
+		s.code(e.Command)
 	}
-	if commands != "" {
-		s.WriteString("To run these again:\n\n" + commands + "\n")
-	}
+	s.line("")
 }
 
-func (h *Hunt) markdown() string {
-	p := h.page()
-	out := summaryOf(p)
-	for _, section := range p.Hunt.Sections {
+func (h *Hunt) writeSummary(w io.Writer) error {
+	out := summaryOf(w, h.page())
+	for _, section := range h.Sections() {
 		for _, f := range section.Findings {
 			out.finding(f, section.Advice)
 		}
 	}
 	out.line("| Play | Placements |\n|---|---|")
-	for _, play := range p.Hunt.Plays {
+	for _, play := range h.Coverage() {
 		out.line("| %s | %s |", play.Name, play.Text)
 	}
 	for _, note := range h.Notes {
 		out.line("\nNote: %s", note)
 	}
-	return out.String()
+	return out.Flush()
 }
 
-func (s *summary) finding(f huntFinding, advice string) {
+func (s summary) finding(f huntFinding, advice string) {
 	s.line("### %s\n", f.Heading)
 	if advice != "" {
 		s.line("%s\n", advice)
 	}
 	s.line("- **What** %s\n- **When** %s\n- **Rate** %s\n\nSteps:\n", sentence(f.Summary), f.Cause, f.Rate)
 	for _, step := range f.Steps {
-		fmt.Fprintf(&s.Builder, "    - %s\n", clean(step)) // indented code has no fence to break out of
+		s.code("- " + step)
 	}
 	s.line("")
 }

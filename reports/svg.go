@@ -61,7 +61,7 @@ func literalStyle() (template.CSS, error) {
 		return "", err
 	}
 	palettes, rules, _ := strings.Cut(css, "/* Rules */")
-	var pairs []string // of two for one name, the replacer takes the first: the light one
+	var pairs []string // Each variable comes twice. The replacer takes the first, which is the light colour.
 	for _, m := range regexp.MustCompile(`(--[\w-]+): ([^;]+);`).FindAllStringSubmatch(palettes, -1) {
 		pairs = append(pairs, "var("+m[1]+")", m[2])
 	}

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -52,7 +51,7 @@ func (r *Run) printHeading(t *terminal) {
 	if r.Name != "" && r.Title != "" {
 		t.row(r.Name+": "+r.Title, bold)
 	} else {
-		t.row(cmp.Or(r.Name, r.Title, "A history of "+count(r.Events, "event")), bold)
+		t.row(r.heading(), bold)
 	}
 	if setup := r.setup(); len(setup) > 0 {
 		t.row(fmt.Sprintf("%s, seed %d", strings.Join(setup, ", "), r.Seed), faint)

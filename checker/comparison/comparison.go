@@ -60,14 +60,14 @@ type Row map[string]*Cell
 // Lock is one lock's results.
 type Lock struct {
 	Name       string           `json:"name"`              // of a built-in lock, or a driver's command
-	Driver     bool             `json:"driver,omitempty"`  // it is the user's own
-	Control    bool             `json:"control,omitempty"` // it is no lock, so its cells show what a store does alone
+	Driver     bool             `json:"driver,omitempty"`  // The lock is the user's own.
+	Control    bool             `json:"control,omitempty"` // It takes no lock, so its cells show what a store does alone.
 	Summary    string           `json:"summary"`
 	Backend    string           `json:"backend"`
 	Caps       []string         `json:"caps"`
 	Servers    []history.Server `json:"servers,omitempty"`
 	Durability string           `json:"durability,omitempty"` // of the performance runs
-	NotRun     string           `json:"not_run,omitempty"`    // why
+	NotRun     string           `json:"not_run,omitempty"`    // This says why it was not run.
 	Stores     map[Store]Row    `json:"stores,omitempty"`     // every store that it can use
 	Benchmarks Row              `json:"benchmarks"`           // empty for a control that was not asked for
 
@@ -139,8 +139,8 @@ type Cell struct {
 	Refuted    []checker.Property `json:"refuted,omitempty"`
 	Weakness   string             `json:"weakness,omitempty"` // the witness against resilience, which is no promise
 	DataHeld   bool               `json:"data_held"`
-	StoreSaved bool               `json:"store_saved,omitempty"` // the data held, and the same story lost it on the plain store
-	Blocked    bool               `json:"blocked,omitempty"`     // after the fault, a rival waited in vain
+	StoreSaved bool               `json:"store_saved,omitempty"` // The data held, and the same story lost it on the plain store.
+	Blocked    bool               `json:"blocked,omitempty"`     // After the fault, a rival waited in vain.
 	Figures    map[string]float64 `json:"figures,omitempty"`
 	Report     string             `json:"report,omitempty"` // relative to the comparison's folder
 }

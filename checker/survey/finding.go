@@ -27,7 +27,7 @@ func (k Kind) Folder() string {
 // Finding is a bug, a weakness or a limit, with the scenario that shows it.
 type Finding struct {
 	Property checker.Property   `json:"property"`
-	Also     []checker.Property `json:"also,omitempty"` // refuted by the same cause
+	Also     []checker.Property `json:"also,omitempty"` // These were refuted by the same cause.
 	Summary  string             `json:"summary"`
 	Cause    string             `json:"cause"`
 	// Command is the name of the server command that the fault struck, if that is known.

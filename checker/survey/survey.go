@@ -45,7 +45,7 @@ type Survey struct {
 // Play is one short story, and how its single-fault placements came out.
 type Play struct {
 	Name       string `json:"name"`
-	Broken     bool   `json:"broken,omitempty"` // it fails with no fault, so none was placed
+	Broken     bool   `json:"broken,omitempty"` // It fails with no fault, so none was placed.
 	Placements int    `json:"placements"`
 	Tally
 }
@@ -54,7 +54,7 @@ type Play struct {
 type Tally struct {
 	Clean        int `json:"clean"`
 	Bugs         int `json:"bugs"`
-	Inconclusive int `json:"inconclusive"` // the fault missed, or the machine stalled
+	Inconclusive int `json:"inconclusive"` // The fault missed, or the machine stalled.
 }
 
 // Tried is the number of trials.

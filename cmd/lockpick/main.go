@@ -37,7 +37,7 @@ func main() {
 func execute(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends us at once, and the supervisor cleans up
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once, and the supervisor cleans up.
 	a := &app{args: args, out: results.Out{Progress: progress}}
 	root := a.root()
 	root.SetArgs(args)

@@ -44,9 +44,9 @@ var Left = sync.OnceValue(func() Room {
 
 // roomUnder subtracts what the process already uses from `ulimit -v`, `ulimit -d` and its cgroup's limit, and returns the least.
 func roomUnder(root fs.FS, addresses, data Room) Room {
-	const arena, upkeep = 64 << 20, 16 << 20 // the heap takes addresses an arena at a time
+	const arena, upkeep = 64 << 20, 16 << 20 // The heap takes addresses an arena at a time.
 	var size, resident, writable, other Room
-	statm, _ := fs.ReadFile(root, "proc/self/statm") // without it, nothing counts as taken
+	statm, _ := fs.ReadFile(root, "proc/self/statm") // Without this file, nothing counts as used.
 	_, _ = fmt.Sscan(string(statm), &size, &resident, &other, &other, &other, &writable)
 	left := func(limit, pages, unit Room) Room {
 		if limit == boundless {
@@ -59,13 +59,13 @@ func roomUnder(root fs.FS, addresses, data Room) Room {
 
 // CgroupLimit is the lowest limit on the process's cgroup (version 2) and those above it.
 func CgroupLimit(root fs.FS) Room {
-	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // without it, only the top one is asked
+	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // Without this file, only the root cgroup is read.
 	_, own, _ := strings.Cut(string(groups), "0::")
 	lowest := boundless
 	for group := path.Join("/", strings.TrimSpace(own)); ; group = path.Dir(group) {
 		var limit Room
 		text, _ := fs.ReadFile(root, path.Join("sys/fs/cgroup", group, "memory.max"))
-		if _, err := fmt.Sscan(string(text), &limit); err == nil { // not "max"
+		if _, err := fmt.Sscan(string(text), &limit); err == nil { // A cgroup with no limit says "max".
 			lowest = min(lowest, limit)
 		}
 		if group == "/" {

@@ -117,7 +117,7 @@ func ownFiles(out string, patterns []string) (own []string, err error) {
 		return nil, nil
 	}
 	for _, pattern := range patterns {
-		names, _ := fs.Glob(os.DirFS(out), pattern) // the patterns are well formed
+		names, _ := fs.Glob(os.DirFS(out), pattern) // The patterns are well formed.
 		// Glob does not see a link to nowhere, through which a write would leave the folder.
 		for _, name := range append(names, pattern) {
 			if path := filepath.Join(out, name); isForeign(path) {

@@ -19,14 +19,14 @@ type Suite struct {
 	Shard     string                `json:"shard,omitempty"`
 	Shards    []Shard               `json:"shards,omitempty"`
 	Warnings  []string              `json:"warnings,omitempty"` // why the entries are not the whole suite
-	Merged    bool                  `json:"merged,omitempty"`   // its runs are copies
+	Merged    bool                  `json:"merged,omitempty"`   // Its runs are copies.
 	Path      string                `json:"report,omitempty"`   // of report.html, once saved
 }
 
 // Shard is one share of a suite or a hunt.
 type Shard struct {
 	Name string `json:"name"` // such as 2/4
-	Of   string `json:"of"`   // is equal for shares of the same work
+	Of   string `json:"of"`   // It is equal for shards of the same work.
 }
 
 // ShardsOf reads a list such as "1/3, 2/3".
@@ -77,8 +77,8 @@ type Entry struct {
 	Properties map[checker.Property]checker.Result `json:"properties,omitempty"`
 	Conclusion string                              `json:"conclusion,omitempty"`
 	Path       string                              `json:"report,omitempty"`
-	Command    string                              `json:"command,omitempty"` // runs it again
-	NotRun     bool                                `json:"not_run,omitempty"` // an interruption came before its end
+	Command    string                              `json:"command,omitempty"` // It runs the scenario again.
+	NotRun     bool                                `json:"not_run,omitempty"` // An interruption came before its end.
 }
 
 // NotRun is the entry of a scenario that an interruption kept from starting, or from ending.
@@ -94,7 +94,7 @@ func (e Entry) Failed(err error) Entry {
 // Hunt is the result of a hunt, or of several of its shards.
 type Hunt struct {
 	*survey.Survey
-	Merged bool   `json:"merged,omitempty"` // its runs are copies
+	Merged bool   `json:"merged,omitempty"` // Its runs are copies.
 	Path   string `json:"report,omitempty"` // of report.html, once saved
 }
 

@@ -155,7 +155,7 @@ func copyRun(from, to string) error {
 	if err := copyFile(from, to, folder.HistoryFile); err != nil {
 		return err
 	}
-	logs, _ := fs.Glob(os.DirFS(from), folder.LogFiles) // the pattern is sound
+	logs, _ := fs.Glob(os.DirFS(from), folder.LogFiles) // The pattern is well formed.
 	for _, name := range logs {
 		if err := copyFile(from, to, name); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			return err

@@ -21,8 +21,8 @@ import (
 // saved is what some folders hold.
 type saved struct {
 	runs     []savedRun
-	hunts    [][]*survey.Survey // the shards of each, with their findings' paths as they are now
-	shards   []results.Shard    // of suites
+	hunts    [][]*survey.Survey // Each is the shards of one hunt. Their findings have the paths of today.
+	shards   []results.Shard    // These are the shards of suites.
 	seconds  float64
 	seen     map[string]bool
 	progress func(format string, args ...any)
@@ -90,7 +90,7 @@ func (s *saved) search(dir string, named bool) (found bool, err error) {
 		return true, s.addHunt(dir)
 	case kind.RunsNotRun > 0 && s.first(dir):
 		s.runs = append(s.runs, savedRun{entry: results.NotRun(fmt.Sprintf("%s from run %d to run %d", kind.Name, kind.Runs+1, kind.Runs+kind.RunsNotRun))})
-		s.first(filepath.Join(dir, strconv.Itoa(kind.Runs+1))) // the run that was cut off is no evidence
+		s.first(filepath.Join(dir, strconv.Itoa(kind.Runs+1))) // The run that was cut off is no evidence, so it counts as taken.
 	}
 	inside, err := os.ReadDir(dir)
 	for _, item := range inside {
@@ -123,7 +123,7 @@ func (s *saved) addSuite(dir string) error {
 		return damaged(dir, "its list of scenarios does not match its counts")
 	}
 	s.seconds += suite.Seconds
-	if suite.Shards == nil { // an older result does not say what it is a shard of
+	if suite.Shards == nil { // An older result does not say what it is a shard of.
 		suite.Shards = results.ShardsOf(suite.Shard, "")
 	}
 	s.shards = append(s.shards, suite.Shards...)
@@ -137,7 +137,7 @@ func (s *saved) addSuite(dir string) error {
 		}
 		inner := filepath.Join(dir, filepath.Base(filepath.Dir(e.Path)))
 		var hunt struct{ Plays json.RawMessage }
-		if results.Read(inner, &hunt) == nil && hunt.Plays != nil { // a merge lists hunts too
+		if results.Read(inner, &hunt) == nil && hunt.Plays != nil { // A merged suite lists hunts too.
 			if err := s.addHunt(inner); err != nil {
 				return err
 			}
