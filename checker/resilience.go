@@ -70,14 +70,16 @@ func (r *resilience) judgeLoss(g *grant, e *event, text string) {
 	faults, mild := r.survivable(g)
 	how := "though no fault touched it"
 	switch {
+	case e.phase == askGranted && (len(faults) == 0 || e.Time < max(faults[0].began.Time, g.asked.Time)+o.ttl/4):
+		return // No lease has ended so soon, so that is a matter of exclusion.
 	case mild && len(faults) > 0:
 		how = "after only a mild fault"
 	case !mild && e.phase == claimDenied && r.early(g, faults):
 		how = brief(e.Time-faults[0].began.Time).String() + " into a fault, long before its lease of " + o.ttl.String() + " could end"
-	case !mild || e.phase == askGranted: // a grant beside an untouched holder is a matter of exclusion
+	case !mild:
 		return
 	}
-	r.suspects.add(g.asked.Time-o.ttl, o.ttl, func() *Witness {
+	r.suspects.add(max(g.asked.Time, g.claimed.Time)-o.ttl, o.ttl, func() *Witness {
 		w := newWitness(g.key, g.granted.Time, e.Time, "%s, which renews its lease, lost %q %s", o, g.key.name, how).
 			about(g, e.grant).citeGrant(g).cite(e.at, text, e.owner)
 		if len(faults) > 0 {

@@ -15,6 +15,8 @@ func TestRenewalsOutlastMildFaults(t *testing.T) {
 		{"a small latency", Refuted, held + "fault a kind=latency delay=50ms;" + lost},
 		{"a rival finds out", Refuted, held + "fault a kind=drop; heal; serving; @3000; b acquire g3 ok"},
 		{"given up long before its end", Refuted, held + "fault a kind=partition; @1700; a check g1 fail"},
+		{"a rival is granted too soon for an expiry", Upheld, held + "fault a kind=drop; heal; serving; b acquire g3 ok; b release g3 ok;" + kept},
+		{"a stall that it was seen to survive", Refuted, held + "runner stall duration=200ms; fault a kind=latency delay=50ms; @2900; a check g1 ok;" + lost},
 		{"kept", Upheld, held + "fault a kind=reset; heal; serving;" + kept},
 		{"a long outage", untested, held + "fault a kind=partition; @2300; heal; serving;" + lost},
 		{"a large latency", untested, held + "fault a kind=latency delay=400ms;" + lost},

@@ -63,6 +63,9 @@ func readersFolder(t *testing.T, root string) string {
 	}
 	write(t, dir, "my-scenarios/pause.yaml", example("scenarios.md", "yaml"))
 	write(t, dir, "locks.log", example("histories.md", "text"))
+	for _, driver := range []string{"run.sh", "my-lock"} {
+		write(t, dir, driver, "#!/bin/sh\nexec "+served("redis")+"\n")
+	}
 	write(t, dir, "history.edn", jepsenEvents)
 	write(t, dir, "history.jsonl", read(t, "testdata", "format-1", "history.jsonl"))
 	write(t, dir, "convert-my-log", "#!/bin/sh\ncat history.jsonl\n")

@@ -33,7 +33,9 @@ func (s *stage) holdFirstGrant(ctx context.Context, at workloads.Point, g *workl
 	if at != workloads.Granted || s.Nemesis.Active() || s.keptOutShown.Swap(true) {
 		return false
 	}
-	s.linger(ctx, g, func() bool { return true })
+	if stalled := s.Stalled(); !s.linger(ctx, g, func() bool { return true }) && s.Stalled() > stalled {
+		s.keptOutShown.Store(false) // A stall took the time, so the next holder stays too.
+	}
 	return true
 }
 

@@ -57,10 +57,10 @@ func (t *trial) shown() (survey.Kind, []checker.Property) {
 
 // stalled reports whether the trial looked like a bug that a stall could explain.
 func (t *trial) stalled() bool {
-	return t.excuse == lateByStall || slices.ContainsFunc(nearestCause, func(p checker.Property) bool { return t.report.Properties[p].Stalled })
+	return t.excuse == lateByStall || t.report.Properties[checker.Resilience].Stalled || slices.ContainsFunc(nearestCause, func(p checker.Property) bool { return t.report.Properties[p].Stalled })
 }
 
 // uneventful reports whether the trial gives no cause to think that a client is the worse for it.
 func (t *trial) uneventful() bool {
-	return !t.stalled() && len(t.broken()) == 0 && !t.refutes(checker.Resilience) && !t.report.Properties[checker.Resilience].Stalled
+	return !t.stalled() && len(t.broken()) == 0 && !t.refutes(checker.Resilience)
 }
