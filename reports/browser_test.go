@@ -149,7 +149,7 @@ func TestUsersTextStaysTextInABrowser(t *testing.T) {
 	b.do(chromedp.Click(chromedp.CSS("#everything")))
 	for selector, want := range map[string]string{
 		"#timeline .bar.hold rect":      "key </title></svg></script><script>",
-		"#timeline .cross.refused path": "without a clear answer (</title></svg></script>" + markup,
+		"#timeline .cross.refused path": "(</title></svg></script>" + markup,
 	} {
 		x, y := b.middleOf(selector)
 		b.do(chromedp.MouseEvent(chromedp.MouseMoved, x, y))

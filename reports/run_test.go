@@ -97,7 +97,9 @@ func awkwardRun(t *testing.T) *Run {
 func TestUsersTextStaysText(t *testing.T) {
 	run := awkwardRun(t)
 	for line := range strings.SplitSeq(printed(run), "\n") {
-		assert.LessOrEqual(t, cells(line), columns, line)
+		if !strings.HasPrefix(line, "Remedy  lockpick ") { // A command is never wrapped, so that it can be copied.
+			assert.LessOrEqual(t, cells(line), columns, line)
+		}
 		assert.NotRegexp(t, `[\p{Cc}\p{Cf}]`, line)
 	}
 	files := saved(t, run)
