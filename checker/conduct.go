@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // maxDoubts keeps a run in which everything went wrong readable.
@@ -20,7 +21,6 @@ type conduct struct {
 	steps    int
 	finished int
 	sawEnd   bool
-	unproven map[int]string // faults not yet seen to bite
 
 	unknowns, orphans skipped
 }
@@ -32,48 +32,35 @@ type skipped struct {
 	f    history.Func
 }
 
-func (s *skipped) add(e *event) {
+func (s *skipped) add(line int64, f history.Func) {
 	if s.n++; s.n == 1 {
-		s.line, s.f = e.Line, e.F
+		s.line, s.f = line, f
 	}
 }
 
-func newConduct(w *world) *conduct { return &conduct{w: w, unproven: map[int]string{}} }
-
-func (c *conduct) observe(e *event) {
-	switch {
-	case e.phase == unknown:
-		c.unknowns.add(e)
-	case e.phase == orphan && e.Type != history.Info:
-		c.orphans.add(e)
-	case e.phase != aside:
-	case e.F == history.Start:
-		c.steps = e.Value.Steps
-	case e.F == history.Step:
+func (c *conduct) notice(e timeline.Event) {
+	switch e := e.(type) {
+	case timeline.Unknown:
+		c.unknowns.add(e.Line, e.F)
+	case timeline.Orphan:
+		if e.Outcome != history.Info {
+			c.orphans.add(e.Line, e.F)
+		}
+	case timeline.Start:
+		c.steps = e.Steps
+	case timeline.Step:
 		c.finished++
 		if e.Error != "" {
-			c.doubt("step %d%s did not fire: %s", e.Value.Step, parenthesis(e.Value.Text), e.Error)
+			c.doubt("step %d%s did not fire: %s", e.Number, parenthesis(e.Text), e.Error)
 		}
-	case e.F == history.End:
+	case timeline.End:
 		c.sawEnd = true
 		if e.Error != "" {
 			c.doubt("the run did not finish: %s", e.Error)
 		}
-	case e.F == history.Fault:
-		c.observeFault(e)
-	}
-}
-
-func (c *conduct) observeFault(e *event) {
-	v := e.Value
-	switch e.Type {
-	case history.Invoke:
-		c.unproven[v.Fault] = cmp.Or(v.Text, v.Kind)
-	case history.Fail:
-		c.doubt("fault %d%s did not bite: %s", v.Fault, parenthesis(c.unproven[v.Fault]), cmp.Or(e.Error, v.Text, "no evidence"))
-		fallthrough
-	case history.OK:
-		delete(c.unproven, v.Fault)
+	case timeline.Miss:
+		f := e.Fault
+		c.doubt("fault %d%s did not bite: %s", f.Number, parenthesis(cmp.Or(f.Text, f.Kind)), cmp.Or(f.Error, f.Evidence, "no evidence"))
 	}
 }
 
@@ -87,18 +74,20 @@ func (c *conduct) doubt(format string, args ...any) {
 
 // doubts is called once, at the end.
 func (c *conduct) doubts() []string {
-	if !c.w.now.happened() {
+	if !c.w.Now.Happened() {
 		c.doubt("the history has no events")
 	}
-	if c.w.scripted {
+	if c.w.Scripted {
 		if !c.sawEnd {
 			c.doubt("the history stops before the run's end")
 		}
 		if c.finished < c.steps {
 			c.doubt("only %d of %s ran", c.finished, count(int64(c.steps), "step"))
 		}
-		for _, n := range slices.Sorted(maps.Keys(c.unproven)) {
-			c.doubt("fault %d%s was not seen to bite", n, parenthesis(c.unproven[n]))
+		for _, n := range slices.Sorted(maps.Keys(c.w.Faults)) {
+			if f := c.w.Faults[n]; !f.Noted && !f.Bit.Happened() && !f.Missed.Happened() {
+				c.doubt("fault %d%s was not seen to bite", n, parenthesis(cmp.Or(f.Text, f.Kind)))
+			}
 		}
 		if c.orphans.n > 0 {
 			c.doubt("line %d completes a %s that was never invoked", c.orphans.line, c.orphans.f)

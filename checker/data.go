@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // recentSales is how many sales a key remembers, to name two of the same item.
@@ -19,9 +20,7 @@ type data struct {
 // ledger is one key's account, up to its final read.
 type ledger struct {
 	workload     history.Func
-	setup, final mark
-	before       int64
-	after        history.Value
+	setup, final timeline.Audit
 
 	sold     int64
 	possible int64 // purchases that are open or unknown
@@ -29,42 +28,46 @@ type ledger struct {
 	recent   []sale
 	twice    [2]sale // the first two that left the same stock
 
-	success sale    // the first run that reported success
-	effects []write // the first two that were confirmed
+	success sale             // the first run that reported success
+	effects []timeline.Write // the first two that were confirmed
 	applied int64
 }
 
 type sale struct {
 	client, grant string
-	at            mark
+	at            timeline.Moment
 	left          int64
 }
 
 func newData(w *world) judge { return &data{w: w} }
 
-func (d *data) observe(e *event) {
-	if e.phase != aside && e.phase != workSent && e.phase != workDone && len(e.settled) == 0 || e.key == nil {
-		return
-	}
-	l := d.keys.of(e.key)
+func (d *data) notice(e timeline.Event) {
+	a, ok := e.(timeline.Audit)
 	switch {
-	case l.final.happened():
+	case !ok || a.Key.Final.Happened():
+	case a.Final:
+		d.keys.of(a.Key).final = a
+	default:
+		d.keys.of(a.Key).setup = a
+	}
+}
+
+func (d *data) observe(e *timeline.Call) {
+	l := d.keys.of(e.Key)
+	switch {
+	case l.final.Happened():
 		return
-	case e.F == history.Setup:
-		l.setup, l.before = e.at, e.Value.N
-	case e.F == history.Final:
-		l.final, l.after = e.at, e.Value
-	case e.phase == workSent:
+	case e.Phase == timeline.WorkSent:
 		l.workload = e.F
 		l.possible++
-	case e.phase == workDone && e.Type != history.Info:
+	case e.Phase == timeline.WorkDone && e.Outcome != history.Info:
 		l.possible--
-		if e.Type == history.OK {
-			l.confirm(sale{e.owner.name, e.Grant, e.at, e.Value.N}, e.F == history.Purchase && e.Value.Done)
+		if e.Outcome == history.OK {
+			l.confirm(sale{e.Owner.Name, e.GrantID, e.Moment, e.N}, e.F == history.Purchase && e.Done)
 		}
 	}
-	for _, w := range e.settled {
-		if w.f == history.Apply && w.fate == history.OK {
+	for _, w := range e.Settled {
+		if w.F == history.Apply && w.Fate == history.OK {
 			if l.applied++; l.applied <= 2 {
 				l.effects = append(l.effects, w)
 			}
@@ -80,7 +83,7 @@ func (l *ledger) confirm(s sale, sold bool) {
 	}
 	l.sold++
 	for _, earlier := range l.recent {
-		if earlier.left == s.left && !l.twice[0].at.happened() {
+		if earlier.left == s.left && !l.twice[0].at.Happened() {
 			l.twice = [2]sale{earlier, s}
 		}
 	}
@@ -88,15 +91,15 @@ func (l *ledger) confirm(s sale, sold bool) {
 }
 
 func (l *ledger) audited() bool {
-	return l.final.happened() && (l.setup.happened() || l.workload != history.Purchase)
+	return l.final.Happened() && (l.setup.Happened() || l.workload != history.Purchase)
 }
 
-func (l *ledger) consumed() int64 { return l.before - l.after.N }
+func (l *ledger) consumed() int64 { return l.setup.N - l.final.N }
 
 func (d *data) result() Result {
 	var ops, contended, keys int64
-	var unaudited *key
-	for _, k := range d.w.keys {
+	var unaudited *timeline.Key
+	for _, k := range d.w.Keys {
 		l := d.keys.of(k)
 		judge := l.judgeEffects
 		if l.workload == history.Purchase {
@@ -112,7 +115,7 @@ func (d *data) result() Result {
 			unaudited = cmp.Or(unaudited, k)
 		}
 		ops, keys = ops+l.ops, keys+1
-		if k.contended {
+		if k.Contended {
 			contended += l.ops
 		}
 	}
@@ -120,34 +123,34 @@ func (d *data) result() Result {
 	case ops == 0:
 		return unexercised("no purchase, job or fetch completed")
 	case unaudited != nil:
-		return inconclusive("the record of %q was not read both before and after the run", unaudited.name)
+		return inconclusive("the record of %q was not read both before and after the run", unaudited.Name)
 	case contended == 0:
 		return unexercised(noContention)
 	}
 	return upheld("the store's final state agrees with %s on %s", count(ops, "completed operation"), count(keys, "key"))
 }
 
-func (l *ledger) judgeStock(k *key) *Witness {
+func (l *ledger) judgeStock(k *timeline.Key) *Witness {
 	var summary string
 	switch sold := count(l.sold, "item"); {
-	case l.setup.happened() && l.sold > max(l.before, 0):
-		summary = fmt.Sprintf("%s of %q sold from a stock of %d: %d oversold", sold, k.name, l.before, l.sold-l.before)
+	case l.setup.Happened() && l.sold > max(l.setup.N, 0):
+		summary = fmt.Sprintf("%s of %q sold from a stock of %d: %d oversold", sold, k.Name, l.setup.N, l.sold-l.setup.N)
 	case !l.audited():
 		return nil
 	case l.sold > l.consumed():
 		summary = fmt.Sprintf("%s of %q sold, but the stock went from %d to %d: %s lost",
-			sold, k.name, l.before, l.after.N, count(l.sold-l.consumed(), "update"))
+			sold, k.Name, l.setup.N, l.final.N, count(l.sold-l.consumed(), "update"))
 	case l.consumed() > l.sold+l.possible:
 		summary = fmt.Sprintf("the stock of %q went from %d to %d, but at most %s sold",
-			k.name, l.before, l.after.N, count(l.sold+l.possible, "item"))
+			k.Name, l.setup.N, l.final.N, count(l.sold+l.possible, "item"))
 	default:
 		return nil
 	}
 	w := newWitness(k, l.setup.Time, l.final.Time, "%s", summary).
-		cite(l.setup, "the stock is %d", l.before).
-		cite(l.final, "the stock ends at %d, after %s", l.after.N, count(l.sold, "confirmed sale"))
+		cite(l.setup.Moment, "the stock is %d", l.setup.N).
+		cite(l.final.Moment, "the stock ends at %d, after %s", l.final.N, count(l.sold, "confirmed sale"))
 	sales := l.recent[max(len(l.recent)-2, 0):]
-	if l.twice[0].at.happened() {
+	if l.twice[0].at.Happened() {
 		sales = l.twice[:]
 		w.From, w.To = sales[0].at.Time, sales[1].at.Time
 	}
@@ -158,10 +161,10 @@ func (l *ledger) judgeStock(k *key) *Witness {
 	return w
 }
 
-func (l *ledger) judgeEffects(k *key) *Witness {
+func (l *ledger) judgeEffects(k *timeline.Key) *Witness {
 	effects := l.applied
-	if l.final.happened() {
-		effects = l.after.Effects
+	if l.final.Happened() {
+		effects = l.final.Effects
 	}
 	what := "the effect of job %q was applied %d times"
 	if l.workload == history.Fetch {
@@ -170,34 +173,34 @@ func (l *ledger) judgeEffects(k *key) *Witness {
 	var w *Witness
 	switch s := l.success; {
 	case effects > 1:
-		w = newWitness(k, l.setup.Time, l.final.Time, what, k.name, effects)
+		w = newWitness(k, l.setup.Time, l.final.Time, what, k.Name, effects)
 		for _, effect := range l.effects {
-			w.blame(effect.client, effect.grant).cite(effect.at, "%s", effect.describe())
+			w.blame(effect.Client, effect.Grant).cite(effect.At, "%s", describe(effect))
 		}
 		if len(l.effects) == 2 {
 			w.From, w.To = w.Events[0].Time, w.Events[len(w.Events)-1].Time
 		}
-	case effects == 0 && l.workload == history.Job && l.final.happened() && s.at.happened() && l.before == 0:
-		w = newWitness(k, s.at.Time, l.final.Time, "job %q reported success, but its effect was never applied", k.name).
+	case effects == 0 && l.workload == history.Job && l.final.Happened() && s.at.Happened() && l.setup.N == 0:
+		w = newWitness(k, s.at.Time, l.final.Time, "job %q reported success, but its effect was never applied", k.Name).
 			blame(s.client, s.grant).cite(s.at, "%s reports that the job is done", s.client)
 	default:
 		return nil
 	}
-	return w.cite(l.final, "the store ends with %s", count(effects, "effect"))
+	return w.cite(l.final.Moment, "the store ends with %s", count(effects, "effect"))
 }
 
 func (d *data) figures() (figures []Figure) {
 	var stocked, audited bool
 	var sold, oversold, lost, effects int64
-	for _, k := range d.w.keys {
+	for _, k := range d.w.Keys {
 		l := d.keys.of(k)
 		if l.workload != history.Purchase {
-			effects += l.after.Effects
+			effects += l.final.Effects
 			continue
 		}
 		stocked, sold = true, sold+l.sold
-		if l.setup.happened() {
-			oversold += max(l.sold-max(l.before, 0), 0)
+		if l.setup.Happened() {
+			oversold += max(l.sold-max(l.setup.N, 0), 0)
 		}
 		if l.audited() {
 			audited, lost = true, lost+min(max(l.sold-l.consumed(), 0), l.sold)

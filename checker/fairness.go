@@ -1,11 +1,12 @@
 package checker
 
+import "github.com/lockpick/lockpick/checker/timeline"
+
 // fairness looks for a waiter that was served after one who came later. Only a
 // queued event says that a waiter had its place: its request may be slow.
 type fairness struct {
-	w        *world
-	keys     perKey[queue]
-	suspects suspects
+	suspects
+	keys perKey[queue]
 
 	inOrder, inOrderHealthy int64
 	excused                 bool // a waiter was overtaken, but a fault may have cost it its place
@@ -14,56 +15,53 @@ type fairness struct {
 // queue holds, of the grants so far, the last one and the one asked for latest.
 // If any grant overtook a waiter, the one asked for latest did.
 type queue struct {
-	last                    *grant
-	youngest, youngestSound *grant
+	last                    *timeline.Grant
+	youngest, youngestSound *timeline.Grant
 }
 
-func newFairness(w *world) judge { return &fairness{w: w, suspects: suspects{w: w}} }
+func newFairness(w *world) judge { return &fairness{suspects: suspects{w: w}} }
 
-func (f *fairness) observe(e *event) {
+func (f *fairness) observe(e *timeline.Call) {
 	// A holder that enters again does not queue.
-	if e.phase != askGranted || e.grant.outer != nil || !f.w.caps[capFair] {
+	if e.Phase != timeline.Granted || e.Grant.Outer != nil || !f.w.Caps[timeline.CapFair] {
 		return
 	}
-	q, g := f.keys.of(e.key), e.grant
-	sound := f.w.healthy(g) && !g.cancelled
+	q, g := f.keys.of(e.Key), e.Grant
+	sound := f.w.Healthy(g) && !g.Cancelled
 	switch b := q.youngestSound; {
-	case sound && behind(b, g) && b.granted.Time < e.Time:
-		f.suspects.add(b.granted.Time-g.owner.ttl, g.owner.ttl, func() *Witness { return overtaken(g, b) })
+	case sound && behind(b, g) && b.Granted.Time < e.Time:
+		f.suspects.add(b.Granted.Time-g.Owner.TTL, g.Owner.TTL, func() *Witness { return overtaken(g, b) })
 	case behind(q.youngest, g):
 		f.excused = true
-	case q.last != nil && behind(g, q.last) && g.queued.happened() && g.queued.Line < q.last.granted.Line:
+	case q.last != nil && behind(g, q.last) && g.Queued.Happened() && g.Queued.Line < q.last.Granted.Line:
 		f.inOrder++
 		if sound {
 			f.inOrderHealthy++
 		}
 	}
 	q.last = g
-	if q.youngest == nil || g.asked.Line > q.youngest.asked.Line {
+	if q.youngest == nil || g.Asked.Line > q.youngest.Asked.Line {
 		q.youngest = g
 	}
-	if sound && (q.youngestSound == nil || g.asked.Line > q.youngestSound.asked.Line) {
+	if sound && (q.youngestSound == nil || g.Asked.Line > q.youngestSound.Asked.Line) {
 		q.youngestSound = g
 	}
 }
 
 // behind reports whether b asked only after a had its place in the queue.
-func behind(b, a *grant) bool {
-	return b != nil && a.queued.happened() && b.asked.Time > a.queued.Time && b.owner != a.owner
+func behind(b, a *timeline.Grant) bool {
+	return b != nil && a.Queued.Happened() && b.Asked.Time > a.Queued.Time && b.Owner != a.Owner
 }
 
-func overtaken(a, b *grant) *Witness {
-	return newWitness(a.key, b.granted.Time, a.granted.Time, "%s was granted %q ahead of %s, which had queued first", b.owner, a.key.name, a.owner).
+func overtaken(a, b *timeline.Grant) *Witness {
+	return newWitness(a.Key, b.Granted.Time, a.Granted.Time, "%s was granted %q ahead of %s, which had queued first", b.Owner, a.Key.Name, a.Owner).
 		about(a, b).
-		cite(a.queued, "%s has its place in the queue", a.owner).
-		cite(b.asked, "%s asks for the lock", b.owner).
+		cite(a.Queued, "%s has its place in the queue", a.Owner).
+		cite(b.Asked, "%s asks for the lock", b.Owner).
 		citeGrant(b).citeGrant(a)
 }
 
 func (f *fairness) result() Result {
-	if result, found := f.suspects.result(); found {
-		return result
-	}
 	switch {
 	case f.inOrder == 0:
 		return unexercised("no two waiters that queued one after the other were both granted")

@@ -1,6 +1,11 @@
 package checker
 
-import "github.com/lockpick/lockpick/checker/history"
+import (
+	"fmt"
+
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
+)
 
 // recentWrites is how many committed writes a key remembers, to name a rival.
 const recentWrites = 8
@@ -11,52 +16,46 @@ type isolation struct {
 	w    *world
 	keys perKey[isolationKey]
 
-	key           *key // of the first violation
-	victim, rival write
+	key           *timeline.Key // of the first violation
+	victim, rival timeline.Write
 }
 
 type isolationKey struct {
-	recent            []write
+	recent            []timeline.Write
 	committed, judged int64
 	// slots are the versions that writes with unknown outcomes would have made if
 	// nothing came between, and that no confirmed write has made.
-	slots    map[int64]bool
-	final    int64
-	hasFinal bool
+	slots map[int64]bool
 }
 
 func newIsolation(w *world) judge { return &isolation{w: w} }
 
-func (s *isolation) observe(e *event) {
-	if e.phase == aside && e.F == history.Final {
-		k := s.keys.of(e.key)
-		k.final, k.hasFinal = e.Value.Version, true
-	}
-	for _, w := range e.settled {
-		switch w.fate {
+func (s *isolation) observe(e *timeline.Call) {
+	for _, w := range e.Settled {
+		switch w.Fate {
 		case history.OK:
-			s.commit(e.key, w)
+			s.commit(e.Key, w)
 		case history.Info:
-			s.keys.of(e.key).reserve(w.base + 1)
+			s.keys.of(e.Key).reserve(w.Base + 1)
 		}
 	}
 }
 
-func (s *isolation) commit(key *key, w write) {
+func (s *isolation) commit(key *timeline.Key, w timeline.Write) {
 	k := s.keys.of(key)
 	k.committed++
-	if w.read.happened() && w.version > w.base {
+	if w.Read.Happened() && w.Version > w.Base {
 		k.judged++
 	}
-	delete(k.slots, w.version)
+	delete(k.slots, w.Version)
 	k.recent = pushRecent(k.recent, w, recentWrites)
-	if w.intruded && s.key == nil {
+	if w.Intruded && s.key == nil {
 		s.key, s.victim = key, w
 	}
 	// The rival's answer may be recorded after the victim's.
-	if s.key == key && !s.rival.at.happened() {
+	if s.key == key && !s.rival.At.Happened() {
 		for _, r := range k.recent {
-			if s.victim.base < r.version && r.version < s.victim.version {
+			if s.victim.Base < r.Version && r.Version < s.victim.Version {
 				s.rival = r
 			}
 		}
@@ -64,11 +63,11 @@ func (s *isolation) commit(key *key, w write) {
 }
 
 func (k *isolationKey) reserve(version int64) {
-	if len(k.recent) == recentWrites && version < k.recent[0].version {
+	if len(k.recent) == recentWrites && version < k.recent[0].Version {
 		return
 	}
 	for _, w := range k.recent {
-		if w.version == version {
+		if w.Version == version {
 			return
 		}
 	}
@@ -91,17 +90,17 @@ func (s *isolation) result() Result {
 		return refuted(s.witness())
 	}
 	var judged, contended int64
-	for _, key := range s.w.keys {
+	for _, key := range s.w.Keys {
 		k := s.keys.of(key)
-		landed := key.writesUnknown + key.writing
-		if k.hasFinal {
-			landed = min(landed, k.final-k.committed)
+		landed := key.WritesUnknown + key.Writing
+		if key.Final.Happened() {
+			landed = min(landed, key.Final.Version-k.committed)
 		}
 		if landed > int64(len(k.slots)) {
-			return inconclusive("a write to %q whose outcome is unknown may have landed after a rival's", key.name)
+			return inconclusive("a write to %q whose outcome is unknown may have landed after a rival's", key.Name)
 		}
 		judged += k.judged
-		if key.contended {
+		if key.Contended {
 			contended += k.judged
 		}
 	}
@@ -117,15 +116,22 @@ func (s *isolation) result() Result {
 func (s *isolation) witness() *Witness {
 	v, r := s.victim, s.rival
 	other := "another client"
-	if r.at.happened() {
-		other = r.client
+	if r.At.Happened() {
+		other = r.Client
 	}
-	w := newWitness(s.key, v.read.Time, v.at.Time, "%s wrote to %q between %s's read and %s's write", other, s.key.name, v.client, v.client).
-		blame(v.client, v.grant).
-		cite(v.read, "%s reads %d", v.client, v.readN).
-		cite(v.at, "%s, making version %d, though the last it saw was version %d", v.describe(), v.version, v.base)
-	if r.at.happened() {
-		w.blame(r.client, r.grant).cite(r.at, "%s, making version %d", r.describe(), r.version)
+	w := newWitness(s.key, v.Read.Time, v.At.Time, "%s wrote to %q between %s's read and %s's write", other, s.key.Name, v.Client, v.Client).
+		blame(v.Client, v.Grant).
+		cite(v.Read, "%s reads %d", v.Client, v.ReadN).
+		cite(v.At, "%s, making version %d, though the last it saw was version %d", describe(v), v.Version, v.Base)
+	if r.At.Happened() {
+		w.blame(r.Client, r.Grant).cite(r.At, "%s, making version %d", describe(r), r.Version)
 	}
 	return w
+}
+
+func describe(w timeline.Write) string {
+	if w.F == history.Apply {
+		return w.Client + " applies the effect"
+	}
+	return fmt.Sprintf("%s writes %d", w.Client, w.N)
 }

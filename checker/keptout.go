@@ -3,6 +3,8 @@ package checker
 import (
 	"cmp"
 	"time"
+
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 const (
@@ -35,33 +37,33 @@ type wait struct {
 	ttl            time.Duration
 }
 
-func (k *keptOut) observe(e *event) {
-	if e.phase != askGranted && e.phase != askBusy && e.phase != askUnknown || e.abandoned {
+func (k *keptOut) observe(e *timeline.Call) {
+	if !e.EndsAcquire() || e.Abandoned {
 		return
 	}
-	g, took := e.grant, e.Time-e.sent.Time
-	if e.phase == askGranted && (!k.granted || took < k.quickest) {
+	g, took := e.Grant, e.Took()
+	if e.Phase == timeline.Granted && (!k.granted || took < k.quickest) {
 		k.granted, k.quickest = true, took
 	}
-	holder, held := e.key.latest, e.key.heldFor(e.Time)-g.heldBefore
-	if holder == nil || holder.owner == e.owner || g.outer != nil || e.owner.dead {
+	holder, held := e.Key.Latest, e.HeldMeanwhile()
+	if holder == nil || holder.Owner == e.Owner || g.Outer != nil || e.Owner.Dead {
 		return
 	}
-	if e.phase == askBusy && !g.cancelled {
-		if held > 0 || e.key.occupied() {
+	if e.Phase == timeline.Busy && !g.Cancelled {
+		if held > 0 || e.Key.Occupied() {
 			k.refusals++
 		}
 		return
 	}
-	if f := k.w.firstDelay(e.owner, e.sent.Time); f != nil {
+	if f := k.w.FirstDelay(e.Owner, e.Sent.Time); f != nil {
 		// Only the time before the fault counts, and each of these is at most that.
-		untilFault := min(f.began.Time, cmp.Or(holder.released.Time, f.began.Time)) - max(e.sent.Time, holder.granted.Time)
-		held = max(held-(e.Time-f.began.Time), untilFault)
+		untilFault := min(f.Began.Time, cmp.Or(holder.Released.Time, f.Began.Time)) - max(e.Sent.Time, holder.Granted.Time)
+		held = max(held-(e.Time-f.Began.Time), untilFault)
 	}
 	if held >= ShortestWait && len(k.long) < keptWaits {
-		k.long = append(k.long, wait{e.sent.Time, e.Time, held, e.owner.ttl})
+		k.long = append(k.long, wait{e.Sent.Time, e.Time, held, e.Owner.TTL})
 	}
-	if held > 0 && e.phase == askGranted && e.sent.Time < holder.granted.Time && holder.released.happened() {
+	if held > 0 && e.Phase == timeline.Granted && e.Sent.Time < holder.Granted.Time && holder.Released.Happened() {
 		k.short++
 		k.chances += float64(held) / float64(took)
 	}
@@ -72,7 +74,7 @@ func (k *keptOut) count() int64 {
 	var waits int64
 	for _, w := range k.long {
 		usual := min(2*k.quickest, cmp.Or(w.ttl/2, 2*k.quickest))
-		if w.held-k.w.stalls.within(w.from, w.to)-k.w.tick >= max(usual, ShortestWait) {
+		if w.held-k.w.Stalls.Within(w.from, w.to)-k.w.Tick >= max(usual, ShortestWait) {
 			waits++
 		}
 	}

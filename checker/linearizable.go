@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 	"github.com/lockpick/lockpick/models"
 )
 
@@ -18,62 +19,58 @@ type linearizable struct {
 type linearizableKey struct {
 	stream    *models.Stream
 	purchases bool
-	setup     mark
-	before    int64
 	ops       int64
 }
 
 func newLinearizable(w *world) judge { return &linearizable{w: w, budget: models.DefaultBudget()} }
 
-func (l *linearizable) observe(e *event) {
-	if e.phase != aside && e.phase != workSent && e.phase != workDone || e.key == nil {
-		return
+func (l *linearizable) notice(e timeline.Event) {
+	if a, ok := e.(timeline.Audit); ok && a.Final && l.keys.of(a.Key).purchases {
+		l.keys.of(a.Key).stream.Final("the store", models.Moment(a.Moment), a.N)
 	}
-	k := l.keys.of(e.key)
-	switch {
-	case e.F == history.Setup:
-		k.setup, k.before = e.at, e.Value.N
-	case e.F == history.Final && k.purchases:
-		k.stream.Final("the store", models.Moment(e.at), e.Value.N)
-	case e.phase == workSent:
+}
+
+func (l *linearizable) observe(e *timeline.Call) {
+	switch k := l.keys.of(e.Key); e.Phase {
+	case timeline.WorkSent:
 		if k.stream == nil {
-			k.start(e.F, l.budget)
+			k.start(e.F, e.Key.Setup, l.budget)
 		}
-		k.stream.Invoke(e.owner.name, models.Moment(e.at))
-	case e.phase == workDone:
+		k.stream.Invoke(e.Owner.Name, models.Moment(e.Moment))
+	case timeline.WorkDone:
 		k.complete(e)
 	}
 }
 
-func (k *linearizableKey) start(f history.Func, budget *models.Budget) {
+func (k *linearizableKey) start(f history.Func, setup timeline.Audit, budget *models.Budget) {
 	if k.purchases = f == history.Purchase; k.purchases {
 		k.stream = models.NewStream(models.Purchases, budget)
-		if k.setup.happened() {
-			k.stream.Setup(k.before)
+		if setup.Happened() {
+			k.stream.Setup(setup.N)
 		}
 		return
 	}
 	k.stream = models.NewStream(models.Runs, budget)
-	if k.before != 0 {
+	if setup.N != 0 {
 		k.stream.Setup(0) // the marker was set already
-	} else if k.setup.happened() {
+	} else if setup.Happened() {
 		k.stream.Setup(1)
 	}
 }
 
-func (k *linearizableKey) complete(e *event) {
-	call, ret := models.Moment(e.sent), models.Moment(e.at)
+func (k *linearizableKey) complete(e *timeline.Call) {
+	call, ret := models.Moment(e.Sent), models.Moment(e.Moment)
 	switch {
-	case e.Type == history.Fail:
+	case e.Outcome == history.Fail:
 		k.stream.Fail(call)
 		return
-	case e.Type == history.Info:
+	case e.Outcome == history.Info:
 		k.stream.Complete(call, ret, models.Unknown, 0)
 		return
-	case !e.Value.Done:
+	case !e.Done:
 		k.stream.Complete(call, ret, models.Empty, 0)
 	case k.purchases:
-		k.stream.Complete(call, ret, models.Took, e.Value.N)
+		k.stream.Complete(call, ret, models.Took, e.N)
 	default:
 		k.stream.Complete(call, ret, models.Took, 0)
 	}
@@ -83,7 +80,7 @@ func (k *linearizableKey) complete(e *event) {
 func (l *linearizable) result() Result {
 	var ops, contended, keys int64
 	var overBudget error
-	for _, key := range l.w.keys {
+	for _, key := range l.w.Keys {
 		k := l.keys.of(key)
 		if k.stream == nil {
 			continue
@@ -94,7 +91,7 @@ func (l *linearizable) result() Result {
 		}
 		overBudget = cmp.Or(overBudget, err)
 		ops, keys = ops+k.ops, keys+1
-		if key.contended {
+		if key.Contended {
 			contended += k.ops
 		}
 	}
@@ -109,7 +106,7 @@ func (l *linearizable) result() Result {
 	return upheld("Porcupine found an order for %s on %s", count(ops, "whole operation"), count(keys, "key"))
 }
 
-func (k *linearizableKey) witness(key *key, window *models.Window) *Witness {
+func (k *linearizableKey) witness(key *timeline.Key, window *models.Window) *Witness {
 	misfit, obstacle := window.Conflict()
 	model := window.Model
 	tell := func(op *models.Op) string { return op.Client + " " + model.DescribeOp(*op) }
@@ -124,16 +121,16 @@ func (k *linearizableKey) witness(key *key, window *models.Window) *Witness {
 	default:
 		why = fmt.Sprintf("%s, and %s", tell(obstacle), tell(misfit))
 	}
-	w := newWitness(key, misfit.Call.Time, misfit.Return.Time, "no order of the operations on %q explains their results: %s", key.name, why)
+	w := newWitness(key, misfit.Call.Time, misfit.Return.Time, "no order of the operations on %q explains their results: %s", key.Name, why)
 	w.Window = window
 	if obstacle == nil {
-		w.cite(k.setup, "the store starts with %s", model.DescribeState(window.Stock))
+		w.cite(key.Setup.Moment, "the store starts with %s", model.DescribeState(window.Stock))
 	}
 	for _, op := range []*models.Op{obstacle, misfit} {
 		if op == nil {
 			continue
 		}
-		w.cite(mark(op.Return), "%s", tell(op)).cite(mark(op.Call), "%s begins", op.Client)
+		w.cite(timeline.Moment(op.Return), "%s", tell(op)).cite(timeline.Moment(op.Call), "%s begins", op.Client)
 		if op.Kind != models.Final {
 			w.blame(op.Client, "")
 		}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 var histories = flag.Int("histories", 3000, "how many random histories each seeded test checks")
@@ -123,13 +125,13 @@ func TestAgainstEveryPairOfGrants(t *testing.T) {
 func TestRequestsAgainstEveryPairOfHolds(t *testing.T) {
 	for seed := range uint64(*histories / 10) {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		owners := make([]owner, 2+rng.IntN(20))
+		owners := make([]timeline.Owner, 2+rng.IntN(20))
 		var r requests
 		var open, confirmed []hold
-		for now := (mark{1, 9}); now.Line < 300; now.Line++ {
+		for now := (timeline.Moment{Line: 1, Time: 9}); now.Line < 300; now.Line++ {
 			now.Time += time.Duration(rng.IntN(8))
 			if len(open) == 0 || rng.IntN(5) < 3 {
-				g := &grant{owner: &owners[rng.IntN(len(owners))], granted: mark{Time: now.Time - time.Duration(1+rng.IntN(9))}}
+				g := &timeline.Grant{Owner: &owners[rng.IntN(len(owners))], Granted: timeline.Moment{Time: now.Time - time.Duration(1+rng.IntN(9))}}
 				open = append(open, hold{g, now})
 				r.send(hold{g, now})
 				continue

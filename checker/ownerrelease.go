@@ -1,32 +1,34 @@
 package checker
 
-import "github.com/lockpick/lockpick/checker/history"
+import (
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
+)
 
 // ownerRelease watches the current holder after a former one has released or
 // extended. The stale call's own answer proves nothing either way.
 type ownerRelease struct {
-	w        *world
-	keys     perKey[staleCall]
-	suspects suspects
-	calls    int64
-	probed   int64
+	suspects
+	keys   perKey[staleCall]
+	calls  int64
+	probed int64
 }
 
 // staleCall is the latest one that a key's holder was exposed to.
 type staleCall struct {
-	successor, stale *grant
+	successor, stale *timeline.Grant
 	f                history.Func
-	sent, answered   mark
+	sent, answered   timeline.Moment
 	probed           bool
 }
 
-func newOwnerRelease(w *world) judge { return &ownerRelease{w: w, suspects: suspects{w: w}} }
+func newOwnerRelease(w *world) judge { return &ownerRelease{suspects: suspects{w: w}} }
 
-func (o *ownerRelease) observe(e *event) {
-	if e.grant == nil {
+func (o *ownerRelease) observe(e *timeline.Call) {
+	if e.Grant == nil {
 		return
 	}
-	s := o.keys.of(e.key)
+	s := o.keys.of(e.Key)
 	if (e.F == history.Release || e.F == history.Extend) && o.isStale(e) {
 		o.expose(s, e)
 		return
@@ -36,76 +38,68 @@ func (o *ownerRelease) observe(e *event) {
 		return
 	}
 	switch {
-	case e.grant == b && e.toldLost() && !b.lost.happened():
+	case e.Grant == b && e.ToldLost() && !b.Lost.Happened():
 		o.suspect(s, e, "was told that it had lost the lock", "%s is told that it has lost the lock")
-	case !b.standing():
-	case e.phase == askGranted && e.owner != b.owner:
+	case !b.Standing():
+	case e.Phase == timeline.Granted && e.Owner != b.Owner:
 		// A grant that a fault held up may be older than the successor's.
-		if e.sent.Time > b.granted.Time || !o.w.touched(e.owner, e.sent.Time) {
-			o.suspect(s, e, "lost the lock to "+e.owner.name, "%s is granted the lock")
+		if e.Sent.Time > b.Granted.Time || !o.w.Touched(e.Owner, e.Sent.Time) {
+			o.suspect(s, e, "lost the lock to "+e.Owner.Name, "%s is granted the lock")
 		}
-	case e.phase == askBusy && e.owner != b.owner && !e.grant.cancelled, e.phase == claimMade && e.grant == b && e.F == history.Extend:
+	case e.Phase == timeline.Busy && e.Owner != b.Owner && !e.Grant.Cancelled, e.Phase == timeline.ClaimMade && e.Grant == b && e.F == history.Extend:
 		// A check may be answered from a local deadline, but these reach the server.
-		if s.answered.happened() && e.Line > s.answered.Line && (e.sent.Line > s.answered.Line || e.outwaited(s.answered)) && !s.probed {
+		if s.answered.Happened() && e.Line > s.answered.Line && (e.Sent.Line > s.answered.Line || e.Outwaited(s.answered)) && !s.probed {
 			s.probed = true
 			o.probed++
 		}
 	}
 }
 
-// outwaited reports whether a waiting acquire spent most of its time after m.
-func (e *event) outwaited(m mark) bool {
-	return e.phase == askBusy && !e.grant.try && e.Time-m.Time > m.Time-e.sent.Time
-}
-
 // isStale reports whether a call is on a grant that has ended, while another
 // stands. That two grants overlap is exclusion's business, not staleness.
-func (o *ownerRelease) isStale(e *event) bool {
-	g, b := e.grant, e.key.latest
-	if !b.standing() || b == g || g.owner.dead || g.owner == b.owner && g.owner.reentrant {
+func (o *ownerRelease) isStale(e *timeline.Call) bool {
+	g, b := e.Grant, e.Key.Latest
+	if !b.Standing() || b == g || g.Owner.Dead || g.Owner == b.Owner && g.Owner.Reentrant {
 		return false
 	}
-	expired := g.owner.ttl > 0 && b.granted.Time > g.leaseGiven+g.owner.ttl*3/4 &&
-		(!g.owner.renews || o.w.touched(g.owner, g.asked.Time))
+	expired := g.Owner.TTL > 0 && b.Granted.Time > g.LeaseGiven+g.Owner.TTL*3/4 &&
+		(!g.Owner.Renews || o.w.Touched(g.Owner, g.Asked.Time))
 	// A release that was on its way when the successor was granted is how the
 	// lock changes hands, unless a fault held it up.
-	inTime := e.sent.Line < b.granted.Line && !o.w.touched(g.owner, e.sent.Time)
-	return e.Type == history.Fail || g.forgotten || g.lost.happened() || expired && !inTime
+	inTime := e.Sent.Line < b.Granted.Line && !o.w.Touched(g.Owner, e.Sent.Time)
+	return e.Outcome == history.Fail || g.Forgotten || g.Lost.Happened() || expired && !inTime
 }
 
-func (o *ownerRelease) expose(s *staleCall, e *event) {
-	if s.sent != e.sent || s.successor != e.key.latest {
+func (o *ownerRelease) expose(s *staleCall, e *timeline.Call) {
+	if s.sent != e.Sent || s.successor != e.Key.Latest {
 		o.calls++
-		*s = staleCall{successor: e.key.latest, stale: e.grant, f: e.F, sent: e.sent}
+		*s = staleCall{successor: e.Key.Latest, stale: e.Grant, f: e.F, sent: e.Sent}
 	}
-	if e.Type == history.OK || e.Type == history.Fail {
-		s.answered = e.at
+	if e.Outcome == history.OK || e.Outcome == history.Fail {
+		s.answered = e.Moment
 	}
 }
 
-func (o *ownerRelease) suspect(s *staleCall, e *event, outcome, text string) {
+func (o *ownerRelease) suspect(s *staleCall, e *timeline.Call, outcome, text string) {
 	call, b := *s, s.successor
 	*s = staleCall{}
 	// Of two grants with one time, either may be the later.
-	if !o.w.healthy(b) || !b.leasedAt(e.Time+o.w.tick) || e.phase == askGranted && e.Time == b.granted.Time {
+	if !o.w.Healthy(b) || !b.LeasedAt(e.Time+o.w.Tick) || e.Phase == timeline.Granted && e.Time == b.Granted.Time {
 		return
 	}
 	// Stalls explain it only if they could have used up what is left of the lease.
-	ttl := b.owner.ttl
-	o.suspects.addWithin(b.leaseGiven-ttl, max(ttl/10, b.leaseGiven+ttl/2-e.Time), func() *Witness {
+	ttl := b.Owner.TTL
+	o.suspects.addWithin(b.LeaseGiven-ttl, max(ttl/10, b.LeaseGiven+ttl/2-e.Time), func() *Witness {
 		a := call.stale
-		return newWitness(e.key, call.sent.Time, e.Time, "after %s's stale %s of %q, its successor %s %s within its lease",
-			a.owner, call.f, e.key.name, b.owner, outcome).
-			about(a, b, e.grant).citeGrant(a).citeGrant(b).
-			cite(call.sent, "%s calls %s on a grant that is no longer its own", a.owner, call.f).
-			cite(e.at, text, e.owner)
-	}).unless(e.tied())
+		return newWitness(e.Key, call.sent.Time, e.Time, "after %s's stale %s of %q, its successor %s %s within its lease",
+			a.Owner, call.f, e.Key.Name, b.Owner, outcome).
+			about(a, b, e.Grant).citeGrant(a).citeGrant(b).
+			cite(call.sent, "%s calls %s on a grant that is no longer its own", a.Owner, call.f).
+			cite(e.Moment, text, e.Owner)
+	}).unless(e.Tied())
 }
 
 func (o *ownerRelease) result() Result {
-	if r, found := o.suspects.result(); found {
-		return r
-	}
 	switch {
 	case o.calls == 0:
 		return unexercised("no former holder released or extended while another client held the lock")

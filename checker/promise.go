@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // promises holds a lock to its grants: each promises that nobody else is granted the
@@ -16,30 +17,35 @@ type promises struct {
 	w       *world
 	pending []overtaking // a later line with the same time may still excuse them
 	// extending holds those that are explained unless the first grant's open extend succeeds.
-	extending map[*grant]overtaking
+	extending map[*timeline.Grant]overtaking
 	broken    suspects
 	doubt     string // the first overtaking that proves nothing, yet may be a broken promise
 }
 
 // overtaking is a grant that came before another owner's had been released.
-type overtaking struct{ first, second *grant }
+type overtaking struct{ first, second *timeline.Grant }
 
-func (p *promises) observe(e *event) {
-	if len(p.pending) > 0 && e.Time > p.pending[0].second.granted.Time {
+// advance settles the pending overtakings once the time has moved past them.
+func (p *promises) advance(now time.Duration) {
+	if len(p.pending) > 0 && now > p.pending[0].second.Granted.Time {
 		p.settle()
 	}
-	if o, ok := p.extending[e.grant]; ok && (e.phase == claimMade || e.phase == claimDenied || e.phase == claimUnknown) {
+}
+
+func (p *promises) observe(e *timeline.Call) {
+	p.advance(e.Time)
+	if o, ok := p.extending[e.Grant]; ok && (e.Phase == timeline.ClaimMade || e.Phase == timeline.ClaimDenied || e.Phase == timeline.ClaimUnknown) {
 		// The lease that seemed to have ended was being extended, and that worked.
-		if delete(p.extending, e.grant); e.phase == claimMade && o.second.granted.Time+p.w.tick < e.sent.Time+e.owner.ttl*9/10 {
+		if delete(p.extending, e.Grant); e.Phase == timeline.ClaimMade && o.second.Granted.Time+p.w.Tick < e.Sent.Time+e.Owner.TTL*9/10 {
 			p.doubt = cmp.Or(p.doubt, o.doubt())
 		}
 	}
-	if e.phase != askGranted {
+	if e.Phase != timeline.Granted {
 		return
 	}
-	for _, first := range e.key.unreleased {
-		if first.open() && first.owner != e.owner {
-			p.pending = append(p.pending, overtaking{first, e.grant})
+	for _, first := range e.Key.Unreleased {
+		if first.Open() && first.Owner != e.Owner {
+			p.pending = append(p.pending, overtaking{first, e.Grant})
 		}
 	}
 }
@@ -47,9 +53,9 @@ func (p *promises) observe(e *event) {
 func (p *promises) settle() {
 	for _, o := range p.pending {
 		switch {
-		case !o.first.open():
+		case !o.first.Open():
 		case p.explained(o):
-			if o.first.extending && !o.concurrent() {
+			if o.first.Extending && !o.concurrent() {
 				p.extending[o.first] = o
 			}
 		case p.proved(o):
@@ -62,50 +68,50 @@ func (p *promises) settle() {
 }
 
 // concurrent reports whether the server may have given the two grants in the other order.
-func (o overtaking) concurrent() bool { return o.second.asked.Time <= o.first.granted.Time }
+func (o overtaking) concurrent() bool { return o.second.Asked.Time <= o.first.Granted.Time }
 
 // explained reports whether one of the grants may well have ended before the other began.
 func (p *promises) explained(o overtaking) bool {
 	first, second := o.first, o.second
 	switch {
-	case first.lost.happened() && first.lost.Time < second.asked.Time:
+	case first.Lost.Happened() && first.Lost.Time < second.Asked.Time:
 		return true
-	case p.mayHaveEnded(first, second.granted.Time):
+	case p.mayHaveEnded(first, second.Granted.Time):
 		return true
-	case second.released.happened() && second.released.Time <= first.granted.Time: // all within one tick of the log's clock
+	case second.Released.Happened() && second.Released.Time <= first.Granted.Time: // all within one tick of the log's clock
 		return true
 	}
-	return o.concurrent() && !second.calm && p.mayHaveEnded(second, first.granted.Time)
+	return o.concurrent() && !second.Calm && p.mayHaveEnded(second, first.Granted.Time)
 }
 
 // mayHaveEnded reports whether a sound lock could have let a grant's lease end by t.
-func (p *promises) mayHaveEnded(g *grant, t time.Duration) bool {
-	o := g.owner
-	if o.renews || o.connection {
+func (p *promises) mayHaveEnded(g *timeline.Grant, t time.Duration) bool {
+	o := g.Owner
+	if o.Renews || o.Connection {
 		// A claim shows that the holder came through the faults that ended a whole lease before it.
-		faults := p.w.faultsOn(o, max(g.asked.Time, g.claimed.Time)-o.ttl)
-		if o.connection && slices.ContainsFunc(faults, (*fault).closesConnections) {
+		faults := p.w.FaultsOn(o, max(g.Asked.Time, g.Claimed.Time)-o.TTL)
+		if o.Connection && slices.ContainsFunc(faults, (*timeline.Fault).ClosesConnections) {
 			return true
 		}
-		if o.renews {
-			return len(faults) > 0 && t >= max(faults[0].began.Time, g.asked.Time)+o.ttl/4
+		if o.Renews {
+			return len(faults) > 0 && t >= max(faults[0].Began.Time, g.Asked.Time)+o.TTL/4
 		}
 	}
 	// Servers round a lease, and a log rounds its times.
-	t += p.w.tick
-	return o.ttl > 0 && t >= g.leaseAsked+o.ttl-o.ttl/50 && (g.folded || t >= p.answerSent(g)+o.ttl-o.ttl/10) && p.w.tick <= o.ttl/10
+	t += p.w.Tick
+	return o.TTL > 0 && t >= g.LeaseAsked+o.TTL-o.TTL/50 && (g.Folded || t >= p.answerSent(g)+o.TTL-o.TTL/10) && p.w.Tick <= o.TTL/10
 }
 
 // answerSent returns the earliest time at which the server may have begun a grant's lease, but for stalls.
-func (p *promises) answerSent(g *grant) time.Duration {
-	sent := g.leaseGiven
-	for _, f := range p.w.faultsOn(g.owner, g.leaseAsked) {
+func (p *promises) answerSent(g *timeline.Grant) time.Duration {
+	sent := g.LeaseGiven
+	for _, f := range p.w.FaultsOn(g.Owner, g.LeaseAsked) {
 		switch {
-		case f.began.Time > g.leaseGiven || f.class == history.ClockClass:
-		case f.kind == "latency" && f.delay > 0:
-			sent = max(sent-4*f.delay, min(sent, f.began.Time)) // an acquire may take a few round trips
+		case f.Began.Time > g.LeaseGiven || f.Class == history.ClockClass:
+		case f.Kind == "latency" && f.Delay > 0:
+			sent = max(sent-4*f.Delay, min(sent, f.Began.Time)) // an acquire may take a few round trips
 		default:
-			sent = min(sent, f.began.Time)
+			sent = min(sent, f.Began.Time)
 		}
 	}
 	return sent
@@ -114,71 +120,71 @@ func (p *promises) answerSent(g *grant) time.Duration {
 // proved reports whether only a broken promise, or a stall, accounts for an overtaking.
 func (p *promises) proved(o overtaking) bool {
 	first, second := o.first, o.second
-	if first.lost.happened() || first.extending || !p.stands(first, second.granted.Time) {
+	if first.Lost.Happened() || first.Extending || !p.stands(first, second.Granted.Time) {
 		return false
 	}
-	if !first.owner.watched {
+	if !first.Owner.Watched {
 		// A converted log says nothing of pauses, so the leases alone must rule them out.
-		return !first.owner.renews && (!o.concurrent() || first.granted.Time < second.surelyLeased())
+		return !first.Owner.Renews && (!o.concurrent() || first.Granted.Time < second.SurelyLeased())
 	}
-	return first.calm && (second.calm || !o.concurrent())
+	return first.Calm && (second.Calm || !o.concurrent())
 }
 
 // stands reports whether a grant's promise surely covers t.
-func (p *promises) stands(g *grant, t time.Duration) bool {
-	o := g.owner
-	if !o.renews && !o.connection {
-		return g.leasedAt(t)
+func (p *promises) stands(g *timeline.Grant, t time.Duration) bool {
+	o := g.Owner
+	if !o.Renews && !o.Connection {
+		return g.LeasedAt(t)
 	}
 	// After most faults a client may give up its session, and so its lock, of its own accord.
-	faults := p.w.faultsOn(o, g.asked.Time-o.ttl)
+	faults := p.w.FaultsOn(o, g.Asked.Time-o.TTL)
 	for _, f := range faults {
-		asleep := f.class == "pause" && !f.onNodes
-		unnoticed := f.onNodes && !o.connection && (f.class == "amnesia" || f.class == history.ClockClass)
-		if !asleep && !unnoticed || t >= f.began.Time+o.ttl/4 {
+		asleep := f.Class == "pause" && !f.OnNodes
+		unnoticed := f.OnNodes && !o.Connection && (f.Class == "amnesia" || f.Class == history.ClockClass)
+		if !asleep && !unnoticed || t >= f.Began.Time+o.TTL/4 {
 			return false
 		}
 	}
-	return len(faults) < enoughFaults && g.leasedAt(t)
+	return len(faults) < timeline.EnoughFaults && g.LeasedAt(t)
 }
 
 func (p *promises) suspect(o overtaking) {
 	first, second := o.first, o.second
-	from, ttl := first.leaseAsked, first.owner.ttl
-	if first.owner.renews {
-		from = first.asked.Time - ttl
+	from, ttl := first.LeaseAsked, first.Owner.TTL
+	if first.Owner.Renews {
+		from = first.Asked.Time - ttl
 	}
 	if o.concurrent() {
-		from = min(from, second.asked.Time)
+		from = min(from, second.Asked.Time)
 	}
 	p.broken.add(from, ttl, func() *Witness {
-		return newWitness(first.key, second.granted.Time, second.granted.Time,
+		return newWitness(first.Key, second.Granted.Time, second.Granted.Time,
 			"%s was granted %q %s after %s, which had not released it and was still within its lease",
-			second.owner, first.key.name, brief(second.granted.Time-first.granted.Time), first.owner).
+			second.Owner, first.Key.Name, timeline.Round(second.Granted.Time-first.Granted.Time), first.Owner).
 			about(first, second).citeGrant(first).
-			cite(first.asked, "%s asks for the lock, whose TTL is %s", first.owner, ttl).
-			cite(second.asked, "%s asks for the lock", second.owner).
-			cite(second.granted, "%s is granted the lock too", second.owner)
+			cite(first.Asked, "%s asks for the lock, whose TTL is %s", first.Owner, ttl).
+			cite(second.Asked, "%s asks for the lock", second.Owner).
+			cite(second.Granted, "%s is granted the lock too", second.Owner)
 	})
 }
 
 func (o overtaking) doubt() string {
 	first, second := o.first, o.second
 	text := fmt.Sprintf("%s was granted the lock (line %d) before %s had released it (granted on line %d)",
-		second.owner, second.granted.Line, first.owner, first.granted.Line)
+		second.Owner, second.Granted.Line, first.Owner, first.Granted.Line)
 	switch {
-	case first.owner.watched:
+	case first.Owner.Watched:
 		return text + ", earlier than its lease should have ended; a fault or a late answer may explain that"
-	case first.owner.ttl == 0:
+	case first.Owner.TTL == 0:
 		return text + ", and nothing says whether both held it: log a check before each release, and the TTL in an init event"
 	}
 	return text + ", and nothing says whether both held it: log a check before each release"
 }
 
-// result gives the verdict if any promise was, or may have been, broken.
-func (p *promises) result() (Result, bool) {
+// verdict gives the result if any promise was, or may have been, broken.
+func (p *promises) verdict() (Result, bool) {
 	p.settle()
-	if result, found := p.broken.result(); found || p.doubt == "" {
+	if result, found := p.broken.verdict(); found || p.doubt == "" {
 		return result, found
 	}
 	return inconclusive("%s", p.doubt), true

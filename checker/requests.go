@@ -3,6 +3,8 @@ package checker
 import (
 	"slices"
 	"sort"
+
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // latestOwners is how many owners' holds a request is compared with. Two would
@@ -14,7 +16,7 @@ type latest []hold
 
 func (l *latest) add(h hold) {
 	holds := *l
-	i := slices.IndexFunc(holds, func(r hold) bool { return r.owner == h.owner })
+	i := slices.IndexFunc(holds, func(r hold) bool { return r.Owner == h.Owner })
 	if i < 0 && len(holds) < latestOwners {
 		holds = append(holds, hold{})
 	}
@@ -63,7 +65,7 @@ func (r *requests) send(claim hold) {
 }
 
 // answer ends a request, and returns the overlap that its claim would prove.
-func (r *requests) answer(sent mark) (o overlap, found bool) {
+func (r *requests) answer(sent timeline.Moment) (o overlap, found bool) {
 	i := sort.Search(len(r.sent), func(i int) bool { return r.sent[i].a.until.Line >= sent.Line })
 	if i == len(r.sent) || r.sent[i].a.until != sent {
 		return overlap{}, false
@@ -80,7 +82,7 @@ func (r *requests) confirm(h hold) {
 	if r.open == 0 {
 		return
 	}
-	first := sort.Search(len(r.sent), func(i int) bool { return r.sent[i].a.until.Time > h.granted.Time })
+	first := sort.Search(len(r.sent), func(i int) bool { return r.sent[i].a.until.Time > h.Granted.Time })
 	for i := first; i < len(r.since); i |= i + 1 {
 		r.since[i].add(h)
 	}

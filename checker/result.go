@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 const noContention = "no two clients competed for a key"
@@ -24,8 +26,8 @@ func unexercised(reason string) Result {
 }
 
 // newWitness starts the witness of a violation that lasted from one time to another.
-func newWitness(k *key, from, to time.Duration, format string, args ...any) *Witness {
-	return &Witness{Summary: fmt.Sprintf(format, args...), Key: k.name, From: from, To: to}
+func newWitness(k *timeline.Key, from, to time.Duration, format string, args ...any) *Witness {
+	return &Witness{Summary: fmt.Sprintf(format, args...), Key: k.Name, From: from, To: to}
 }
 
 // blame adds a client and its grant, if that has a name.
@@ -40,24 +42,24 @@ func (w *Witness) blame(client, grant string) *Witness {
 }
 
 // about adds grants and their owners.
-func (w *Witness) about(grants ...*grant) *Witness {
+func (w *Witness) about(grants ...*timeline.Grant) *Witness {
 	for _, g := range grants {
-		w.blame(g.owner.name, g.name)
+		w.blame(g.Owner.Name, g.Name)
 	}
 	return w
 }
 
 // cite adds an event in its place, unless it never happened or is there already.
-func (w *Witness) cite(at mark, format string, args ...any) *Witness {
+func (w *Witness) cite(at timeline.Moment, format string, args ...any) *Witness {
 	i, found := slices.BinarySearchFunc(w.Events, at.Line, func(c Cited, line int64) int { return cmp.Compare(c.Line, line) })
-	if at.happened() && !found {
+	if at.Happened() && !found {
 		w.Events = slices.Insert(w.Events, i, Cited{at.Line, at.Time, fmt.Sprintf(format, args...)})
 	}
 	return w
 }
 
-func (w *Witness) citeGrant(g *grant) *Witness {
-	return w.cite(g.granted, "%s is granted the lock", g.owner)
+func (w *Witness) citeGrant(g *timeline.Grant) *Witness {
+	return w.cite(g.Granted, "%s is granted the lock", g.Owner)
 }
 
 // count writes "1 grant" or "2 grants".
@@ -66,15 +68,6 @@ func count(n int64, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// brief rounds a duration to three digits or so.
-func brief(d time.Duration) time.Duration {
-	unit := time.Duration(1)
-	for d/unit >= 1000 {
-		unit *= 10
-	}
-	return d.Round(unit)
 }
 
 func number(name, label string, n int64) Figure {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -79,7 +80,7 @@ func (s *script) fault(target string, words []string) {
 func (s *script) call(words []string) {
 	f, onlyCompletion := strings.CutPrefix(words[1], "...")
 	e := history.Event{Process: words[0], F: history.Func(f), Key: "k", Type: history.Info}
-	alone := phases[e.F].sent == aside
+	alone := !slices.Contains(callFuncs, e.F)
 	for _, word := range words[2:] {
 		name, text, assigns := strings.Cut(word, "=")
 		switch {
@@ -198,4 +199,10 @@ func wantVerdict(t *testing.T, report *Report, p Property, want Verdict) {
 	if want != Refuted && got.Coverage+got.Reason == "" || bytes.Contains(text, []byte("%!")) {
 		t.Errorf("poor grounds: %s", text)
 	}
+}
+
+// callFuncs are the functions that have an invoke and an answer.
+var callFuncs = []history.Func{
+	history.Acquire, history.Check, history.Extend, history.Release, history.Read, history.Write,
+	history.Apply, history.Commit, history.Purchase, history.Job, history.Fetch,
 }

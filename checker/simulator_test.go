@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // design is the lock that a simulation runs, and how its history is recorded.
@@ -106,9 +107,9 @@ func simulate(d design, rng *rand.Rand) *simulation {
 	clients, working := make([]*simClient, 2+rng.IntN(3)), 0
 	for i := range clients {
 		c := &simClient{name: fmt.Sprint("c", i), struck: -time.Hour}
-		caps := []string{capToken, capTry}
+		caps := []string{timeline.CapToken, timeline.CapTry}
 		if clients[i] = c; d.renews {
-			caps = append(caps, capRenews)
+			caps = append(caps, timeline.CapRenews)
 		}
 		s.record(c.name, history.Info, history.Init, history.Value{TTL: d.ttl, Caps: caps})
 		working++

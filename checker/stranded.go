@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // stranded finds a client that cannot get a lock which is free, and which others can get.
@@ -12,76 +12,74 @@ import (
 type stranded struct {
 	w       *world
 	keys    perKey[strandedKey]
-	failing map[*owner]*failures
+	failing map[*timeline.Owner]*failures
 	found   []*failures
 }
 
 type strandedKey struct {
-	worked *grant // the last that was given promptly, with no fault active
+	worked *timeline.Grant // the last that was given promptly, with no fault active
 	// Since then, these failed to get the lock while it was free.
-	failed  *owner
+	failed  *timeline.Owner
 	several bool
 }
 
 // failures are one client's acquires of one key, all in vain and with no fault active.
 type failures struct {
-	owner      *owner
-	key        *key
-	calm       mark // when the last fault before them ended
-	from, to   mark
-	errorsOnly bool   // none was answered busy
-	other      *grant // another client's, which shows that the lock works
-	proved     bool   // that grant came between two of the failures
+	owner      *timeline.Owner
+	key        *timeline.Key
+	calm       timeline.Moment // when the last fault before them ended
+	from, to   timeline.Moment
+	errorsOnly bool            // none was answered busy
+	other      *timeline.Grant // another client's, which shows that the lock works
+	proved     bool            // that grant came between two of the failures
 }
 
-func (s *stranded) observe(e *event) {
+func (s *stranded) observe(e *timeline.Call) {
 	switch {
-	case e.phase == askGranted:
-		delete(s.failing, e.owner)
-		if !s.w.anyFault.since(e.sent.Time) && e.Time-e.sent.Time < s.w.bound/4 {
-			*s.keys.of(e.key) = strandedKey{worked: e.grant}
+	case e.Phase == timeline.Granted:
+		delete(s.failing, e.Owner)
+		if !s.w.AnyFault.Since(e.Sent.Time) && e.Took() < s.w.Bound/4 {
+			*s.keys.of(e.Key) = strandedKey{worked: e.Grant}
 		}
-	case e.phase == askBusy || e.phase == askUnknown:
-		if s.w.bound > 0 && !s.w.anyFault.active && inVain(e) {
+	case e.Phase == timeline.Busy || e.Phase == timeline.AcquireUnknown:
+		if s.w.Bound > 0 && !s.w.AnyFault.Active && inVain(e) {
 			s.fail(e)
 		} else {
-			delete(s.failing, e.owner)
+			delete(s.failing, e.Owner)
 		}
-	case e.phase == aside && e.F == history.Exit:
-		delete(s.failing, e.owner)
+	}
+}
+
+func (s *stranded) notice(e timeline.Event) {
+	if exit, ok := e.(timeline.Exit); ok {
+		delete(s.failing, exit.Owner)
 	}
 }
 
 // inVain reports whether an acquire was denied for some other reason than a holder.
-func inVain(e *event) bool {
-	if e.abandoned || e.owner.dead || e.grant.cancelled {
+func inVain(e *timeline.Call) bool {
+	if e.Abandoned || e.Owner.Dead || e.Grant.Cancelled {
 		return false
 	}
-	held := e.key.heldFor(e.Time) - e.grant.heldBefore
-	return e.failedEarly() || !e.key.occupied() && held <= (e.Time-e.sent.Time)/4
+	return e.FailedEarly() || !e.Key.Occupied() && e.HeldMeanwhile() <= e.Took()/4
 }
 
-// failedEarly reports whether an acquire ended in an error, and not by waiting in vain.
-func (e *event) failedEarly() bool {
-	return e.phase == askUnknown && !e.abandoned && (e.grant.try || e.Time-e.sent.Time < e.grant.wait*9/10)
-}
-
-func (s *stranded) fail(e *event) {
-	k, calm, bound := s.keys.of(e.key), s.w.anyFault.ended, s.w.bound
-	k.failed, k.several = e.owner, k.several || k.failed != nil && k.failed != e.owner
-	f := s.failing[e.owner]
-	if f == nil || f.key != e.key || f.calm != calm || e.sent.Time-f.to.Time > bound/2 && f.to.Time-f.from.Time < bound {
-		f = &failures{owner: e.owner, key: e.key, calm: calm, from: e.sent, errorsOnly: true}
-		s.failing[e.owner] = f
+func (s *stranded) fail(e *timeline.Call) {
+	k, calm, bound := s.keys.of(e.Key), s.w.AnyFault.Ended, s.w.Bound
+	k.failed, k.several = e.Owner, k.several || k.failed != nil && k.failed != e.Owner
+	f := s.failing[e.Owner]
+	if f == nil || f.key != e.Key || f.calm != calm || e.Sent.Time-f.to.Time > bound/2 && f.to.Time-f.from.Time < bound {
+		f = &failures{owner: e.Owner, key: e.Key, calm: calm, from: e.Sent, errorsOnly: true}
+		s.failing[e.Owner] = f
 	}
-	f.to, f.errorsOnly = e.at, f.errorsOnly && e.phase == askUnknown
+	f.to, f.errorsOnly = e.Moment, f.errorsOnly && e.Phase == timeline.AcquireUnknown
 	other := k.worked
 	if f.proved || e.Time <= calm.Time+bound || e.Time-max(f.from.Time, calm.Time) < bound/2 ||
-		other == nil || other.owner == e.owner || other.asked.Line < calm.Line {
+		other == nil || other.Owner == e.Owner || other.Asked.Line < calm.Line {
 		return
 	}
 	// A long acquire that fails after the other's grant is evidence as good as a new one.
-	if f.proved = other.granted.Line > f.from.Line; !f.proved && !f.errorsOnly {
+	if f.proved = other.Granted.Line > f.from.Line; !f.proved && !f.errorsOnly {
 		return
 	}
 	if f.other == nil && len(s.found) < maxSuspects {
@@ -100,6 +98,6 @@ func (s *stranded) confirmed() []*failures {
 }
 
 // explains reports whether the lock worked for others at a time when it seemed to be stuck.
-func (s *stranded) explains(k *key, from, to time.Duration) bool {
+func (s *stranded) explains(k *timeline.Key, from, to time.Duration) bool {
 	return slices.ContainsFunc(s.confirmed(), func(f *failures) bool { return f.key == k && f.from.Time <= to && f.to.Time >= from })
 }

@@ -1,11 +1,13 @@
 package checker
 
 import (
+	"cmp"
 	"math"
 	"strings"
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // idleBreak is how long nobody must ask for a spell of downtime to end.
@@ -20,33 +22,32 @@ type tally struct {
 	retries, aborted, deadlocks     int64
 	askedInFault, answeredInFault   int64
 	sections                        int64
-	firstAsk, lastRelease           mark
+	firstAsk, lastRelease           timeline.Moment
 	latency                         histogram
 	asking                          int
 	wantedFrom, lastAnswer, longest time.Duration
 	wanted                          bool
-	faulted                         map[*grant]bool // open acquires that were sent under a fault
 }
 
-func (t *tally) observe(e *event) {
+func (t *tally) observe(e *timeline.Call) {
 	// The protocol has no word for a deadlock, but every SQL server's error has.
-	if (e.phase == askUnknown || e.phase == storeDone) && strings.Contains(strings.ToLower(e.Error), "deadlock") {
+	if (e.Phase == timeline.AcquireUnknown || e.Phase == timeline.StoreDone) && strings.Contains(strings.ToLower(e.Error), "deadlock") {
 		t.deadlocks++
 	}
-	switch e.phase {
-	case askSent:
+	switch e.Phase {
+	case timeline.AcquireSent:
 		t.ask(e)
-	case askGranted, askBusy, askUnknown:
+	case timeline.Granted, timeline.Busy, timeline.AcquireUnknown:
 		t.answer(e)
-	case releaseDone:
-		if !e.grant.forgotten && !e.abandoned {
+	case timeline.ReleaseDone:
+		if !e.Grant.Forgotten && !e.Abandoned {
 			t.sections++
-			t.lastRelease = e.at
+			t.lastRelease = e.Moment
 		}
-	case storeDone:
-		t.retries += e.Value.Retries
+	case timeline.StoreDone:
+		t.retries += e.Retries
 		switch {
-		case e.Type != history.Fail:
+		case e.Outcome != history.Fail:
 		case e.F == history.Commit:
 			t.aborted++
 		case e.F == history.Read:
@@ -57,37 +58,33 @@ func (t *tally) observe(e *event) {
 	}
 }
 
-func (t *tally) ask(e *event) {
-	if !t.firstAsk.happened() {
-		t.firstAsk, t.faulted = e.at, map[*grant]bool{}
-	}
+func (t *tally) ask(e *timeline.Call) {
+	t.firstAsk = cmp.Or(t.firstAsk, e.Moment)
 	if !t.wanted || t.asking == 0 && e.Time-t.lastAnswer > idleBreak {
 		t.wanted, t.wantedFrom = true, e.Time
 	}
 	t.asking++
-	if t.w.anyFault.active {
+	if t.w.AnyFault.Active {
 		t.askedInFault++
-		t.faulted[e.grant] = true
 	}
 }
 
-func (t *tally) answer(e *event) {
+func (t *tally) answer(e *timeline.Call) {
 	t.asking--
 	t.lastAnswer = e.Time
-	fault := &t.w.anyFault
-	if t.faulted[e.grant] && e.phase != askUnknown && fault.active && fault.ended.Line < e.sent.Line {
+	fault := &t.w.AnyFault
+	if e.Phase != timeline.AcquireUnknown && fault.Active && fault.Began.Line < e.Sent.Line {
 		t.answeredInFault++
 	}
-	delete(t.faulted, e.grant)
-	if fault.since(t.wantedFrom) && !e.abandoned {
+	if fault.Since(t.wantedFrom) && !e.Abandoned {
 		t.longest = max(t.longest, e.Time-t.wantedFrom)
 	}
-	switch e.phase {
-	case askGranted:
+	switch e.Phase {
+	case timeline.Granted:
 		t.grants++
-		t.latency.add(e.Time - e.sent.Time)
+		t.latency.add(e.Took())
 		t.wanted, t.wantedFrom = t.asking > 0, e.Time
-	case askBusy:
+	case timeline.Busy:
 		t.busy++
 	default:
 		t.unknown++
@@ -95,7 +92,7 @@ func (t *tally) answer(e *event) {
 }
 
 func (t *tally) figures() (figures []Figure) {
-	if t.firstAsk.happened() {
+	if t.firstAsk.Happened() {
 		figures = append(figures, number("grants", "grants", t.grants))
 	}
 	for _, f := range []Figure{
@@ -106,7 +103,7 @@ func (t *tally) figures() (figures []Figure) {
 		number("retries", "retries", t.retries),
 		number("aborted-transactions", "aborted transactions", t.aborted),
 		number("deadlocks", "calls aborted to end a deadlock", t.deadlocks),
-		number("stalls", "stalls of the machine", int64(len(t.w.stalls))),
+		number("stalls", "stalls of the machine", int64(len(t.w.Stalls))),
 		millis("downtime", "longest wait for any grant around a fault", t.longest),
 	} {
 		if f.Value > 0 {
@@ -121,8 +118,8 @@ func (t *tally) figures() (figures []Figure) {
 			millis("acquire-p50", "median time to a grant", t.latency.quantile(0.5)),
 			millis("acquire-p99", "99th percentile time to a grant", t.latency.quantile(0.99)))
 	}
-	if span := t.lastRelease.Time - t.firstAsk.Time; t.sections > 1 && span > 0 {
-		figures = append(figures, Figure{Name: "sections-per-second", Label: "critical sections a second", Value: float64(t.sections) / span.Seconds()})
+	if length := t.lastRelease.Time - t.firstAsk.Time; t.sections > 1 && length > 0 {
+		figures = append(figures, Figure{Name: "sections-per-second", Label: "critical sections a second", Value: float64(t.sections) / length.Seconds()})
 	}
 	return figures
 }
@@ -146,5 +143,5 @@ func (h *histogram) quantile(q float64) time.Duration {
 	for ; rank > h.buckets[i]; i++ {
 		rank -= h.buckets[i]
 	}
-	return brief(time.Duration(math.Exp2((float64(i) + 0.5) / bucketsPerDoubling)))
+	return timeline.Round(time.Duration(math.Exp2((float64(i) + 0.5) / bucketsPerDoubling)))
 }

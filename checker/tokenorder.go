@@ -5,6 +5,8 @@ import (
 	"container/list"
 	"slices"
 	"strconv"
+
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // maxTokens bounds what one key remembers for an acquire that is never answered.
@@ -15,7 +17,7 @@ const maxTokens = 1 << 16
 type tokenOrder struct {
 	w       *world
 	keys    perKey[tokenKey]
-	asking  map[*grant]*list.Element
+	asking  map[*timeline.Grant]*list.Element
 	witness *Witness
 	unsure  string
 }
@@ -33,41 +35,43 @@ type tokenKey struct {
 
 type issued struct {
 	token uint64
-	owner *owner
-	at    mark
+	owner *timeline.Owner
+	at    timeline.Moment
 }
 
-func newTokenOrder(w *world) judge { return &tokenOrder{w: w, asking: map[*grant]*list.Element{}} }
+func newTokenOrder(w *world) judge {
+	return &tokenOrder{w: w, asking: map[*timeline.Grant]*list.Element{}}
+}
 
-func (t *tokenOrder) observe(e *event) {
+func (t *tokenOrder) observe(e *timeline.Call) {
 	if t.witness != nil {
 		return
 	}
-	switch e.phase {
-	case askSent:
-		k := t.keys.of(e.key)
+	switch e.Phase {
+	case timeline.AcquireSent:
+		k := t.keys.of(e.Key)
 		floor := k.highest
 		if floor.at.Time == e.Time {
 			floor = k.earlier
 		}
-		t.asking[e.grant] = k.floors.PushBack(floor)
-	case askGranted, askBusy, askUnknown:
-		k := t.keys.of(e.key)
-		floor := k.floors.Remove(t.asking[e.grant]).(issued)
-		delete(t.asking, e.grant)
+		t.asking[e.Grant] = k.floors.PushBack(floor)
+	case timeline.Granted, timeline.Busy, timeline.AcquireUnknown:
+		k := t.keys.of(e.Key)
+		floor := k.floors.Remove(t.asking[e.Grant]).(issued)
+		delete(t.asking, e.Grant)
 		// A nested grant is its outer one over again.
-		if g := e.grant; e.phase == askGranted && (g.outer == nil || g.outer.token != g.token) {
+		if g := e.Grant; e.Phase == timeline.Granted && (g.Outer == nil || g.Outer.Token != g.Token) {
 			t.judge(k, g, floor)
 		}
 		k.prune()
 	}
 }
 
-func (t *tokenOrder) judge(k *tokenKey, g *grant, floor issued) {
-	token, err := strconv.ParseUint(g.token, 10, 64)
+func (t *tokenOrder) judge(k *tokenKey, g *timeline.Grant, floor issued) {
+	token, err := strconv.ParseUint(g.Token, 10, 64)
 	if err != nil {
 		if t.unsure == "" {
-			t.unsure = "the grant on line " + strconv.FormatInt(g.granted.Line, 10) + " has no token that is a 64-bit decimal number"
+			t.unsure = "the grant on line " + strconv.FormatInt(g.Granted.Line, 10) + " has no token that is a 64-bit decimal number"
 		}
 		return
 	}
@@ -76,12 +80,12 @@ func (t *tokenOrder) judge(k *tokenKey, g *grant, floor issued) {
 	switch {
 	case shared:
 		t.witness = tokenWitness(k.recent[i], g, token)
-	case floor.at.happened() && token <= floor.token:
+	case floor.at.Happened() && token <= floor.token:
 		t.witness = tokenWitness(floor, g, token)
 	case token <= k.forgotten && k.forgotten > 0:
-		t.unsure = "the grant on line " + strconv.FormatInt(g.granted.Line, 10) + " was answered too late to compare its token with all the others"
+		t.unsure = "the grant on line " + strconv.FormatInt(g.Granted.Line, 10) + " was answered too late to compare its token with all the others"
 	}
-	next := issued{token, g.owner, g.granted}
+	next := issued{token, g.Owner, g.Granted}
 	k.recent = slices.Insert(k.recent, i, next)
 	if token >= k.highest.token {
 		if next.at.Time > k.highest.at.Time {
@@ -104,21 +108,21 @@ func (k *tokenKey) prune() {
 	}
 }
 
-func tokenWitness(first issued, g *grant, token uint64) *Witness {
-	w := newWitness(g.key, first.at.Time, g.granted.Time, "%s and %s were both granted %q with token %d", first.owner, g.owner, g.key.name, token)
+func tokenWitness(first issued, g *timeline.Grant, token uint64) *Witness {
+	w := newWitness(g.Key, first.at.Time, g.Granted.Time, "%s and %s were both granted %q with token %d", first.owner, g.Owner, g.Key.Name, token)
 	if first.token != token {
-		w = newWitness(g.key, w.From, w.To, "%s was granted %q with token %d, after %s had been given token %d",
-			g.owner, g.key.name, token, first.owner, first.token)
+		w = newWitness(g.Key, w.From, w.To, "%s was granted %q with token %d, after %s had been given token %d",
+			g.Owner, g.Key.Name, token, first.owner, first.token)
 	}
-	return w.blame(first.owner.name, "").about(g).
+	return w.blame(first.owner.Name, "").about(g).
 		cite(first.at, "%s is granted the lock with token %d", first.owner, first.token).
-		cite(g.asked, "%s asks for the lock", g.owner).
-		cite(g.granted, "%s is granted the lock with token %d", g.owner, token)
+		cite(g.Asked, "%s asks for the lock", g.Owner).
+		cite(g.Granted, "%s is granted the lock with token %d", g.Owner, token)
 }
 
 func (t *tokenOrder) result() Result {
 	var compared int64
-	for _, key := range t.w.keys {
+	for _, key := range t.w.Keys {
 		if k := t.keys.of(key); k.tokens > 1 {
 			compared += k.tokens
 		}

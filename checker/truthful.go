@@ -1,6 +1,10 @@
 package checker
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/lockpick/lockpick/checker/timeline"
+)
 
 // truthful looks for a busy from a lock that nobody could have been holding.
 type truthful struct {
@@ -18,44 +22,44 @@ type refusal struct {
 
 type truthfulKey struct {
 	askedFree bool // and not granted since
-	freed     mark
-	by        *owner
+	freed     timeline.Moment
+	by        *timeline.Owner
 }
 
 func newTruthful(w *world) judge { return &truthful{w: w} }
 
-func (t *truthful) observe(e *event) {
-	switch e.phase {
-	case askSent:
-		if e.grant.foundFree {
-			t.keys.of(e.key).askedFree = true
+func (t *truthful) observe(e *timeline.Call) {
+	switch e.Phase {
+	case timeline.AcquireSent:
+		if e.Grant.FoundFree {
+			t.keys.of(e.Key).askedFree = true
 		}
-	case askGranted:
-		if k := t.keys.of(e.key); k.askedFree {
+	case timeline.Granted:
+		if k := t.keys.of(e.Key); k.askedFree {
 			k.askedFree = false
 			t.granted++
 		}
-	case releaseDone:
-		if k := t.keys.of(e.key); !e.grant.forgotten {
-			k.freed, k.by = e.at, e.owner
+	case timeline.ReleaseDone:
+		if k := t.keys.of(e.Key); !e.Grant.Forgotten {
+			k.freed, k.by = e.Moment, e.Owner
 		}
-	case askBusy:
-		if t.w.refusedFree(e.grant) && !e.grant.cancelled {
+	case timeline.Busy:
+		if t.w.RefusedFree(e.Grant) {
 			t.refused(e)
 		}
 	}
 }
 
-func (t *truthful) refused(e *event) {
-	k, tied := t.keys.of(e.key), e.tied()
+func (t *truthful) refused(e *timeline.Call) {
+	k, tied := t.keys.of(e.Key), e.Tied()
 	t.refusals = slices.DeleteFunc(t.refusals, func(r refusal) bool { return r.tied() })
 	if len(t.refusals) < maxSuspects {
-		t.refusals = append(t.refusals, refusal{tied: tied, witness: newWitness(e.key, e.sent.Time, e.Time,
-			"%s was told that %q was busy, though nobody held it or was asking for it", e.owner, e.key.name).
-			about(e.grant).
+		t.refusals = append(t.refusals, refusal{tied: tied, witness: newWitness(e.Key, e.Sent.Time, e.Time,
+			"%s was told that %q was busy, though nobody held it or was asking for it", e.Owner, e.Key.Name).
+			about(e.Grant).
 			cite(k.freed, "%s's release answers ok, and no grant is left", k.by).
-			cite(e.sent, "%s asks for the free lock, with no fault active", e.owner).
-			cite(e.at, "%s is told that it is busy", e.owner)})
+			cite(e.Sent, "%s asks for the free lock, with no fault active", e.Owner).
+			cite(e.Moment, "%s is told that it is busy", e.Owner)})
 	}
 }
 

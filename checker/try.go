@@ -3,6 +3,8 @@ package checker
 import (
 	"cmp"
 	"time"
+
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // patience is how long a try may take before slowness stops being a likely cause.
@@ -10,64 +12,60 @@ const patience = 500 * time.Millisecond
 
 // try looks for an acquire without a wait that waited for the holder anyway.
 type try struct {
-	w        *world
-	against  map[*grant]*grant // open tries, and who held the lock when each was sent
-	suspects suspects
-	slow     suspects // took long, but not evidently for the holder
-	prompt   int64
+	suspects
+	against map[*timeline.Grant]*timeline.Grant // open tries, and who held the lock when each was sent
+	slow    suspects                            // took long, but not evidently for the holder
+	prompt  int64
 }
 
 func newTry(w *world) judge {
-	return &try{w: w, against: map[*grant]*grant{}, suspects: suspects{w: w}, slow: suspects{w: w}}
+	return &try{against: map[*timeline.Grant]*timeline.Grant{}, suspects: suspects{w: w}, slow: suspects{w: w}}
 }
 
-func (t *try) observe(e *event) {
-	switch e.phase {
-	case askSent:
-		h := e.key.latest
-		if h != nil && len(h.owner.nests[e.key]) > 0 {
-			h = h.owner.nests[e.key][0] // the outermost grant outlasts the latest
+func (t *try) observe(e *timeline.Call) {
+	switch e.Phase {
+	case timeline.AcquireSent:
+		h := e.Key.Latest
+		if h != nil && len(h.Owner.Nests[e.Key]) > 0 {
+			h = h.Owner.Nests[e.Key][0] // the outermost grant outlasts the latest
 		}
-		if e.grant.try && t.w.caps[capTry] && h.standing() && h.owner != e.owner {
-			t.against[e.grant] = h
+		if e.Grant.Try() && t.w.Caps[timeline.CapTry] && h.Standing() && h.Owner != e.Owner {
+			t.against[e.Grant] = h
 		}
-	case askGranted, askBusy, askUnknown:
-		if h := t.against[e.grant]; h != nil {
-			delete(t.against, e.grant)
+	case timeline.Granted, timeline.Busy, timeline.AcquireUnknown:
+		if h := t.against[e.Grant]; h != nil {
+			delete(t.against, e.Grant)
 			t.judge(e, h)
 		}
 	}
 }
 
-func (t *try) judge(e *event, holder *grant) {
-	g, took := e.grant, e.Time-e.sent.Time
+func (t *try) judge(e *timeline.Call, holder *timeline.Grant) {
+	g, took := e.Grant, e.Took()
 	switch {
 	case took < patience:
-		if e.phase == askBusy && holder.open() {
+		if e.Phase == timeline.Busy && holder.Open() {
 			t.prompt++
 		}
-	case e.abandoned || !t.w.healthy(g) || t.w.touched(holder.owner, e.sent.Time):
+	case e.Abandoned || !t.w.Healthy(g) || t.w.Touched(holder.Owner, e.Sent.Time):
 	// A converted log does not show the pause that may have made a try slow.
-	case e.phase == askGranted && g.owner.watched && holder.claimed.Time-e.sent.Time >= patience && (holder.released.happened() || holder.lost.happened()):
-		t.suspects.add(e.sent.Time, patience, func() *Witness {
-			return newWitness(e.key, e.sent.Time, e.Time, "%s's try for %q waited %s, until %s was done", g.owner, e.key.name, brief(took), holder.owner).
+	case e.Phase == timeline.Granted && g.Owner.Watched && holder.Claimed.Time-e.Sent.Time >= patience && (holder.Released.Happened() || holder.Lost.Happened()):
+		t.suspects.add(e.Sent.Time, patience, func() *Witness {
+			return newWitness(e.Key, e.Sent.Time, e.Time, "%s's try for %q waited %s, until %s was done", g.Owner, e.Key.Name, timeline.Round(took), holder.Owner).
 				about(g, holder).citeGrant(holder).citeGrant(g).
-				cite(e.sent, "%s tries the lock, with no wait", g.owner).
-				cite(holder.claimed, "%s still holds it", holder.owner).
-				cite(cmp.Or(holder.released, holder.lost), "%s's hold is over", holder.owner)
+				cite(e.Sent, "%s tries the lock, with no wait", g.Owner).
+				cite(holder.Claimed, "%s still holds it", holder.Owner).
+				cite(cmp.Or(holder.Released, holder.Lost), "%s's hold is over", holder.Owner)
 		})
 	default:
-		t.slow.add(e.sent.Time, patience, func() *Witness {
-			return newWitness(e.key, e.sent.Time, e.Time, "the try on line %d took %s, and may have been waiting for the holder", e.sent.Line, brief(took))
+		t.slow.add(e.Sent.Time, patience, func() *Witness {
+			return newWitness(e.Key, e.Sent.Time, e.Time, "the try on line %d took %s, and may have been waiting for the holder", e.Sent.Line, timeline.Round(took))
 		})
 	}
 }
 
 func (t *try) result() Result {
-	if result, found := t.suspects.result(); found {
-		return result
-	}
-	if result, found := t.slow.result(); result.Witness != nil {
+	if result, found := t.slow.verdict(); result.Witness != nil {
 		return inconclusive("%s", result.Witness.Summary)
 	} else if found {
 		return result

@@ -4,14 +4,14 @@ import (
 	"container/list"
 	"slices"
 
-	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // waiters keeps the open acquires, so that a fault need not look through them all.
 type waiters struct {
 	keys   perKey[waitingLine]
-	places map[*grant]*list.Element
-	listed []*key // includes every key that has a waiter and no holder
+	places map[*timeline.Grant]*list.Element
+	listed []*timeline.Key // includes every key that has a waiter and no holder
 }
 
 type waitingLine struct {
@@ -19,43 +19,37 @@ type waitingLine struct {
 	listed bool
 }
 
-func (w *waiters) observe(e *event) {
-	switch e.phase {
-	case askSent:
+func (w *waiters) observe(e *timeline.Call) {
+	switch e.Phase {
+	case timeline.AcquireSent:
 		if w.places == nil {
-			w.places = map[*grant]*list.Element{}
+			w.places = map[*timeline.Grant]*list.Element{}
 		}
-		w.places[e.grant] = w.keys.of(e.key).grants.PushBack(e.grant)
-		w.list(e.key)
-	case askGranted, askBusy, askUnknown:
-		w.keys.of(e.key).grants.Remove(w.places[e.grant])
-		delete(w.places, e.grant)
-	case releaseSent:
-		w.list(e.key)
-	case aside:
-		if e.F == history.Exit {
-			for _, g := range e.owner.grants {
-				w.list(g.key)
-			}
-		}
+		w.places[e.Grant] = w.keys.of(e.Key).grants.PushBack(e.Grant)
+		w.list(e.Key)
+	case timeline.Granted, timeline.Busy, timeline.AcquireUnknown:
+		w.keys.of(e.Key).grants.Remove(w.places[e.Grant])
+		delete(w.places, e.Grant)
+	case timeline.ReleaseSent:
+		w.list(e.Key)
 	}
 }
 
-func (w *waiters) list(k *key) {
+func (w *waiters) list(k *timeline.Key) {
 	if line := w.keys.of(k); !line.listed {
 		line.listed, w.listed = true, append(w.listed, k)
 	}
 }
 
 // atVacantKeys returns the oldest living waiter of each key that has no holder.
-func (w *waiters) atVacantKeys() (oldest []*grant) {
-	w.listed = slices.DeleteFunc(w.listed, func(k *key) bool {
+func (w *waiters) atVacantKeys() (oldest []*timeline.Grant) {
+	w.listed = slices.DeleteFunc(w.listed, func(k *timeline.Key) bool {
 		line := w.keys.of(k)
-		for line.grants.Len() > 0 && line.grants.Front().Value.(*grant).owner.dead {
+		for line.grants.Len() > 0 && line.grants.Front().Value.(*timeline.Grant).Owner.Dead {
 			line.grants.Remove(line.grants.Front())
 		}
-		if line.listed = k.holders == 0 && line.grants.Len() > 0; line.listed {
-			oldest = append(oldest, line.grants.Front().Value.(*grant))
+		if line.listed = k.Holders == 0 && line.grants.Len() > 0; line.listed {
+			oldest = append(oldest, line.grants.Front().Value.(*timeline.Grant))
 		}
 		return !line.listed
 	})

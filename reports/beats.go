@@ -1,29 +1,17 @@
 package reports
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
-
-// moment is a place in a history. Lines order the events that share a time.
-type moment struct {
-	time time.Duration
-	line int64
-}
-
-func (m moment) compare(o moment) int {
-	return cmp.Or(cmp.Compare(m.time, o.time), cmp.Compare(m.line, o.line))
-}
-
-func (m moment) between(from, to moment) bool { return from.compare(m) < 0 && m.compare(to) < 0 }
 
 // beat is one clause of a story: something that a client did, or a fault.
 type beat struct {
-	moment
+	timeline.Moment
 	client  string // none for a fault
 	text    string
 	detail  string // follows the text, and may differ between repeats
@@ -41,7 +29,7 @@ func beatsOf(calls []*call, faults []*fault, t *tally) []beat {
 	for _, c := range calls {
 		outline = append(outline, w.answer(c))
 		if c.f == history.Release { // it takes effect when sent, which matters to those who wait
-			outline = append(outline, beat{moment: c.sent(), client: c.client, call: c})
+			outline = append(outline, beat{Moment: c.sent(), client: c.client, call: c})
 		}
 	}
 	slices.SortStableFunc(outline, byMoment)
@@ -55,14 +43,14 @@ func beatsOf(calls []*call, faults []*fault, t *tally) []beat {
 			beats = append(beats, b)
 			continue
 		}
-		first, _ := slices.BinarySearchFunc(outline[:i], beat{moment: b.call.sent()}, byMoment)
+		first, _ := slices.BinarySearchFunc(outline[:i], beat{Moment: b.call.sent()}, byMoment)
 		beats = append(beats, w.callBeats(b, outline[first:i])...)
 	}
 	slices.SortStableFunc(beats, byMoment)
 	return foldRepeats(dropLastHeals(addEvidence(beats)))
 }
 
-func byMoment(a, b beat) int { return a.compare(b.moment) }
+func byMoment(a, b beat) int { return a.Compare(b.Moment) }
 
 func severalKeys(calls []*call) bool {
 	keys := map[string]bool{}
@@ -75,7 +63,7 @@ func severalKeys(calls []*call) bool {
 }
 
 func (w wording) answer(c *call) beat {
-	return beat{moment: c.answered(), client: c.client, text: w.phrase(c), detail: detail(c), call: c}
+	return beat{Moment: c.answered(), client: c.client, text: w.phrase(c), detail: detail(c), call: c}
 }
 
 // callBeats tells a call when it was answered. If that would put it behind something
@@ -86,7 +74,7 @@ func (w wording) callBeats(answer beat, meanwhile []beat) []beat {
 	if text == "" {
 		return []beat{answer}
 	}
-	sent := beat{moment: c.sent(), client: c.client, text: text}
+	sent := beat{Moment: c.sent(), client: c.client, text: text}
 	var struck, overtaken, killed bool
 	for _, b := range meanwhile {
 		switch {
@@ -105,7 +93,7 @@ func (w wording) callBeats(answer beat, meanwhile []beat) []beat {
 		return []beat{sent}
 	case c.f == history.Release && c.outcome == history.OK && !struck:
 		// The lock is free from the call on, so the next grant may well precede the answer.
-		answer.moment = c.sent()
+		answer.Moment = c.sent()
 		return []beat{answer}
 	case struck || overtaken:
 		if c.f == history.Release && c.outcome == history.OK {
@@ -127,7 +115,7 @@ func overtakes(other, c *call) bool {
 // detail gives a long wait, or the gist of an error. The timeline has the rest.
 func detail(c *call) string {
 	if took := c.to - c.from; c.f == history.Acquire && c.err == "" && took >= 50*time.Millisecond {
-		return " after waiting " + span(took)
+		return " after waiting " + duration(took)
 	}
 	if c.f == history.Release {
 		return ""
@@ -185,9 +173,9 @@ func soonKnown(probe *call, later []*call) bool {
 func faultBeats(faults []*fault) []beat {
 	var beats []beat
 	for _, f := range faults {
-		beats = append(beats, beat{moment: f.began, text: f.told(), fault: f})
-		if f.healText != "" {
-			beats = append(beats, beat{moment: f.healed, text: f.healText, fault: f, heal: true})
+		beats = append(beats, beat{Moment: f.Began, text: f.told(), fault: f})
+		if f.HealText != "" {
+			beats = append(beats, beat{Moment: f.Healed, text: f.HealText, fault: f, heal: true})
 		}
 	}
 	return beats
@@ -196,8 +184,8 @@ func faultBeats(faults []*fault) []beat {
 // addEvidence says so when a fault was seen to bite only after the story has moved on.
 func addEvidence(beats []beat) []beat {
 	for i, b := range beats[:max(len(beats)-1, 0)] {
-		if f := b.fault; f != nil && !b.heal && f.missed == "" && f.evidence != "" && f.bit.compare(beats[i+1].moment) > 0 {
-			beats[i].text = f.text + "; later, " + f.evidence
+		if f := b.fault; f != nil && !b.heal && !f.Missed.Happened() && f.Evidence != "" && f.Bit.Compare(beats[i+1].Moment) > 0 {
+			beats[i].text = f.Text + "; later, " + f.Evidence
 		}
 	}
 	return beats

@@ -36,30 +36,10 @@ func (r *Run) leftOut() []caveat {
 	return all
 }
 
-const guardTheStore = "Have the store refuse a stale writer: by a fencing token that reads raise too, " +
-	"by a version that each write must match, or by applying each effect only once."
-
-// remedies are the usual cures. A run shows the failure; only its twin shows a cure working.
-var remedies = map[checker.Property]string{
-	"exclusion":     "Remove what let the second holder in, or stop relying on the lock alone. " + guardTheStore,
-	"isolation":     "The lock did not cover the whole read and write. Commit before releasing. " + guardTheStore,
-	"data":          guardTheStore,
-	"linearizable":  guardTheStore,
-	"token-order":   "Draw the token in the same atomic step as the grant, from a counter that outlives a restart or a failover.",
-	"owner-release": "Compare the owner and release, or extend, in one atomic step.",
-	"truthful":      "Answer busy only when another holder is certain, and clean up after an attempt that failed.",
-	"recovery":      "Give the lock its expiry, or tie it to a session, in the same atomic step that takes it.",
-	"retention":     "Count the lease from when the request was sent, and confirm an extension only once it has taken effect.",
-	"resilience":    "After an error, reconnect and try again: renew until the lease really ends, and put a deadline on every call.",
-	"reentrancy":    "Count an owner's holds, and free the lock only with the last release.",
-	"fairness":      "Grant the lock in the order of the queue, or do not declare it fair.",
-	"try":           "Answer a try at once, without waiting for the holder.",
-}
-
 // remedy gives the usual cure for the property that the report leads with.
 func (r *Run) remedy() string {
 	if r.digest.refutes == checker.Exclusion && r.Properties[checker.Data].Verdict == checker.Upheld && r.digest.tally.rejected > 0 {
 		return "It is already in place: the lock failed, but the store refused the stale writer."
 	}
-	return remedies[r.digest.refutes]
+	return r.digest.refutes.Remedy()
 }

@@ -124,7 +124,7 @@ func lanesFor(d *digest, calls []*call, faults []*fault) []laneID {
 	}
 	for _, f := range faults {
 		lanes = append(lanes, faultLane)
-		for _, node := range f.nodes {
+		for _, node := range f.Nodes {
 			lanes = append(lanes, laneID{nodeGroup, node})
 		}
 	}

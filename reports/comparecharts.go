@@ -28,7 +28,7 @@ func acquireTime(story, quantile string) metric {
 	return metric{story, "acquire-" + quantile, millisText, true}
 }
 
-func millisText(ms float64) string { return span(time.Duration(ms * float64(time.Millisecond))) }
+func millisText(ms float64) string { return duration(time.Duration(ms * float64(time.Millisecond))) }
 
 func (m metric) of(l *comparison.Lock) (float64, bool) {
 	v, ok := l.Benchmarks[m.story].Figures[m.figure]

@@ -60,7 +60,7 @@ func unproved(exclusion checker.Result) string {
 
 // brokenPromises names the refuted properties, less any that is only a weakness.
 func brokenPromises(report *checker.Report) []string {
-	return slices.DeleteFunc(withVerdict(report, checker.Refuted), func(p string) bool { return isWeakness(checker.Property(p)) })
+	return slices.DeleteFunc(withVerdict(report, checker.Refuted), func(p string) bool { return checker.Property(p).IsWeakness() })
 }
 
 func survived(upheld []string, t *tally) string {

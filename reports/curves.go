@@ -105,12 +105,12 @@ func (c *chart) drawLatency() {
 	for _, s := range samples {
 		low, high = min(low, math.Floor(log(s.mean()))), max(high, math.Floor(log(s.slowest))+1)
 	}
-	y := c.rangeOf(latencyLane, low, high, span(time.Duration(math.Pow10(int(low)))), span(time.Duration(math.Pow10(int(high)))))
+	y := c.rangeOf(latencyLane, low, high, duration(time.Duration(math.Pow10(int(low)))), duration(time.Duration(math.Pow10(int(high)))))
 	for _, s := range samples {
 		at, top, mean := interval{s.granted, s.granted}, y(log(s.slowest)), y(log(s.mean()))
-		tip := "granted after " + span(s.slowest)
+		tip := "granted after " + duration(s.slowest)
 		if s.grants > 1 {
-			tip = fmt.Sprintf("%s: slowest %s, mean %s", count(s.grants, "grant"), span(s.slowest), span(s.mean()))
+			tip = fmt.Sprintf("%s: slowest %s, mean %s", count(s.grants, "grant"), duration(s.slowest), duration(s.mean()))
 			c.add(mark{at, stem, "latency", top, mean - top, "", ""})
 		}
 		c.add(mark{at, dot, "latency", top, 0, "", tip + "\nat " + instant(s.granted)})

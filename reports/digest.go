@@ -8,13 +8,13 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // Limits that keep a digest, and so a report, small whatever the history.
 const (
 	maxCalls     = detailLines // near a witness
 	maxWitnessed = 1000        // more calls, if they are part of one
-	maxOpen      = 20000       // calls and grants that have yet to end
 	maxFaults    = 300         // far from a witness; as many again may be near one
 	maxClients   = 16          // with a lane of their own, besides those of the lead witness
 )
@@ -24,8 +24,7 @@ type interval struct{ from, to time.Duration }
 
 func (i interval) meets(o interval) bool { return i.from <= o.to && o.from <= i.to }
 
-// call is an invocation joined to its completion, an event that stands alone,
-// or a grant from its acquire to its end.
+// call is what a report keeps of a call, of a client's exit or restart, or of a grant.
 type call struct {
 	interval
 	firstLine, lastLine int64
@@ -37,11 +36,11 @@ type call struct {
 	n                   int64 // the number read or written
 	duplicate, pending  bool
 	cancelled           bool          // the runner asked the client to give it up
-	certainUntil        time.Duration // of a grant: the end of its certain hold
+	heldUntil           time.Duration // the end of a grant's hold
 }
 
-func (c *call) sent() moment     { return moment{c.from, c.firstLine} }
-func (c *call) answered() moment { return moment{c.to, c.lastLine} }
+func (c *call) sent() timeline.Moment     { return timeline.Moment{Line: c.firstLine, Time: c.from} }
+func (c *call) answered() timeline.Moment { return timeline.Moment{Line: c.lastLine, Time: c.to} }
 
 // settled reports whether the call's outcome is known.
 func (c *call) settled() bool { return c.outcome == history.OK || c.outcome == history.Fail }
@@ -65,23 +64,21 @@ type digest struct {
 	clients  []string   // those with a lane
 	newcomer string     // the client that the runner added, if it did
 
-	open     openCalls
-	inDetail bool
-	dead     []string // clients with a lane that have exited, and not yet started again
+	begun, inDetail bool
+	dead            []string // clients with a lane that have exited, and not yet started again
 }
 
 func digestOf(r *history.Reader, report *checker.Report) (*digest, error) {
-	d := &digest{focus: focusOn(report), tally: newTally(report), trends: newTrends(), open: openCalls{byClient: map[string]map[callID]*call{}}}
+	d := &digest{focus: focusOn(report), tally: newTally(report), activity: activity{}, trends: trends{records: map[*timeline.Key]record{}}}
 	if d.lead != nil {
 		d.clients = slices.Clone(d.lead.Clients[:min(len(d.lead.Clients), maxClients)])
 	}
-	if err := r.Each(d.add); err != nil {
+	r.Trust() // The checker has read the same history.
+	if err := timeline.New().Read(r, d.add); err != nil {
 		return nil, err
 	}
-	d.closeAll()
-	d.faults.finish(d.whole.to)
-	slices.SortStableFunc(d.calls, func(a, b *call) int { return cmp.Compare(a.lastLine, b.lastLine) })
 	for _, f := range d.faults.kept {
+		f.finish(d.whole.to)
 		f.wake(d.calls)
 	}
 	slices.SortFunc(d.clients, byName)
@@ -92,129 +89,122 @@ func digestOf(r *history.Reader, report *checker.Report) (*digest, error) {
 // byName puts c2 before c10.
 func byName(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 
-func (d *digest) add(e *history.Event) {
-	d.advance(e)
+func (d *digest) add(e timeline.Event) {
+	d.advance(e.At())
 	d.tally.add(e)
-	d.trends.add(e, e.Time-d.whole.from)
-	switch e.F {
-	case history.Fault, history.Heal, history.Stall:
-		d.faults.add(e, d.inDetail)
-	case history.Init:
-		late := d.tally.refusals+d.tally.unanswered > 0 && !slices.Contains(d.clients, e.Process)
-		if late && strings.TrimRight(e.Process, "+") == history.Newcomer {
-			d.newcomer = e.Process
+	d.trends.add(e, d.whole)
+	switch e := e.(type) {
+	case *timeline.Call:
+		d.addCall(e)
+	case timeline.Orphan:
+		d.addCall(e.Call)
+	case *timeline.Fault:
+		if !e.Noted {
+			d.faults.keep(&fault{Fault: e}, d.inDetail)
 		}
-		d.laneOf(e.Process)
-		if i := slices.Index(d.dead, e.Process); i >= 0 {
+	case timeline.Stall:
+		d.faults.keep(stallOf(e), d.inDetail)
+	case timeline.Init:
+		late := d.tally.refusals+d.tally.unanswered > 0 && !slices.Contains(d.clients, e.Client)
+		if late && strings.TrimRight(e.Client, "+") == history.Newcomer {
+			d.newcomer = e.Client
+		}
+		d.laneOf(e.Client)
+		if i := slices.Index(d.dead, e.Client); i >= 0 {
 			d.dead = slices.Delete(d.dead, i, i+1)
-			d.keep(newCall(e))
+			d.keep(between(e.Moment, e.Moment, call{client: e.Client, f: history.Init, outcome: history.Info}))
 		}
-	case history.Cancel:
-		if asking := d.open.find(e, history.Acquire); asking != nil {
-			asking.cancelled = true
+	case timeline.Exit:
+		client := e.Owner.Name
+		if slices.Contains(d.clients, client) && !slices.Contains(d.dead, client) {
+			d.dead = append(d.dead, client)
 		}
-	case history.Exit:
-		if slices.Contains(d.clients, e.Process) && !slices.Contains(d.dead, e.Process) {
-			d.dead = append(d.dead, e.Process)
-		}
-		d.endAll(d.open.takeAllOf(e.Process), e)
-		d.keep(newCall(e))
-	case history.Acquire, history.Check, history.Extend, history.Release,
-		history.Read, history.Write, history.Apply, history.Commit:
-		if e.Type == history.Invoke {
-			d.invoke(e)
-		} else {
-			d.complete(e)
-		}
+		d.cutOff(e.Cutoff)
+		d.keep(between(e.Moment, e.Moment, call{client: client, key: e.Key, f: history.Exit, outcome: history.Info}))
+	case timeline.Cutoff:
+		d.cutOff(e)
 	}
 }
 
-func (d *digest) advance(e *history.Event) {
-	if d.tally.events == 0 {
-		d.whole.from = e.Time
+func (d *digest) advance(now timeline.Moment) {
+	if !d.begun {
+		d.begun, d.whole.from = true, now.Time
 	}
-	d.whole.to = e.Time
-	near := d.near(e.Line, e.Line)
+	d.whole.to = now.Time
+	near := d.near(now.Line, now.Line)
 	if near && !d.inDetail {
-		d.detailed = append(d.detailed, interval{from: e.Time})
+		d.detailed = append(d.detailed, interval{from: now.Time})
 		d.faults.recall()
 	}
 	if near {
-		d.detailed[len(d.detailed)-1].to = e.Time
+		d.detailed[len(d.detailed)-1].to = now.Time
 	}
 	d.inDetail = near
-	if d.open.count >= maxOpen {
-		d.closeAll()
-	}
 }
 
-func newCall(e *history.Event) *call {
-	return &call{
-		interval: interval{e.Time, e.Time}, firstLine: e.Line, lastLine: e.Line,
-		client: e.Process, key: e.Key, grant: e.Grant, f: e.F, outcome: e.Type,
-		token: e.Token, probe: e.Value.Probe, n: e.Value.N,
+func (d *digest) addCall(c *timeline.Call) {
+	if c.Phase == timeline.ReleaseSent && !c.Grant.Forgotten {
+		d.keep(grantOf(c.Grant, c.Moment))
 	}
-}
-
-func (d *digest) invoke(e *history.Event) {
-	d.open.put(newCall(e))
-	if e.F != history.Release {
+	if c.Outcome == history.Invoke || c.Abandoned || c.Phase == timeline.WorkDone {
 		return
 	}
-	if grant := d.open.take(e, granted); grant != nil {
-		d.endAll([]*call{grant}, e)
+	d.keep(callOf(c, c.Moment))
+	switch {
+	case c.Phase == timeline.Granted:
+		d.activity.add(d.laneOf(c.Owner.Name), d.whole)
+	case c.Outcome == history.OK && c.Writes():
+		d.activity.add(storeLane, d.whole)
 	}
 }
 
-func (d *digest) complete(e *history.Event) {
-	c := d.open.take(e, e.F)
-	if c == nil {
-		c = newCall(e)
-	}
-	c.to, c.lastLine, c.outcome, c.err = e.Time, e.Line, e.Type, e.Error
-	c.token = cmp.Or(e.Token, c.token)
-	c.n = cmp.Or(e.Value.N, c.n)
-	c.duplicate, c.pending = e.Value.Duplicate, e.Value.Pending
-	d.keep(c)
-	if e.Type != history.OK {
-		return
-	}
-	switch e.F {
-	case history.Acquire:
-		grant := newCall(e)
-		grant.f, grant.certainUntil = granted, e.Time
-		d.open.put(grant)
-		d.trends.addGrant(c.interval, e.Time-d.whole.from)
-		d.activity.add(d.laneOf(e.Process), e.Time-d.whole.from)
-	case history.Check, history.Extend:
-		if grant := d.open.find(e, granted); grant != nil {
-			grant.certainUntil = max(grant.certainUntil, c.from)
+// cutOff keeps the calls and grants that will have no end of their own, in the order in which they began.
+func (d *digest) cutOff(e timeline.Cutoff) {
+	var calls []call
+	for _, c := range e.Calls {
+		if c.Phase != timeline.WorkSent {
+			calls = append(calls, callOf(c, e.Moment))
 		}
-	case history.Write, history.Apply:
-		d.activity.add(storeLane, e.Time-d.whole.from)
 	}
-}
-
-// endAll closes calls and grants at the event e. It sorts them to make reports
-// repeatable, which the order of a map would not.
-func (d *digest) endAll(calls []*call, e *history.Event) {
-	slices.SortFunc(calls, func(a, b *call) int { return cmp.Compare(a.firstLine, b.firstLine) })
+	for _, g := range e.Grants {
+		calls = append(calls, grantOf(g, e.Moment))
+	}
+	slices.SortFunc(calls, func(a, b call) int { return cmp.Compare(a.firstLine, b.firstLine) })
 	for _, c := range calls {
-		c.to, c.lastLine = e.Time, e.Line
 		d.keep(c)
 	}
 }
 
-func (d *digest) closeAll() {
-	d.endAll(d.open.takeAll(), &history.Event{Time: d.whole.to, Line: d.tally.lastLine})
+func callOf(c *timeline.Call, end timeline.Moment) call {
+	kept := call{
+		client: c.Owner.Name, key: c.Key.Name, grant: c.GrantID, f: c.F, outcome: c.Outcome,
+		token: c.Token, err: c.Error, n: c.N, duplicate: c.Duplicate, pending: c.Pending,
+	}
+	if c.Cut { // The call was kept at its client's exit, so this answer stands alone.
+		return between(end, end, kept)
+	}
+	kept.probe, kept.n = c.Probe, cmp.Or(c.N, c.Offered)
+	kept.cancelled = c.F == history.Acquire && c.Grant != nil && c.Grant.Cancelled
+	return between(c.Sent, end, kept)
 }
 
-func (d *digest) keep(c *call) {
+func grantOf(g *timeline.Grant, end timeline.Moment) call {
+	return between(g.Granted, end, call{
+		client: g.Owner.Name, key: g.Key.Name, grant: g.Name, f: granted, outcome: history.OK, token: g.Token, heldUntil: g.HeldUntil,
+	})
+}
+
+func between(first, last timeline.Moment, c call) call {
+	c.interval, c.firstLine, c.lastLine = interval{first.Time, last.Time}, first.Line, last.Line
+	return c
+}
+
+func (d *digest) keep(c call) {
 	kept := len(d.calls)
-	if kept < maxCalls && d.near(c.firstLine, c.lastLine) || kept < maxCalls+maxWitnessed && d.witnessed(c) {
+	if kept < maxCalls && d.near(c.firstLine, c.lastLine) || kept < maxCalls+maxWitnessed && d.witnessed(&c) {
 		c.err, c.token = shorten(c.err, maxText), shorten(c.token, maxName)
 		d.laneOf(c.client)
-		d.calls = append(d.calls, c)
+		d.calls = append(d.calls, new(c))
 	}
 }
 

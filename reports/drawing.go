@@ -71,7 +71,7 @@ func (r *Run) allLanes() []laneID {
 	for _, server := range r.Servers {
 		lanes = append(lanes, laneID{nodeGroup, server.Name})
 	}
-	for id := range d.activity.counts {
+	for id := range d.activity {
 		lanes = append(lanes, id)
 	}
 	return lanes

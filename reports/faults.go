@@ -5,93 +5,26 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
-// fault is one injected fault, or a stall of the machine. Its interval is the time for
-// which it had its effect: a clock stays wrong after the heal of the fault that moved it.
+// fault is one injected fault, or a stall of the machine.
 type fault struct {
-	interval
-	began, bit, healed moment // each is zero until it happens
-	number             int
-	kind, class        string
-	text, evidence     string
-	healText           string
-	missed             string // why it is not known to have bitten
-	instant, stall     bool
-	clients, nodes     []string
+	*timeline.Fault
+	interval       // for which it had its effect
+	instant, stall bool
 }
 
 // faultLog keeps the first faults of a run, and those around a witness.
 type faultLog struct {
-	kept     []*fault
-	byNumber map[int]*fault
-	latest   []*fault // not kept, unless a witness follows soon
-	clocks   history.Clocks
-	skewing  []*fault // those that have left a clock wrong
+	kept   []*fault
+	latest []*fault // not kept, unless a witness follows soon
 }
 
-func (l *faultLog) add(e *history.Event, inDetail bool) {
-	known := l.byNumber[e.Value.Fault]
-	text := shorten(e.Value.Text, maxText)
-	switch {
-	case e.F == history.Stall:
-		l.keep(stallOf(e), inDetail)
-	case e.F == history.Fault && e.Type == history.Invoke:
-		l.begin(e, inDetail)
-	case known == nil:
-	case e.F == history.Heal:
-		known.to, known.healed, known.healText = e.Time, moment{e.Time, e.Line}, text
-		known.instant = text == "" && !slices.Contains(l.skewing, known)
-	case e.Type == history.OK:
-		known.bit, known.evidence = moment{e.Time, e.Line}, text
-	default:
-		known.missed = cmp.Or(text, shorten(e.Error, maxText), "it was not seen to bite")
-		known.instant = known.instant || known.unstruck()
-	}
-}
-
-func stallOf(e *history.Event) *fault {
-	from := e.Time - e.Value.Duration
-	return &fault{
-		interval: interval{from, e.Time}, began: moment{from, e.Line}, healed: moment{e.Time, e.Line},
-		stall: true, text: "the machine itself, or a server on it, stood still for " + span(e.Value.Duration),
-	}
-}
-
-func (l *faultLog) begin(e *history.Event, inDetail bool) {
-	f := &fault{
-		interval: interval{e.Time, e.Time}, began: moment{e.Time, e.Line}, number: e.Value.Fault,
-		kind: shorten(e.Value.Kind, maxName), class: e.Value.Class, text: shorten(e.Value.Text, maxText),
-		clients: slices.Clone(e.Value.Clients), nodes: slices.Clone(e.Value.Nodes),
-	}
-	if f.text == "" {
-		f.text = "there was a fault" + aside(f.kind)
-	}
-	if l.byNumber == nil {
-		l.byNumber = map[int]*fault{}
-	}
-	l.byNumber[e.Value.Fault] = f
-	l.keep(f, inDetail)
-	if f.class == history.ClockClass {
-		l.moveClocks(e, f)
-	}
-}
-
-// moveClocks ends the faults whose clocks are right again, and starts f's if any of its own is wrong.
-func (l *faultLog) moveClocks(e *history.Event, f *fault) {
-	l.clocks.Observe(e)
-	wrong := func(f *fault) bool { return slices.ContainsFunc(slices.Concat(f.clients, f.nodes), l.clocks.Wrong) }
-	before := len(l.skewing)
-	l.skewing = slices.DeleteFunc(l.skewing, func(earlier *fault) bool {
-		earlier.to = e.Time
-		return !wrong(earlier)
-	})
-	if !wrong(f) && len(l.skewing) < before {
-		f.text += ", which put the time right again"
-	} else if wrong(f) && len(l.skewing) < 2*maxFaults {
-		l.skewing = append(l.skewing, f)
-	}
+func stallOf(s timeline.Stall) *fault {
+	text := "the machine itself, or a server on it, stood still for " + duration(s.Length)
+	began := timeline.Moment{Line: s.Line, Time: s.Time - s.Length}
+	return &fault{Fault: &timeline.Fault{Text: text, Began: began, Healed: s.Moment}, stall: true}
 }
 
 // keep also notes a fault beyond the limit as one of the latest few, since the
@@ -102,12 +35,7 @@ func (l *faultLog) keep(f *fault, inDetail bool) {
 		l.kept = append(l.kept, f)
 		return
 	}
-	l.latest = append(l.latest, f)
-	if len(l.latest) > few {
-		oldest := l.latest[0]
-		l.latest = l.latest[1:]
-		delete(l.byNumber, oldest.number)
-	}
+	l.latest = append(l.latest[max(len(l.latest)+1-few, 0):], f)
 }
 
 // recall keeps the latest faults, as the history comes near a witness.
@@ -115,12 +43,20 @@ func (l *faultLog) recall() {
 	l.kept, l.latest = append(l.kept, l.latest...), nil
 }
 
-// finish lets the faults that were never healed, or undone, last to the end of the run.
-func (l *faultLog) finish(end time.Duration) {
-	for _, f := range l.kept {
-		if f.healed.line == 0 && !f.instant || slices.Contains(l.skewing, f) {
-			f.to = end
-		}
+// finish settles a fault's words and interval once the history has been read.
+// One that was never healed, or never undone, lasts to the end of the run.
+func (f *fault) finish(end time.Duration) {
+	f.Text = cmp.Or(shorten(f.Text, maxText), "there was a fault"+aside(shorten(f.Kind, maxName)))
+	f.Evidence, f.HealText = shorten(f.Evidence, maxText), shorten(f.HealText, maxText)
+	if f.Undoes {
+		f.Text += ", which put the time right again"
+	}
+	skewsStill := f.Skews && !f.Undone.Happened()
+	outlastsHeal := skewsStill || f.Undone.Line > f.Healed.Line
+	f.instant = !f.Struck() || f.Healed.Happened() && f.HealText == "" && !outlastsHeal && !f.stall
+	f.interval = interval{f.Began.Time, max(f.Began.Time, f.Healed.Time, f.Undone.Time)}
+	if skewsStill || !f.Healed.Happened() && !f.instant {
+		f.to = end
 	}
 }
 
@@ -128,47 +64,45 @@ func (l *faultLog) finish(end time.Duration) {
 // done, and by then the client may have written: it would seem to write while
 // stopped. An answer early in the pause was already on its way, and is no sign.
 func (f *fault) wake(calls []*call) {
-	if f.class != "pause" {
+	if f.Class != "pause" {
 		return
 	}
 	middle := f.from + (f.to-f.from)/2
 	for _, c := range calls {
-		if c.f != granted && c.settled() && c.to > middle && c.lastLine < f.healed.line && slices.Contains(f.clients, c.client) {
-			f.to, f.healed = c.to-1, moment{c.to - 1, c.lastLine}
+		if c.f != granted && c.settled() && c.to > middle && c.lastLine < f.Healed.Line && slices.Contains(f.Clients, c.client) {
+			f.to, f.Healed = c.to-1, timeline.Moment{Line: c.lastLine, Time: c.to - 1}
 			return
 		}
 	}
 }
 
-// unstruck reports whether the fault was only planned, and never applied.
-func (f *fault) unstruck() bool { return f.missed == history.NeverTriggered }
-
 // stopped reports whether the fault had a client's process paused at some moment.
-func (f *fault) stopped(client string, at moment) bool {
-	return f.class == "pause" && slices.Contains(f.clients, client) && at.between(f.began, moment{f.to, f.healed.line})
+func (f *fault) stopped(client string, at timeline.Moment) bool {
+	woke := timeline.Moment{Line: f.Healed.Line, Time: f.to}
+	return f.Class == "pause" && slices.Contains(f.Clients, client) && f.Began.Compare(at) < 0 && at.Compare(woke) < 0
 }
 
 func (f *fault) kills(client string) bool {
-	return f.class == "crash" && slices.Contains(f.clients, client) && !f.unstruck()
+	return f.Class == "crash" && slices.Contains(f.Clients, client) && f.Struck()
 }
 
 // label says what the fault did, in as few words as are true.
 func (f *fault) label() string {
-	if f.unstruck() {
+	if !f.Struck() {
 		return "a planned fault never struck"
 	}
-	return f.text
+	return f.Text
 }
 
 // told says what the fault did, and what showed that it bit.
 func (f *fault) told() string {
 	switch {
-	case f.unstruck():
-		return f.label() + ", since " + f.missed + ". It would have read: “" + f.text + "”"
-	case f.missed != "":
-		return f.text + ", but " + f.missed
-	case f.evidence == "":
-		return f.text
+	case !f.Struck():
+		return f.label() + ", since " + f.Evidence + ". It would have read: “" + f.Text + "”"
+	case f.Missed.Happened():
+		return f.Text + ", but " + cmp.Or(f.Evidence, shorten(f.Error, maxText), "it was not seen to bite")
+	case f.Evidence == "":
+		return f.Text
 	}
-	return f.text + ": " + f.evidence
+	return f.Text + ": " + f.Evidence
 }

@@ -35,7 +35,7 @@ func (r *Run) findings() (tested, untested []finding) {
 		if result.Witness != nil {
 			f.Grounds = result.Witness.Summary
 		}
-		if f.Weakness = isWeakness(p) && result.Verdict == checker.Refuted; f.Weakness {
+		if f.Weakness = p.IsWeakness() && result.Verdict == checker.Refuted; f.Weakness {
 			f.Expected = "a weakness"
 		}
 		want, pinned := r.Expect[string(p)]

@@ -30,7 +30,7 @@ func focusOn(report *checker.Report) focus {
 		if w == nil {
 			continue
 		}
-		if f.lead == nil || isWeakness(f.refutes) { // a broken promise comes first
+		if f.lead == nil || f.refutes.IsWeakness() { // a broken promise comes first
 			f.lead, f.refutes = w, p
 		}
 		for _, grant := range w.Grants[:min(len(w.Grants), maxAnchors)] {

@@ -39,7 +39,7 @@ func (f *fault) markOn(l lane, class, tip string) mark {
 
 func (c *chart) touchedBy(f *fault) []lane {
 	var lanes []lane
-	for group, names := range [][]string{nodeGroup: f.nodes, clientGroup: f.clients} {
+	for group, names := range [][]string{nodeGroup: f.Nodes, clientGroup: f.Clients} {
 		for _, name := range names {
 			if l, ok := c.byID[laneID{group, name}]; ok {
 				lanes = append(lanes, l)
@@ -52,8 +52,8 @@ func (c *chart) touchedBy(f *fault) []lane {
 // drawActivity summarises each lane as a histogram over the whole run.
 func (c *chart) drawActivity() {
 	d := c.digest
-	for _, id := range slices.SortedFunc(maps.Keys(d.activity.counts), byLane) {
-		l, counts, noun := c.byID[id], d.activity.counts[id], "grant"
+	for _, id := range slices.SortedFunc(maps.Keys(d.activity), byLane) {
+		l, counts, width, noun := c.byID[id], d.activity[id].samples, d.activity[id].width, "grant"
 		if id == storeLane {
 			noun = "write"
 		}
@@ -62,10 +62,10 @@ func (c *chart) drawActivity() {
 			if n == 0 {
 				continue
 			}
-			from := d.whole.from + time.Duration(i)*d.activity.width
-			height := max(2, (l.Height-barInset)*n/most)
-			tip := count(n, noun) + " in " + span(d.activity.width)
-			bucket := interval{from, min(from+d.activity.width, d.whole.to)}
+			from := d.whole.from + time.Duration(i)*width
+			height := max(2, (l.Height-barInset)*int(n)/int(most))
+			tip := count(int(n), noun) + " in " + duration(width)
+			bucket := interval{from, min(from+width, d.whole.to)}
 			c.add(mark{bucket, bar, "activity " + noun + "s", l.Y + l.Height - 1 - height, height, "", tip})
 		}
 	}
@@ -112,13 +112,13 @@ func (c *chart) laneOf(call *call) lane { return c.byID[c.digest.laneOf(call.cli
 func (c *chart) drawGrant(g *call) {
 	l := c.laneOf(g)
 	y, height := l.Y+barInset, l.Height-2*barInset
-	hold := interval{g.from, g.certainUntil}
+	hold := interval{g.from, g.heldUntil}
 	who := shorten(g.client, maxName)
 	c.add(mark{g.interval, bar, "granted", y, height, "",
 		fmt.Sprintf("%s had been granted the lock and had not called release\n%s", who, where(g))})
 	if hold.to > hold.from {
 		c.add(mark{hold, bar, "hold", y, height, "",
-			fmt.Sprintf("%s claimed the lock without a break for %s\n%s", who, span(hold.to-hold.from), where(g))})
+			fmt.Sprintf("%s claimed the lock without a break for %s\n%s", who, duration(hold.to-hold.from), where(g))})
 	}
 	if g.token != "" {
 		c.label(g.interval, g.to, "hold", y, height, "token "+g.token)
@@ -166,7 +166,7 @@ func (c *chart) drawStoreCall(call *call, row int, room time.Duration) {
 	from := client.Y + client.Height - barInset
 	c.add(mark{at, stem, class, from, y - from, "", ""},
 		mark{at, glyph, class, y, 0, "", c.tip(call)})
-	c.label(at, room, class, top, rowHeight, brief(call))
+	c.label(at, room, class, top, rowHeight, storeLabel(call))
 }
 
 // drawWitness frames the violation across the clients' lanes and names it below.
@@ -181,7 +181,7 @@ func (c *chart) drawWitness(p checker.Property, w *checker.Witness) {
 	switch {
 	case p == checker.Exclusion:
 		text = collision{w}.label()
-	case isWeakness(p):
+	case p.IsWeakness():
 		text, class = "a weakness: "+text, "violation weakness"
 	}
 	during := interval{w.From, w.To}
@@ -219,4 +219,4 @@ func where(c *call) string {
 	return s
 }
 
-func when(i interval) string { return "at " + instant(i.from) + " for " + span(i.to-i.from) }
+func when(i interval) string { return "at " + instant(i.from) + " for " + duration(i.to-i.from) }

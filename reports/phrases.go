@@ -107,8 +107,8 @@ func object(c *call, operation history.Func) string {
 	return "the cached entry"
 }
 
-// brief is the shortest name for a store call, to stand beside its mark.
-func brief(c *call) string {
+// storeLabel is the shortest name for a store call, to stand beside its mark.
+func storeLabel(c *call) string {
 	switch {
 	case c.outcome == history.Fail && c.f == history.Commit:
 		return "rolled back"

@@ -185,7 +185,9 @@ func TestCurvesShowALostUpdate(t *testing.T) {
 }
 
 func TestEveryPropertyHasARemedy(t *testing.T) {
-	assert.ElementsMatch(t, checker.Properties(), slices.Collect(maps.Keys(remedies)))
+	for _, p := range checker.Properties() {
+		assert.NotEmpty(t, p.Remedy(), p)
+	}
 }
 
 func TestSVGNeedsNothingFromAPage(t *testing.T) {

@@ -47,7 +47,7 @@ func tell(d *digest, report *checker.Report) story {
 	case d.lead == nil:
 	case d.refutes == checker.Exclusion:
 		s.lines = append(s.lines, line{Text: collision{d.lead}.step(), Tone: "violation"})
-	case isWeakness(d.refutes):
+	case d.refutes.IsWeakness():
 		s.lines = append(s.lines, line{Text: sentence("This is a weakness, and refutes " + string(d.refutes) + ": " + d.lead.Summary), Tone: "weakness"})
 	case d.tally.damage() == "":
 		s.lines = append(s.lines, line{Text: sentence("This refutes " + string(d.refutes) + ": " + d.lead.Summary), Tone: "violation"})
@@ -80,7 +80,7 @@ func excerpt(d *digest) story {
 		s.calls = callsOf(d.lead, d.calls)
 		s.faults = faultsBefore(extent(d.lead, s.calls), d.faults.kept)
 		s.narrate(d)
-		summary += fmt.Sprintf(" The witness, at %s:", span(d.lead.From))
+		summary += fmt.Sprintf(" The witness, at %s:", duration(d.lead.From))
 	}
 	if cut := len(s.lines) - maxLines; cut > 0 {
 		s.lines = s.lines[cut:]
@@ -129,7 +129,7 @@ func (f *fault) lasted(end time.Duration) string {
 	case f.to == end:
 		return " That lasted to the end of the run."
 	}
-	return " That lasted " + span(f.to-f.from) + "."
+	return " That lasted " + duration(f.to-f.from) + "."
 }
 
 // opening makes words on a fault fit to begin a sentence. A name keeps its case,
@@ -139,11 +139,11 @@ func (f *fault) opening(text string) string {
 	var clients, nodes int
 	for _, word := range words {
 		switch name := strings.TrimSuffix(strings.TrimSuffix(word, ","), "'s"); {
-		case f.unstruck(): // its "a" is no client
-		case slices.Contains(f.clients, name):
+		case !f.Struck(): // its "a" is no client
+		case slices.Contains(f.Clients, name):
 			clients++
 			continue
-		case slices.Contains(f.nodes, name):
+		case slices.Contains(f.Nodes, name):
 			nodes++
 			continue
 		case word == "and":
@@ -158,7 +158,7 @@ func (f *fault) opening(text string) string {
 		return plural(clients, "Client") + " " + text
 	case nodes > 0:
 		return plural(nodes, "Node") + " " + text
-	case f.unstruck(), len(words) > 0 && len(words[0]) > 1 && strings.Trim(words[0], "abcdefghijklmnopqrstuvwxyz") == "":
+	case !f.Struck(), len(words) > 0 && len(words[0]) > 1 && strings.Trim(words[0], "abcdefghijklmnopqrstuvwxyz") == "":
 		return strings.ToUpper(text[:1]) + text[1:]
 	}
 	return text
@@ -190,7 +190,7 @@ func lineOf(subject string, beats []beat) line {
 			b.text += " " + times(b.repeats+1)
 		}
 		clauses = append(clauses, b.text+b.detail)
-		l.moments = append(l.moments, b.time)
+		l.moments = append(l.moments, b.Time)
 	}
 	if f := beats[0].fault; f != nil {
 		l.Text, l.Tone = sentence(f.opening(strings.Join(clauses, "; "))), "fault"

@@ -210,7 +210,7 @@ func TestAWeaknessIsNoBrokenPromise(t *testing.T) {
 	assert.Contains(t, text, "refuted, a weakness")
 	assert.Contains(t, text, "PASSED  A weakness (resilience) fails a run only if")
 	assert.NotContains(t, text, "Nothing was refuted")
-	assert.Contains(t, saved(t, run)["report.html"], remedies[checker.Resilience])
+	assert.Contains(t, saved(t, run)["report.html"], checker.Resilience.Remedy())
 }
 
 func TestClientsWithNoLockAreNotSaidToTakeOne(t *testing.T) {

@@ -8,19 +8,18 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 // tally holds the totals of a whole history.
 type tally struct {
-	events, lastLine        int64
 	grants, refusals        int64
 	unanswered              int64 // acquires that timed out or failed
 	faults, rejected        int64
 	lockless                bool             // the clients take no lock, though their calls are recorded as if they did
 	classes                 map[string]int64 // how many faults struck of each
-	lastClass               string
-	operation               history.Func // the workload's: purchase, job or fetch
-	done, unknown           int64        // operations
+	operation               history.Func     // the workload's: purchase, job or fetch
+	done, unknown           int64            // operations
 	stockBefore, stockAfter int64
 	records, effects        int64 // in the final state
 	oversold, lost          int64 // as the checker counts them
@@ -39,60 +38,49 @@ func newTally(report *checker.Report) tally {
 	return t
 }
 
-func (t *tally) add(e *history.Event) {
-	t.events++
-	t.lastLine = e.Line
-	switch e.F {
-	case history.Acquire:
-		t.addAcquire(e.Type)
-	case history.Init:
-		t.lockless = slices.Contains(e.Value.Caps, "lockless")
-	case history.Fault:
-		t.addFault(e)
-	case history.Write, history.Apply:
-		if e.Type == history.Fail {
-			t.rejected++
+func (t *tally) add(e timeline.Event) {
+	switch e := e.(type) {
+	case *timeline.Call:
+		t.addCall(e)
+	case timeline.Orphan:
+		t.addCall(e.Call)
+	case timeline.Init:
+		t.lockless = slices.Contains(e.Caps, timeline.CapLockless)
+	case *timeline.Fault:
+		if !e.Noted {
+			t.faults++
+			t.classes[e.Class]++
 		}
-	case history.Purchase, history.Job, history.Fetch:
-		t.addOperation(e)
-	case history.Setup:
-		t.stockBefore += e.Value.N
-	case history.Final:
-		t.records++
-		t.stockAfter += e.Value.N
-		t.effects += e.Value.Effects
+	case timeline.Miss:
+		if !e.Fault.Struck() {
+			t.faults--
+			t.classes[e.Fault.Class]--
+		}
+	case timeline.Audit:
+		if e.Final {
+			t.records, t.stockAfter, t.effects = t.records+1, t.stockAfter+e.N, t.effects+e.Effects
+		} else {
+			t.stockBefore += e.N
+		}
 	}
 }
 
-func (t *tally) addFault(e *history.Event) {
+func (t *tally) addCall(c *timeline.Call) {
 	switch {
-	case e.Type == history.Invoke:
-		t.lastClass = e.Value.Class
-		t.faults++
-		t.classes[t.lastClass]++
-	case e.Value.Text == history.NeverTriggered: // it directly follows its invoke
-		t.faults--
-		t.classes[t.lastClass]--
-	}
-}
-
-func (t *tally) addAcquire(outcome history.Type) {
-	switch outcome {
-	case history.OK:
+	case c.Abandoned:
+	case c.Phase == timeline.Granted:
 		t.grants++
-	case history.Fail:
+	case c.Phase == timeline.Busy:
 		t.refusals++
-	case history.Info:
+	case c.Phase == timeline.AcquireUnknown:
 		t.unanswered++
-	}
-}
-
-func (t *tally) addOperation(e *history.Event) {
-	t.operation = e.F
-	switch {
-	case e.Type == history.Info:
+	case c.Writes() && c.Outcome == history.Fail:
+		t.rejected++
+	case c.Phase == timeline.WorkSent:
+		t.operation = c.F
+	case c.Phase == timeline.WorkDone && c.Outcome == history.Info:
 		t.unknown++
-	case e.Type == history.OK && e.Value.Done:
+	case c.Phase == timeline.WorkDone && c.Outcome == history.OK && c.Done:
 		t.done++
 	}
 }
@@ -173,7 +161,7 @@ func (t *tally) summary(length interval) string {
 	if t.rejected > 0 {
 		parts = append(parts, "the store rejected "+count(t.rejected, "write"))
 	}
-	s := "In " + span(length.to-length.from) + " " + parts[0]
+	s := "In " + duration(length.to-length.from) + " " + parts[0]
 	if len(parts) > 1 {
 		s += "; " + list(parts[1:])
 	}

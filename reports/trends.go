@@ -4,17 +4,14 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 )
 
-// trends follows the stock and the time to acquire over a whole run. Its
-// buckets widen as the run goes, like those of activity.
+// trends follows the stock and the time to acquire over a whole run.
 type trends struct {
-	width   time.Duration
-	samples [buckets]sample
-
+	series[sample]
 	opening, stock, sold int64
-	records              map[string]record
-	pending              map[string]record // by grant, until it commits
+	records              map[*timeline.Key]record
 }
 
 // record is a key's stock at one of its versions.
@@ -30,65 +27,51 @@ type sample struct {
 	total, slowest time.Duration
 }
 
-func newTrends() trends {
-	return trends{width: 100 * time.Microsecond, records: map[string]record{}, pending: map[string]record{}}
+// add notes an event that came at the end of the run so far.
+func (t *trends) add(e timeline.Event, run interval) {
+	switch e := e.(type) {
+	case timeline.Audit:
+		if e.Final {
+			t.store(e.Key, record{e.N, e.Version})
+		} else {
+			t.opening, t.stock, t.records[e.Key] = t.opening+e.N, t.stock+e.N, record{e.N, e.Version}
+		}
+		t.noteStock(run)
+	case *timeline.Call:
+		t.addCall(e, run)
+	}
 }
 
-// add notes an event that came at the time since the first.
-func (t *trends) add(e *history.Event, since time.Duration) {
-	written := record{e.Value.N, e.Value.Version}
-	switch {
-	case e.F == history.Setup:
-		t.opening += e.Value.N
-		t.stock += e.Value.N
-		t.records[e.Key] = written
-	case e.F == history.Final:
-		t.store(e.Key, written)
-	case e.F == history.Commit && e.Type != history.Invoke:
-		if staged, ok := t.pending[e.Grant]; ok && e.Type == history.OK {
-			t.store(e.Key, staged)
-		}
-		delete(t.pending, e.Grant)
-	case e.Type != history.OK:
-		return
-	case e.F == history.Write && e.Value.Pending:
-		t.pending[e.Grant] = written
-	case e.F == history.Write:
-		t.store(e.Key, written)
-	case e.F == history.Purchase && e.Value.Done:
+func (t *trends) addCall(c *timeline.Call, run interval) {
+	switch ok := c.Outcome == history.OK; {
+	case c.Phase == timeline.Granted:
+		t.put(run, sample{granted: c.Time, grants: 1, total: c.Took(), slowest: c.Took()})
+	case c.F == history.Purchase && ok && c.Done:
 		t.sold++
-	default:
-		return
+		t.noteStock(run)
+	case c.F == history.Write && ok, c.F == history.Commit && c.Phase == timeline.StoreDone && !c.Abandoned:
+		for _, w := range c.Settled {
+			if w.F == history.Write && w.Fate == history.OK {
+				t.store(c.Key, record{w.N, w.Version})
+			}
+		}
+		t.noteStock(run)
 	}
-	s := t.at(since)
-	s.changed, s.stock, s.sold = e.Time, t.stock, t.sold
+}
+
+func (t *trends) noteStock(run interval) {
+	t.put(run, sample{changed: run.to, stock: t.stock, sold: t.sold})
 }
 
 // store ignores the answer to a write that a later one has overtaken.
-func (t *trends) store(key string, r record) {
+func (t *trends) store(key *timeline.Key, r record) {
 	if old, ok := t.records[key]; ok && r.version >= old.version {
 		t.stock += r.n - old.n
 		t.records[key] = r
 	}
 }
 
-func (t *trends) addGrant(wait interval, since time.Duration) {
-	took := wait.to - wait.from
-	t.at(since).merge(sample{granted: wait.to, grants: 1, total: took, slowest: took})
-}
-
-func (t *trends) at(since time.Duration) *sample {
-	for since/t.width >= buckets {
-		var merged [buckets]sample
-		for i, s := range t.samples {
-			merged[i/2].merge(s)
-		}
-		t.samples, t.width = merged, 2*t.width
-	}
-	return &t.samples[max(since, 0)/t.width]
-}
-
-func (s *sample) merge(later sample) {
+func (s sample) merge(later sample) sample {
 	if later.changed > 0 {
 		s.changed, s.stock, s.sold = later.changed, later.stock, later.sold
 	}
@@ -97,4 +80,5 @@ func (s *sample) merge(later sample) {
 	}
 	s.grants += later.grants
 	s.total += later.total
+	return s
 }

@@ -25,7 +25,7 @@ func (c collision) parties() (first, second string) {
 func (c collision) step() string {
 	first, second := c.parties()
 	if c.overlapped() {
-		return fmt.Sprintf("Clients %s and %s both held the lock for %s, from when %s got it.", first, second, span(c.To-c.From), second)
+		return fmt.Sprintf("Clients %s and %s both held the lock for %s, from when %s got it.", first, second, duration(c.To-c.From), second)
 	}
 	return fmt.Sprintf("That broke a promise: %s was granted the lock while %s had not released it and was still within its lease.", second, first)
 }
@@ -33,7 +33,7 @@ func (c collision) step() string {
 // headline is its clause in a conclusion.
 func (c collision) headline() string {
 	if c.overlapped() {
-		return "Two clients held the lock at once for " + span(c.To-c.From)
+		return "Two clients held the lock at once for " + duration(c.To-c.From)
 	}
 	first, second := c.parties()
 	return fmt.Sprintf("The lock was granted to %s while it was still promised to %s", second, first)
@@ -42,11 +42,8 @@ func (c collision) headline() string {
 // label names it on a timeline.
 func (c collision) label() string {
 	if c.overlapped() {
-		return "two holders for " + span(c.To-c.From)
+		return "two holders for " + duration(c.To-c.From)
 	}
 	first, second := c.parties()
 	return fmt.Sprintf("%s granted within %s's lease", second, first)
 }
-
-// isWeakness reports whether a property, when refuted, leaves the lock's promises unbroken.
-func isWeakness(p checker.Property) bool { return p == checker.Resilience }

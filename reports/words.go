@@ -39,8 +39,8 @@ func shorten(s string, n int) string {
 	return string(runes[:n-1]) + "…"
 }
 
-// span gives a length of time to about three digits.
-func span(d time.Duration) string {
+// duration gives a length of time to about three digits.
+func duration(d time.Duration) string {
 	unit, name := time.Second, "s"
 	switch {
 	case d < time.Millisecond:

@@ -6,20 +6,9 @@ import (
 	"time"
 )
 
-// handle names a grant among those of its process, as the checker does: by its
-// id, or else by its key.
-type handle struct{ grant, key string }
-
-func handleOf(e *Event) handle {
-	if e.Grant != "" {
-		return handle{grant: e.Grant}
-	}
-	return handle{key: e.Key}
-}
-
 type callID struct {
 	f Func
-	handle
+	Handle
 }
 
 // openCall is an invoke that has yet to be answered.
@@ -36,7 +25,7 @@ type openCall struct {
 type process struct {
 	name        string
 	open        map[callID]openCall
-	holds       map[handle]hold
+	holds       map[Handle]hold
 	namedGrants map[string]int64 // by key, the line of its latest hold, if that has an id
 	life        int              // how often it has exited
 	firstAsk    int64            // the line of its first acquire
@@ -57,7 +46,7 @@ func newCallCheck() *callCheck {
 func (c *callCheck) processOf(e *Event) *process {
 	p := c.processes[e.Process]
 	if p == nil {
-		p = &process{name: e.Process, open: map[callID]openCall{}, holds: map[handle]hold{}, namedGrants: map[string]int64{}}
+		p = &process{name: e.Process, open: map[callID]openCall{}, holds: map[Handle]hold{}, namedGrants: map[string]int64{}}
 		c.processes[e.Process] = p
 	}
 	return p
@@ -73,7 +62,7 @@ func (c *callCheck) aside(e *Event) error {
 		clear(p.holds)
 		clear(p.namedGrants)
 	case Queued, Cancel:
-		if _, open := p.open[callID{Acquire, handleOf(e)}]; !open && c.standingOf(e) == neverAsked {
+		if _, open := p.open[callID{Acquire, e.Handle()}]; !open && c.standingOf(e) == neverAsked {
 			return fmt.Errorf(`%q is about an acquire, but %.40q has invoked none with this "key" and "grant": log that first, or leave the event out`, e.F, e.Process)
 		}
 	}
@@ -81,7 +70,7 @@ func (c *callCheck) aside(e *Event) error {
 }
 
 func (c *callCheck) invoke(e *Event) error {
-	p, id := c.processOf(e), callID{e.F, handleOf(e)}
+	p, id := c.processOf(e), callID{e.F, e.Handle()}
 	if earlier, open := p.open[id]; open && earlier.life == p.life {
 		return fmt.Errorf(`%.40q invokes %s while the one on line %d is unanswered, so their answers cannot be told apart: `+
 			`give each thread its own "process" or each acquire its own "grant", or end the first call with an info`, e.Process, e.F, earlier.line)
@@ -97,7 +86,7 @@ func (c *callCheck) invoke(e *Event) error {
 
 // answer returns the invoke that e answers.
 func (c *callCheck) answer(e *Event) (openCall, error) {
-	p, id := c.processOf(e), callID{e.F, handleOf(e)}
+	p, id := c.processOf(e), callID{e.F, e.Handle()}
 	call, open := p.open[id]
 	switch {
 	case !open:
@@ -119,7 +108,7 @@ func unmatched(p *process, e *Event) error {
 	var nearest int64
 	var differs string
 	for id, call := range p.open {
-		sameF, sameKey, sameGrant := id.f == e.F, call.key == e.Key, id.grant == e.Grant
+		sameF, sameKey, sameGrant := id.f == e.F, call.key == e.Key, id.Handle == HandleOf(e.Grant, call.key)
 		switch {
 		case call.line < nearest:
 		case sameF && sameKey:

@@ -108,7 +108,7 @@ func tidyValue(e *Event) error {
 	if v.Wait < 0 {
 		return fmt.Errorf(`"value.wait" is %d: write how many nanoseconds the acquire may wait, or 0 for a try`, v.Wait)
 	}
-	v.Wait, v.TTL, v.Bound = min(v.Wait, maxSpan), min(v.TTL, maxSpan), min(v.Bound, maxSpan)
+	v.Wait, v.TTL, v.Bound = min(v.Wait, maxLength), min(v.TTL, maxLength), min(v.Bound, maxLength)
 	if e.F != Init {
 		return nil
 	}

@@ -24,14 +24,17 @@ func (r *Reader) Each(visit func(*Event)) error {
 	go func() {
 		defer close(full)
 		for err == nil {
-			batch, end := (<-empty)[:0], r.offset+batchBytes
-			clear(batch[:cap(batch)]) // a short batch must not keep a longer one's text alive
-			for e := (Event{}); err == nil && len(batch) < batchSize && r.offset < end; {
-				if err = r.Next(&e); err == nil {
-					batch = append(batch, e)
+			batch, n := <-empty, 0
+			for end := r.offset + batchBytes; n < batchSize && r.offset < end; n++ {
+				if n == len(batch) {
+					batch = append(batch, Event{})
+				}
+				if err = r.Next(&batch[n]); err != nil {
+					break
 				}
 			}
-			full <- batch
+			clear(batch[n:]) // A short batch must not keep a longer one's text alive.
+			full <- batch[:n]
 		}
 	}()
 	for batch := range full {

@@ -99,6 +99,23 @@ type Event struct {
 	Line int64 `json:"-"` // where a reader found the event, from 1
 }
 
+// Handle names a grant among those of its client: by its id, or by its key in a log that has no ids.
+type Handle struct {
+	name  string
+	isKey bool
+}
+
+// HandleOf returns the handle of a grant, whose id may be empty.
+func HandleOf(grant, key string) Handle {
+	if grant != "" {
+		return Handle{grant, false}
+	}
+	return Handle{key, true}
+}
+
+// Handle names the grant that the event is about.
+func (e *Event) Handle() Handle { return HandleOf(e.Grant, e.Key) }
+
 // Value holds an event's details. Each Func says which of them it uses.
 type Value struct {
 	Wait  time.Duration `json:"wait,omitempty"`

@@ -16,7 +16,7 @@ const (
 )
 
 // knownFields has every field that a Reader decodes, such as "key" and "value.ttl".
-var knownFields = slices.Concat(jsonNames[wireEvent](""), jsonNames[Value](inValue))
+var knownFields = slices.Concat(jsonNames[wireEvent[name]](""), jsonNames[Value](inValue))
 
 func jsonNames[T any](prefix string) (names []string) {
 	for field := range reflect.TypeFor[T]().Fields() {

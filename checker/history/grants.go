@@ -48,7 +48,7 @@ func (c *grantCheck) standingOf(e *Event) standing { return c.standings[c.hash(e
 
 // send takes the invoke of a call on the lock.
 func (c *grantCheck) send(p *process, e *Event) (standing, error) {
-	h, holds := p.holds[handleOf(e)]
+	h, holds := p.holds[e.Handle()]
 	switch {
 	case holds && h.key != e.Key:
 		return 0, fmt.Errorf(`the grant %.40q is of the key %.40q (line %d), not of %.40q: give each acquire its own "grant"`, e.Grant, h.key, h.line, e.Key)
@@ -65,10 +65,10 @@ func (c *grantCheck) send(p *process, e *Event) (standing, error) {
 
 func (c *grantCheck) release(p *process, e *Event, h hold) {
 	if h.depth--; h.depth > 0 && p.reentrant && e.Grant == "" {
-		p.holds[handleOf(e)] = h
+		p.holds[e.Handle()] = h
 		return
 	}
-	delete(p.holds, handleOf(e))
+	delete(p.holds, e.Handle())
 	if p.namedGrants[e.Key] == h.line {
 		delete(p.namedGrants, e.Key)
 	}
@@ -80,7 +80,7 @@ func (c *grantCheck) release(p *process, e *Event, h hold) {
 // sendWithoutHold takes a check, extend or release that matches no grant now held.
 func (c *grantCheck) sendWithoutHold(p *process, e *Event) (standing, error) {
 	s := c.standingOf(e)
-	if _, asking := p.open[callID{Acquire, handleOf(e)}]; asking && s == neverAsked {
+	if _, asking := p.open[callID{Acquire, e.Handle()}]; asking && s == neverAsked {
 		s = ungranted
 	}
 	switch {
@@ -102,13 +102,13 @@ func (c *grantCheck) settle(p *process, e *Event, sent openCall) error {
 	case e.F == Acquire && e.Type == OK:
 		c.grant(p, e, sent)
 	case e.F == Acquire:
-		if _, holds := p.holds[handleOf(e)]; !holds {
+		if _, holds := p.holds[e.Handle()]; !holds {
 			c.standings[c.hash(e)] = ungranted
 		}
 	case e.Type == Fail && e.F != Release:
-		if h, holds := p.holds[handleOf(e)]; holds && h.line < sent.line {
+		if h, holds := p.holds[e.Handle()]; holds && h.line < sent.line {
 			h.lost = true
-			p.holds[handleOf(e)] = h
+			p.holds[e.Handle()] = h
 		}
 	case e.Type != OK:
 	case sent.standing == neverAsked && !p.wasGranted && !c.keysGranted[e.Key]:
@@ -128,7 +128,7 @@ func (c *grantCheck) grant(p *process, e *Event, sent openCall) {
 	if sent.life != p.life {
 		return
 	}
-	h := p.holds[handleOf(e)]
+	h := p.holds[e.Handle()]
 	if h.lost && !p.reentrant {
 		h.depth = 0
 	}
@@ -136,7 +136,7 @@ func (c *grantCheck) grant(p *process, e *Event, sent openCall) {
 		c.twiceNote = fmt.Sprintf(`on line %d, %.40q is granted %.40q again without a release; the grants of one process never conflict, so give each thread its own "process"`,
 			e.Line, e.Process, e.Key)
 	}
-	p.holds[handleOf(e)] = hold{key: e.Key, line: e.Line, depth: h.depth + 1}
+	p.holds[e.Handle()] = hold{key: e.Key, line: e.Line, depth: h.depth + 1}
 	p.wasGranted, c.keysGranted[e.Key] = true, true
 	if e.Grant != "" {
 		p.namedGrants[e.Key] = e.Line

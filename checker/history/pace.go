@@ -32,11 +32,11 @@ func (c *paceCheck) acquired(took time.Duration) error {
 }
 
 func (c *paceCheck) finish() error {
-	span := c.times.last - time.Duration(c.times.origin)
+	length := c.times.last - time.Duration(c.times.origin)
 	// Times that were multiplied up to nanoseconds end in zeros.
-	crowded := !c.timed && span%time.Microsecond != 0 && span < time.Duration(c.acquires)*shortestGap
-	if span > 0 && (span < shortestLog || crowded) {
-		return c.refuse("the log lasts", span)
+	crowded := !c.timed && length%time.Microsecond != 0 && length < time.Duration(c.acquires)*shortestGap
+	if length > 0 && (length < shortestLog || crowded) {
+		return c.refuse("the log lasts", length)
 	}
 	return nil
 }

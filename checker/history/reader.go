@@ -19,6 +19,8 @@ import (
 // MaxLine is the length in bytes of the longest line that a Reader accepts.
 const MaxLine = 1 << 20
 
+const maxPlainLine = 4096
+
 // ErrEncoding refuses text in another encoding, and binary files.
 var ErrEncoding = errors.New("this is not UTF-8 text: save the file as UTF-8, and unpack it if it is compressed")
 
@@ -27,16 +29,19 @@ var ErrEncoding = errors.New("this is not UTF-8 text: save the file as UTF-8, an
 // A history whose first event is not Start is a converted log. Of such a log, an
 // event that the checker would skip or misread is an error.
 type Reader struct {
-	in     *bufio.Reader
-	header Header
-	line   int64
-	offset int64 // in bytes
-	cut    int64
-	wire   wireEvent
-	times  timebase
+	in      *bufio.Reader
+	header  Header
+	line    int64
+	offset  int64 // in bytes
+	cut     int64
+	plain   wireEvent[string]
+	loose   wireEvent[name]
+	isLoose bool // a line has needed the slower of those forms, so later ones will
+	times   timebase
 
 	lastEvent int64         // its line
 	converted *convertedLog // nil for a run of Lockpick's
+	trusted   bool
 }
 
 // NewReader reads the header line.
@@ -77,6 +82,9 @@ func versionOf(text []byte) int {
 // Header returns the history's first line.
 func (r *Reader) Header() Header { return r.header }
 
+// Trust spares a history that has been read before the costly checks of a converted log.
+func (r *Reader) Trust() { r.trusted = true }
+
 // Cut returns the line in the middle of which the file ended, or 0 if it ended
 // between lines. It is known once Next has returned io.EOF.
 func (r *Reader) Cut() int64 { return r.cut }
@@ -96,7 +104,7 @@ func (r *Reader) Notes() []string {
 
 // Next overwrites e with the next event, or returns io.EOF.
 func (r *Reader) Next(e *Event) error {
-	text, err := r.decode()
+	text, stamp, err := r.decode(e)
 	if errors.Is(err, io.EOF) && r.converted != nil {
 		if err := r.converted.pace.finish(); err != nil {
 			return fmt.Errorf("line %d: %w", r.lastEvent, err)
@@ -105,16 +113,11 @@ func (r *Reader) Next(e *Event) error {
 	if err != nil {
 		return err
 	}
-	w := &r.wire
-	*e = Event{
-		Index: w.Index, Process: string(w.Process), Type: Type(strings.ToLower(string(w.Type))), F: Func(strings.ToLower(string(w.F))),
-		Key: string(w.Key), Grant: string(w.Grant), Token: string(w.Token), Value: w.Value, Error: w.Error, Line: r.line,
-	}
 	if r.lastEvent == 0 && e.F != Start {
 		r.converted = newConvertedLog(&r.times)
 	}
 	r.lastEvent = r.line
-	if err := r.admit(text, e); err != nil {
+	if err := r.admit(text, stamp, e); err != nil {
 		if versionOf(text) > 0 {
 			err = errors.New("a second header: keep one history in a file")
 		}
@@ -123,30 +126,34 @@ func (r *Reader) Next(e *Event) error {
 	return nil
 }
 
-// decode reads the next line into r.wire, and returns its text. Decoding is much of the
-// cost of a check, and encoding/json/v2 takes over twice as long for it as goccy/go-json.
-func (r *Reader) decode() ([]byte, error) {
+// decode reads the next line into e, and returns its text and its time.
+func (r *Reader) decode(e *Event) (text []byte, stamp timestamp, err error) {
 	text, whole, err := r.nextLine()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	r.wire = wireEvent{Time: r.wire.Time[:0]}
-	if err := json.Unmarshal(text, &r.wire); err != nil {
-		if !whole && unfinished(text) {
-			r.cut = r.line
-			return nil, io.EOF
-		}
-		return nil, r.refuse(text, malformed("event", err))
+	// Plain strings share the memory of their line, and a name that is kept must not keep a long one.
+	if r.isLoose = r.isLoose || len(text) > maxPlainLine; !r.isLoose {
+		stamp, err = r.plain.decode(text, e)
 	}
-	if !utf8.Valid(text) { // or two keys that differ in such bytes would be read as one
-		return nil, r.errorf("%w", ErrEncoding)
+	if r.isLoose = r.isLoose || err != nil; r.isLoose {
+		stamp, err = r.loose.decode(text, e)
 	}
-	return text, nil
+	switch e.Line = r.line; {
+	case err != nil && !whole && unfinished(text):
+		r.cut = r.line
+		return nil, nil, io.EOF
+	case err != nil:
+		return nil, nil, r.refuse(text, malformed("event", err))
+	case !utf8.Valid(text): // Two keys that differ only in such bytes would be read as one.
+		return nil, nil, r.errorf("%w", ErrEncoding)
+	}
+	return text, stamp, nil
 }
 
 // admit gives an event its time, unless something is wrong with it.
-func (r *Reader) admit(text []byte, e *Event) (err error) {
-	if r.converted != nil { // first, since a misnamed field explains a missing one
+func (r *Reader) admit(text []byte, stamp timestamp, e *Event) (err error) {
+	if r.converted != nil && !r.trusted { // This comes first, since a misnamed field explains a missing one.
 		if err := r.converted.fields.check(text, e); err != nil {
 			return err
 		}
@@ -159,8 +166,11 @@ func (r *Reader) admit(text []byte, e *Event) (err error) {
 	case e.Process == "":
 		return errors.New(`the event has no "process": name the client`)
 	}
-	if e.Time, err = r.times.read(r.wire.Time, e.F); err != nil || r.converted == nil {
+	if e.Time, err = r.times.read(stamp, e.F); err != nil || r.converted == nil {
 		return err
+	}
+	if r.trusted {
+		return tidyValue(e)
 	}
 	return r.converted.admit(e)
 }
@@ -219,18 +229,28 @@ func unfinished(text []byte) bool {
 	return text[0] == '{' && errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// wireEvent is an Event as other programs may write it.
-type wireEvent struct {
+// wireEvent is an Event as other programs may write it. S is the type of its names.
+type wireEvent[S ~string] struct {
 	Index   int64     `json:"index"`
 	Time    timestamp `json:"time"`
-	Process name      `json:"process"`
+	Process S         `json:"process"`
 	Type    Type      `json:"type"`
 	F       Func      `json:"f"`
-	Key     name      `json:"key"`
-	Grant   name      `json:"grant"`
-	Token   name      `json:"token"`
+	Key     S         `json:"key"`
+	Grant   S         `json:"grant"`
+	Token   S         `json:"token"`
 	Value   Value     `json:"value"`
 	Error   string    `json:"error"`
+}
+
+// decode is much of the cost of a check, and encoding/json/v2 takes over twice as long for it as goccy/go-json.
+func (w *wireEvent[S]) decode(text []byte, e *Event) (timestamp, error) {
+	*w = wireEvent[S]{Time: w.Time[:0]}
+	err := json.Unmarshal(text, w)
+	e.Index, e.Type, e.F = w.Index, Type(strings.ToLower(string(w.Type))), Func(strings.ToLower(string(w.F)))
+	e.Process, e.Key, e.Grant, e.Token = string(w.Process), string(w.Key), string(w.Grant), string(w.Token)
+	e.Value, e.Error = w.Value, w.Error
+	return w.Time, err
 }
 
 // name is a string that may be written as a number.

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// maxSpan bounds a history's times and lengths of time, so that their sums cannot overflow.
-	maxSpan = 10 * 365 * 24 * time.Hour
+	// maxLength bounds a history's times and lengths of time, so that their sums cannot overflow.
+	maxLength = 10 * 365 * 24 * time.Hour
 	// maxExact is the largest number that every reader of JSON keeps exactly.
 	maxExact = 1 << 53
 )
@@ -61,7 +61,7 @@ func (b *timebase) read(t timestamp, f Func) (time.Duration, error) {
 		return 0, fmt.Errorf(`malformed event: "time" cannot be %.50s: %w`, t, errTime)
 	case now < b.last:
 		return 0, fmt.Errorf("time goes back from %.50s to %.50s: sort the events by time, and keep the order of those at equal times", b.previous, t)
-	case now > maxSpan:
+	case now > maxLength:
 		return 0, fmt.Errorf("time leaps from %.50s to %.50s, over ten years into the history: use one clock and one unit for all events", b.previous, t)
 	}
 	b.previous, b.last = append(b.previous[:0], t...), now

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker/comparison"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/runner"
@@ -90,10 +91,10 @@ func TestTheControlKeepsOnlyTheFaultsThatItCanFeel(t *testing.T) {
 
 func TestARivalIsBlockedOnlyAfterAFault(t *testing.T) {
 	var o observer
-	refused := &history.Event{F: history.Step, Value: history.Value{Text: "run: b (blocked)"}}
+	refused := timeline.Step{Text: "run: b (blocked)"}
 	o.see(refused)
 	assert.False(t, o.blocked)
-	o.see(&history.Event{Process: history.Nemesis})
+	o.see(&timeline.Fault{})
 	o.see(refused)
 	assert.True(t, o.blocked)
 }
@@ -126,11 +127,11 @@ func TestEveryLockHasItsStories(t *testing.T) {
 func TestAvailabilityGoesByTime(t *testing.T) {
 	var o observer
 	step := func(ms time.Duration, text string) {
-		o.see(&history.Event{Time: ms * time.Millisecond, F: history.Step, Value: history.Value{Text: text}})
+		o.see(timeline.Step{Time: ms * time.Millisecond, Text: text})
 	}
-	ask := func(grant string) { o.see(&history.Event{F: history.Acquire, Type: history.Invoke, Grant: grant}) }
+	ask := func(grant string) { o.see(&timeline.Call{Phase: timeline.AcquireSent, GrantID: grant}) }
 	sell := func(ms time.Duration, grant string) {
-		o.see(&history.Event{Time: ms * time.Millisecond, F: history.Write, Type: history.OK, Grant: grant})
+		o.see(&timeline.Call{Time: ms * time.Millisecond, F: history.Write, Outcome: history.OK, GrantID: grant})
 	}
 	ask("before")
 	step(1000, "kill: n1")

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 	"github.com/lockpick/lockpick/internal/results/folder"
 )
 
@@ -25,26 +26,30 @@ type observer struct {
 func observe(dir string) (*observer, error) {
 	return folder.ReadHistory(dir, func(reader *history.Reader) (*observer, error) {
 		o := &observer{}
-		return o, reader.Each(o.see)
+		return o, timeline.New().Read(reader, o.see)
 	})
 }
 
-func (o *observer) see(e *history.Event) {
+func (o *observer) see(e timeline.Event) {
 	outage := o.asked != nil && o.ended == 0
-	switch {
-	case e.Process == history.Nemesis:
+	switch e := e.(type) {
+	case *timeline.Fault:
 		o.faulted = true
-	case e.F == history.Step && strings.HasPrefix(e.Value.Text, "kill"):
-		o.killed, o.asked = e.Time, map[string]bool{}
-	case e.F == history.Step:
-		o.blocked = o.blocked || o.faulted && strings.Contains(e.Value.Text, "(blocked")
+	case timeline.Step:
+		if strings.HasPrefix(e.Text, "kill") {
+			o.killed, o.asked = e.Time, map[string]bool{}
+			return
+		}
+		o.blocked = o.blocked || o.faulted && strings.Contains(e.Text, "(blocked")
 		if outage {
 			o.ended = e.Time
 		}
-	case outage && e.F == history.Acquire && e.Type == history.Invoke:
-		o.asked[e.Grant] = true
-	case outage && e.F == history.Write && e.Type == history.OK && o.asked[e.Grant]:
-		o.sales = append(o.sales, e.Time)
+	case *timeline.Call:
+		if outage && e.Phase == timeline.AcquireSent {
+			o.asked[e.GrantID] = true
+		} else if outage && e.F == history.Write && e.Outcome == history.OK && o.asked[e.GrantID] {
+			o.sales = append(o.sales, e.Time)
+		}
 	}
 }
 

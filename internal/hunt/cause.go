@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 	"github.com/lockpick/lockpick/internal/results/folder"
 )
 
@@ -25,22 +26,26 @@ func causeOf(t *trial) cause {
 func readCause(reader *history.Reader) (why cause, err error) {
 	calls := map[string]history.Func{}
 	var stories []string
-	err = reader.Each(func(e *history.Event) {
-		switch {
-		case e.F == history.Acquire, e.F == history.Extend, e.F == history.Release:
-			if delete(calls, e.Process); e.Type == history.Invoke {
-				calls[e.Process] = e.F
+	err = timeline.New().Read(reader, func(e timeline.Event) {
+		switch e := e.(type) {
+		case *timeline.Call:
+			if e.Grant != nil && e.F != history.Check {
+				if delete(calls, e.Owner.Name); e.Outcome == history.Invoke {
+					calls[e.Owner.Name] = e.F
+				}
 			}
-		case e.F == history.Cancel && why.kind != "":
-			stories = append(stories, e.Process+" cancelled its acquire")
-		case e.F == history.Fault && e.Type == history.Invoke:
-			story, call := e.Value.Text, history.Func("")
-			if i := slices.IndexFunc(e.Value.Clients, func(c string) bool { return calls[c] != "" }); i >= 0 {
-				call = calls[e.Value.Clients[i]]
-				story += fmt.Sprintf(", during %s's %s", e.Value.Clients[i], call)
+		case timeline.Cancel:
+			if why.kind != "" {
+				stories = append(stories, e.Client+" cancelled its acquire")
+			}
+		case *timeline.Fault:
+			story, call := e.Text, history.Func("")
+			if i := slices.IndexFunc(e.Clients, func(c string) bool { return calls[c] != "" }); i >= 0 {
+				call = calls[e.Clients[i]]
+				story += fmt.Sprintf(", during %s's %s", e.Clients[i], call)
 			}
 			if stories = append(stories, story); why.kind == "" {
-				why.kind, why.call = e.Value.Kind, call
+				why.kind, why.call = e.Kind, call
 			}
 		}
 	})

@@ -9,20 +9,10 @@ import (
 	"github.com/lockpick/lockpick/locks"
 )
 
-// nearestCause orders the lock's promises so that the first one refuted says most about why.
-var nearestCause = []checker.Property{
-	checker.OwnerRelease, checker.Exclusion, checker.Reentrancy, checker.TokenOrder, checker.Truthful, checker.Recovery,
-	checker.Retention, checker.Fairness, checker.Try, checker.Data, checker.Isolation, checker.Linearizable,
-}
-
-func ofTheStore(p checker.Property) bool {
-	return p == checker.Data || p == checker.Isolation || p == checker.Linearizable
-}
-
 // excuseOf finds out whether the lock is to blame for a trial's lost data.
 func excuseOf(t *trial, caps []locks.Cap) (excuse, error) {
 	// Nothing excuses a lock that had two holders, or that does the writing itself.
-	if !slices.ContainsFunc(t.broken(), ofTheStore) || t.refutes(checker.Exclusion) || slices.Contains(caps, locks.CapStore) {
+	if !slices.ContainsFunc(t.broken(), checker.Property.OfTheStore) || t.refutes(checker.Exclusion) || slices.Contains(caps, locks.CapStore) {
 		return noExcuse, nil
 	}
 	return folder.ReadHistory(t.dir, readExcuse)
@@ -34,7 +24,7 @@ func (t *trial) refutes(p checker.Property) bool {
 
 // broken returns the promises that the trial refutes, the nearest cause first.
 func (t *trial) broken() []checker.Property {
-	return slices.DeleteFunc(slices.Clone(nearestCause), func(p checker.Property) bool { return !t.refutes(p) })
+	return slices.DeleteFunc(checker.Promises(), func(p checker.Property) bool { return !t.refutes(p) })
 }
 
 // shown returns the gravest kind of finding in a trial, and the properties that make it so.
@@ -42,7 +32,7 @@ func (t *trial) broken() []checker.Property {
 func (t *trial) shown() (survey.Kind, []checker.Property) {
 	bugs := t.broken()
 	if t.excuse != noExcuse {
-		bugs = slices.DeleteFunc(bugs, ofTheStore)
+		bugs = slices.DeleteFunc(bugs, checker.Property.OfTheStore)
 	}
 	switch {
 	case len(bugs) > 0:
@@ -57,7 +47,7 @@ func (t *trial) shown() (survey.Kind, []checker.Property) {
 
 // stalled reports whether the trial looked like a bug that a stall could explain.
 func (t *trial) stalled() bool {
-	return t.excuse == lateByStall || t.report.Properties[checker.Resilience].Stalled || slices.ContainsFunc(nearestCause, func(p checker.Property) bool { return t.report.Properties[p].Stalled })
+	return t.excuse == lateByStall || slices.ContainsFunc(checker.Properties(), func(p checker.Property) bool { return t.report.Properties[p].Stalled })
 }
 
 // uneventful reports whether the trial gives no cause to think that a client is the worse for it.

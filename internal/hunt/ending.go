@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 	"github.com/lockpick/lockpick/internal/results/folder"
 )
 
@@ -32,9 +33,9 @@ func (t *trial) stepsUntil(p checker.Property) int {
 
 // stepEnds returns the line at which each step ended.
 func stepEnds(reader *history.Reader) (lines []int64, err error) {
-	err = reader.Each(func(e *history.Event) {
-		if e.F == history.Step && e.Value.Step > len(lines) {
-			lines = append(lines, e.Line)
+	err = timeline.New().Read(reader, func(e timeline.Event) {
+		if step, ok := e.(timeline.Step); ok && step.Number > len(lines) {
+			lines = append(lines, step.Line)
 		}
 	})
 	return lines, err

@@ -183,7 +183,7 @@ func (l *outcomes) verdict(p checker.Property) checker.Result {
 	}
 	if n := l.upheld[p]; n > 0 {
 		coverage := fmt.Sprintf("in the %d conclusive trials that put it to the test", n)
-		if ofTheStore(p) && l.has(survey.Limit) {
+		if p.OfTheStore() && l.has(survey.Limit) {
 			coverage += ", not counting the late writes under limits"
 		}
 		return checker.Result{Verdict: checker.Upheld, Coverage: coverage}

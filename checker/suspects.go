@@ -2,7 +2,6 @@ package checker
 
 import (
 	"slices"
-	"sort"
 	"time"
 )
 
@@ -12,33 +11,6 @@ const (
 	// maxSuspects is plenty: one that no stall excuses is enough.
 	maxSuspects = 32
 )
-
-// stalls are the spells in which the machine stood still, by their ends.
-type stalls []stall
-
-type stall struct {
-	from, to time.Duration
-	before   time.Duration // the length of all earlier ones
-}
-
-func (s *stalls) add(end, length time.Duration) {
-	next := stall{from: end - max(length, 0), to: end}
-	if n := len(*s); n > 0 {
-		last := (*s)[n-1]
-		next.from, next.before = max(next.from, last.to), last.before+last.to-last.from
-	}
-	*s = append(*s, next)
-}
-
-// within adds up the stalls that reach into a spell.
-func (s stalls) within(from, to time.Duration) time.Duration {
-	i := sort.Search(len(s), func(i int) bool { return s[i].to >= from })
-	j := sort.Search(len(s), func(i int) bool { return s[i].from > to }) - 1
-	if j < i {
-		return 0
-	}
-	return s[j].before + s[j].to - s[j].from - s[i].before
-}
 
 // suspects are violations that rest on timing. They are judged at the end,
 // because a stall is recorded only after the events that it delayed.
@@ -56,7 +28,7 @@ type suspect struct {
 }
 
 func (s *suspect) stalled(w *world) bool {
-	lost := w.stalls.within(s.from, s.to)
+	lost := w.Stalls.Within(s.from, s.to)
 	return lost > 0 && lost >= s.margin
 }
 
@@ -72,7 +44,7 @@ func (s *suspects) add(from, allowed time.Duration, witness func() *Witness) *su
 }
 
 func (s *suspects) addWithin(from, margin time.Duration, witness func() *Witness) *suspect {
-	return s.addSuspect(suspect{from: from, to: s.w.now.Time, margin: margin}, witness)
+	return s.addSuspect(suspect{from: from, to: s.w.Now.Time, margin: margin}, witness)
 }
 
 func (s *suspects) addSuspect(next suspect, witness func() *Witness) *suspect {
@@ -88,17 +60,17 @@ func (s *suspects) addSuspect(next suspect, witness func() *Witness) *suspect {
 	return &next
 }
 
-// result gives the verdict if there was any suspect.
-func (s *suspects) result() (r Result, found bool) {
+// verdict gives the result if there was any suspect.
+func (s *suspects) verdict() (r Result, found bool) {
 	excused := s.excused
 	for _, next := range s.list {
 		switch {
 		case next.cleared():
 		case next.stalled(s.w):
 			excused = true
-		case next.margin > 0 && s.w.tick > 2*next.margin:
-			r, found = inconclusive("the log's times are in steps of %s, which is too coarse to judge a seeming violation", s.w.tick), true
-		case s.w.scripted && !s.w.ended && s.w.now.Time < next.to+stallLag:
+		case next.margin > 0 && s.w.Tick > 2*next.margin:
+			r, found = inconclusive("the log's times are in steps of %s, which is too coarse to judge a seeming violation", s.w.Tick), true
+		case s.w.Scripted && !s.w.Ended && s.w.Now.Time < next.to+stallLag:
 			r, found = inconclusive("the history breaks off too soon after a seeming violation to rule out a stall"), true
 		default:
 			return refuted(next.witness), true
