@@ -24,12 +24,12 @@ type ledger struct {
 
 	sold     int64
 	possible int64 // purchases that are open or unknown
-	ops      int64 // that completed ok
+	ops      int64 // operations that completed ok
 	recent   []sale
-	twice    [2]sale // the first two that left the same stock
+	twice    [2]sale // the first two sales that left the same stock
 
 	success sale             // the first run that reported success
-	effects []timeline.Write // the first two that were confirmed
+	effects []timeline.Write // the first two effects that were confirmed
 	applied int64
 }
 

@@ -16,7 +16,7 @@ type isolation struct {
 	w    *world
 	keys perKey[isolationKey]
 
-	key           *timeline.Key // of the first violation
+	key           *timeline.Key // the key on which the first violation was found
 	victim, rival timeline.Write
 }
 

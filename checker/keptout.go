@@ -22,7 +22,7 @@ type keptOut struct {
 	w        *world
 	refusals int64
 	long     []wait
-	quickest time.Duration // of all grants
+	quickest time.Duration // the shortest time that any grant took
 	granted  bool
 
 	// Short waits count together. Had the lock paid no heed to its holders, each would

@@ -31,14 +31,15 @@ func (l *linearizable) notice(e timeline.Event) {
 }
 
 func (l *linearizable) observe(e *timeline.Call) {
-	switch k := l.keys.of(e.Key); e.Phase {
+	switch e.Phase {
 	case timeline.WorkSent:
+		k := l.keys.of(e.Key)
 		if k.stream == nil {
 			k.start(e.F, e.Key.Setup, l.budget)
 		}
 		k.stream.Invoke(e.Owner.Name, models.Moment(e.Moment))
 	case timeline.WorkDone:
-		k.complete(e)
+		l.keys.of(e.Key).complete(e)
 	}
 }
 

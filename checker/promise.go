@@ -15,7 +15,7 @@ import (
 // holder, which a lock whose check asks the server would never make.
 type promises struct {
 	w       *world
-	pending []overtaking // a later line with the same time may still excuse them
+	pending []overtaking // those that a later line with the same time may still excuse
 	// extending holds those that are explained unless the first grant's open extend succeeds.
 	extending map[*timeline.Grant]overtaking
 	broken    suspects
@@ -78,7 +78,7 @@ func (p *promises) explained(o overtaking) bool {
 		return true
 	case p.mayHaveEnded(first, second.Granted.Time):
 		return true
-	case second.Released.Happened() && second.Released.Time <= first.Granted.Time: // all within one tick of the log's clock
+	case second.Released.Happened() && second.Released.Time <= first.Granted.Time: // The second came and went within one tick of the log's clock.
 		return true
 	}
 	return o.concurrent() && !second.Calm && p.mayHaveEnded(second, first.Granted.Time)

@@ -17,20 +17,20 @@ type recovery struct {
 
 	crashes, expiries, faults, releases int64
 	slowest, takeover, succession       time.Duration
-	untimed                             string // a wait past the bound that a fault or a pause may explain
+	untimed                             string // describes a wait past the bound that a fault or a pause may explain
 }
 
 type recoveryKey struct {
-	vacated timeline.Moment // the last release call or holder's crash, or else the first request
+	vacated timeline.Moment // when release was last called or a holder crashed, or else when the key was first asked for
 	cause   string
 	by      *timeline.Owner
-	crashed timeline.Moment // when the latest holder did
-	settled timeline.Moment // the last answer to a release
+	crashed timeline.Moment // when the latest holder crashed
+	settled timeline.Moment // when a release was last answered
 
-	// Rivals have been asking from one to the other, with no long break.
+	// Rivals have been asking from askingFrom to askingTo, with no long break.
 	askingFrom, askingTo timeline.Moment
-	asker                *timeline.Owner // the only one of them, if it has had nothing but errors
-	refused              bool            // since the lock was vacated
+	asker                *timeline.Owner // the only rival that has asked, if it has had nothing but errors
+	refused              bool            // a rival has been refused since the lock was vacated
 	reported             timeline.Moment // the start of the last wait that went past the bound
 }
 

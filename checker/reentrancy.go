@@ -16,8 +16,8 @@ type reentrancy struct {
 // nest is the latest re-entry on a key, followed until a rival is granted.
 type nest struct {
 	inner   *timeline.Grant
-	partial timeline.Moment // a release was answered that left a grant open
-	left    *timeline.Grant // that grant
+	partial timeline.Moment // when a release was called that left another grant open
+	left    *timeline.Grant // the grant that it left open
 	keptOut bool
 
 	refusedIn *timeline.Grant // a grant whose owner was refused re-entry

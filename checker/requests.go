@@ -42,8 +42,8 @@ func (l *latest) add(h hold) {
 // finds that one in logarithmic time, however many requests are open.
 type requests struct {
 	known latest
-	sent  []request // in order; no longer than since
-	since []latest  // the tree: a hold is filed under the first request after its grant
+	sent  []request // in the order of sending, and never more than since has room for
+	since []latest  // the Fenwick tree, in which a hold is filed under the first request after its grant
 	open  int
 }
 

@@ -15,7 +15,7 @@ type resilience struct {
 
 	survived, resumed int64
 	lastSurvived      *timeline.Grant
-	lastResumed       map[*timeline.Owner]timeline.Moment // the end of the last fault after which each was granted
+	lastResumed       map[*timeline.Owner]timeline.Moment // the end of the last fault after which each owner was granted the lock
 }
 
 func newResilience(w *world) judge {

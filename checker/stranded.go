@@ -18,7 +18,7 @@ type stranded struct {
 
 type strandedKey struct {
 	worked *timeline.Grant // the last that was given promptly, with no fault active
-	// Since then, these failed to get the lock while it was free.
+	// Since that grant, failed is the last client that could not get the free lock, and several says that it was not the only one.
 	failed  *timeline.Owner
 	several bool
 }
@@ -27,11 +27,11 @@ type strandedKey struct {
 type failures struct {
 	owner      *timeline.Owner
 	key        *timeline.Key
-	calm       timeline.Moment // when the last fault before them ended
+	calm       timeline.Moment // when the last fault before these acquires ended
 	from, to   timeline.Moment
 	errorsOnly bool            // none was answered busy
-	other      *timeline.Grant // another client's, which shows that the lock works
-	proved     bool            // that grant came between two of the failures
+	other      *timeline.Grant // a grant to another client, which shows that the lock works
+	proved     bool            // the other grant came between two of the failures
 }
 
 func (s *stranded) observe(e *timeline.Call) {

@@ -24,12 +24,12 @@ type tokenOrder struct {
 
 type tokenKey struct {
 	highest issued
-	// earlier is the highest before the time of that one. Lines with one time may
+	// earlier is the highest token from a time before that of highest. Lines with one time may
 	// be in any order, so a request at that very time can only be held to this.
 	earlier   issued
-	floors    list.List // of issued: the highest at each open request, oldest first
-	recent    []issued  // by token; only those above the oldest floor
-	forgotten uint64    // the highest dropped for want of room
+	floors    list.List // for each open acquire, oldest first, the highest token issued before it was sent
+	recent    []issued  // the tokens above the oldest floor, in rising order
+	forgotten uint64    // the highest token that was dropped from recent for want of room
 	tokens    int64
 }
 

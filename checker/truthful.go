@@ -21,7 +21,7 @@ type refusal struct {
 }
 
 type truthfulKey struct {
-	askedFree bool // and not granted since
+	askedFree bool // the lock was asked for while known to be free, and has not been granted since
 	freed     timeline.Moment
 	by        *timeline.Owner
 }

@@ -14,7 +14,7 @@ const patience = 500 * time.Millisecond
 type try struct {
 	suspects
 	against map[*timeline.Grant]*timeline.Grant // open tries, and who held the lock when each was sent
-	slow    suspects                            // took long, but not evidently for the holder
+	slow    suspects                            // tries that took long, but were not evidently waiting for the holder
 	prompt  int64
 }
 

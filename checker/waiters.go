@@ -15,7 +15,7 @@ type waiters struct {
 }
 
 type waitingLine struct {
-	grants list.List // of *grant, oldest first
+	grants list.List // the grants that are being asked for, oldest first
 	listed bool
 }
 

@@ -27,13 +27,16 @@ type drawing struct {
 	View, Everything [2]int64
 }
 
-// placed is a mark with its place, in percent of the width.
+// placed is a mark with its place, in percent of the width. It repeats the mark's
+// fields, since a template is slow to find those of an embedded struct.
 type placed struct {
-	mark
-	X, Width string
-	Hidden   bool
-	Fitted   string // as much of a label's text as there is room for
-	Times    string // in nanoseconds: its start, its end, and where its box ends
+	Shape            shape
+	Class, Text, Tip string
+	Y, Height        int
+	X, Width         string
+	Hidden           bool
+	Fitted           string // as much of a label's text as there is room for
+	Times            string // in nanoseconds: its start, its end, and where its box ends
 }
 
 // timeline draws everything in focus against real time, opened at the witness.
@@ -139,7 +142,10 @@ func (c *chart) at(s scale) *drawing {
 func (s scale) put(m mark, until time.Duration) placed {
 	x := s.place(m.from)
 	width := s.place(until) - x
-	p := placed{mark: m, X: percent(x), Width: percent(max(width, 0.001)), Hidden: !m.meets(s.extent())}
+	p := placed{
+		Shape: m.Shape, Class: m.Class, Text: m.Text, Tip: m.Tip, Y: m.Y, Height: m.Height,
+		X: percent(x), Width: percent(max(width, 0.001)), Hidden: !m.meets(s.extent()),
+	}
 	p.Times = fmt.Sprintf("%d %d %d", m.from, m.to, until)
 	if m.Shape == label {
 		p.Fitted = fit(m.Text, width*plotWidth)
@@ -149,7 +155,6 @@ func (s scale) put(m mark, until time.Duration) placed {
 
 // still drops what is out of sight from a drawing that will not move.
 func (d *drawing) still() *drawing {
-	d.Zooms = false
 	d.Marks = slices.DeleteFunc(d.Marks, func(p placed) bool { return p.Hidden })
 	return d
 }

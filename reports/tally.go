@@ -22,20 +22,18 @@ type tally struct {
 	done, unknown           int64            // operations
 	stockBefore, stockAfter int64
 	records, effects        int64 // in the final state
-	oversold, lost          int64 // as the checker counts them
+	oversold, lost          int64
 }
 
 func newTally(report *checker.Report) tally {
-	t := tally{classes: map[string]int64{}}
+	counted := map[string]int64{}
 	for _, f := range report.Figures {
-		switch f.Name {
-		case "oversold":
-			t.oversold = int64(f.Value)
-		case "lost-updates":
-			t.lost = int64(f.Value)
-		}
+		counted[f.Name] = int64(f.Value)
 	}
-	return t
+	return tally{
+		grants: counted["grants"], rejected: counted["rejected-writes"],
+		oversold: counted["oversold"], lost: counted["lost-updates"], classes: map[string]int64{},
+	}
 }
 
 func (t *tally) add(e timeline.Event) {
@@ -68,14 +66,10 @@ func (t *tally) add(e timeline.Event) {
 func (t *tally) addCall(c *timeline.Call) {
 	switch {
 	case c.Abandoned:
-	case c.Phase == timeline.Granted:
-		t.grants++
 	case c.Phase == timeline.Busy:
 		t.refusals++
 	case c.Phase == timeline.AcquireUnknown:
 		t.unanswered++
-	case c.Writes() && c.Outcome == history.Fail:
-		t.rejected++
 	case c.Phase == timeline.WorkSent:
 		t.operation = c.F
 	case c.Phase == timeline.WorkDone && c.Outcome == history.Info:

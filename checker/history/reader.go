@@ -19,8 +19,6 @@ import (
 // MaxLine is the length in bytes of the longest line that a Reader accepts.
 const MaxLine = 1 << 20
 
-const maxPlainLine = 4096
-
 // ErrEncoding refuses text in another encoding, and binary files.
 var ErrEncoding = errors.New("this is not UTF-8 text: save the file as UTF-8, and unpack it if it is compressed")
 
@@ -36,7 +34,7 @@ type Reader struct {
 	cut     int64
 	plain   wireEvent[string]
 	loose   wireEvent[name]
-	isLoose bool // a line has needed the slower of those forms, so later ones will
+	isLoose bool // some line has written a name as a number
 	times   timebase
 
 	lastEvent int64         // its line
@@ -132,8 +130,8 @@ func (r *Reader) decode(e *Event) (text []byte, stamp timestamp, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	// Plain strings share the memory of their line, and a name that is kept must not keep a long one.
-	if r.isLoose = r.isLoose || len(text) > maxPlainLine; !r.isLoose {
+	// Most logs write their names as strings, which are much faster to decode.
+	if !r.isLoose {
 		stamp, err = r.plain.decode(text, e)
 	}
 	if r.isLoose = r.isLoose || err != nil; r.isLoose {

@@ -8,7 +8,7 @@ type contention struct {
 	several bool   // more than one owner has come for the key
 	refused bool   // an acquire was answered busy or unknown
 	engaged int    // acquires, grants and operations not yet ended; a crash ends no grant
-	sole    *Owner // whose they are, for as long as there is no contention
+	sole    *Owner // the owner of all those, for as long as there is no contention
 }
 
 func (c *contention) engage(o *Owner) {
