@@ -39,8 +39,8 @@ type placed struct {
 	Times            string // in nanoseconds: its start, its end, and where its box ends
 }
 
-// timeline draws everything in focus against real time, opened at the witness.
-func (r *Run) timeline() *drawing {
+// drawTimeline draws everything in focus against real time, opened at the witness.
+func (r *Run) drawTimeline() *drawing {
 	d := r.digest
 	rows := min(len(d.faults.kept), maxFaultRows)
 	c := newChart(d, r.allLanes(), rows)
@@ -153,10 +153,10 @@ func (s scale) put(m mark, until time.Duration) placed {
 	return p
 }
 
-// still drops what is out of sight from a drawing that will not move.
+// still returns a drawing that will not move, without what is out of sight.
 func (d *drawing) still() *drawing {
-	d.Marks = slices.DeleteFunc(d.Marks, func(p placed) bool { return p.Hidden })
-	return d
+	shown := slices.DeleteFunc(slices.Clone(d.Marks), func(p placed) bool { return p.Hidden })
+	return &drawing{chart: d.chart, Marks: shown, Crowded: d.Crowded}
 }
 
 func percent(share float64) string { return strconv.FormatFloat(100*share, 'f', 2, 64) + "%" }

@@ -67,12 +67,21 @@ func (w wording) phrase(c *call) string {
 	return s
 }
 
+// fill replaces the one pair of braces that a text may have.
 func (w wording) fill(text string, c *call) string {
-	lock := "the lock"
-	if w.keys {
-		lock += " on " + shorten(c.key, maxName)
+	before, rest, found := strings.Cut(text, "{")
+	switch name, after, _ := strings.Cut(rest, "}"); {
+	case !found:
+		return text
+	case name == "":
+		return before + object(c, w.operation) + after
+	case name == "of":
+		return before + w.of(c) + after
+	case w.keys:
+		return before + "the lock on " + shorten(c.key, maxName) + after
+	default:
+		return before + "the lock" + after
 	}
-	return strings.NewReplacer("{}", object(c, w.operation), "{lock}", lock, "{of}", w.of(c)).Replace(text)
 }
 
 func (w wording) of(c *call) string {

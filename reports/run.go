@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"sync"
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
@@ -21,8 +22,9 @@ import (
 type Run struct {
 	results.Run
 
-	digest *digest
-	story  story
+	digest   *digest
+	story    story
+	timeline func() *drawing // draws it only once for the page and the SVG file
 }
 
 // NewRun reads the events that the checker judged, from a fresh reader.
@@ -33,6 +35,7 @@ func NewRun(r *history.Reader, report *checker.Report, outcome expect.Outcome) (
 	}
 	header := r.Header()
 	run := &Run{digest: d, story: tell(d, report)}
+	run.timeline = sync.OnceValue(run.drawTimeline)
 	run.Run = results.Run{
 		Scenario: header.Scenario,
 		Seed:     header.Seed,

@@ -47,7 +47,11 @@ type fieldCheck struct {
 	more       bool
 }
 
-func (c *fieldCheck) check(text []byte, e *Event) error {
+func (c *fieldCheck) check(text []byte, stamp timestamp, e *Event) error {
+	// Every field has a colon, so a line with no more colons than decoded fields has no others.
+	if colon := []byte(":"); bytes.Count(text, colon)-bytes.Count(stamp, colon) == usualFields(stamp, e) {
+		return nil
+	}
 	c.scan(text)
 	for _, f := range c.line {
 		if f.known && (f.means != "value.ttl" || e.F == Init) {
@@ -63,6 +67,21 @@ func (c *fieldCheck) check(text []byte, e *Event) error {
 		}
 	}
 	return nil
+}
+
+// usualFields counts the fields, of those that most lines have, which were surely decoded.
+func usualFields(stamp timestamp, e *Event) (n int) {
+	v := &e.Value
+	hasValue := v.Wait != 0 || v.N != 0 || v.Version != 0 || v.Base != 0 || v.Done
+	for _, decoded := range [...]bool{
+		e.Index != 0, len(stamp) > 0, e.Process != "", e.Type != "", e.F != "", e.Key != "", e.Grant != "", e.Token != "",
+		hasValue, v.Wait != 0, v.N != 0, v.Version != 0, v.Base != 0, v.Done,
+	} {
+		if decoded {
+			n++
+		}
+	}
+	return n
 }
 
 // bearsOn reports whether a field changes how an event is judged.

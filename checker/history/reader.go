@@ -152,7 +152,7 @@ func (r *Reader) decode(e *Event) (text []byte, stamp timestamp, err error) {
 // admit gives an event its time, unless something is wrong with it.
 func (r *Reader) admit(text []byte, stamp timestamp, e *Event) (err error) {
 	if r.converted != nil && !r.trusted { // This comes first, since a misnamed field explains a missing one.
-		if err := r.converted.fields.check(text, e); err != nil {
+		if err := r.converted.fields.check(text, stamp, e); err != nil {
 			return err
 		}
 	}

@@ -218,7 +218,8 @@ func (t *Timeline) apply(c *Call) {
 
 // markAcquire notes on an open acquire that it was queued or cancelled.
 func (t *Timeline) markAcquire(e *history.Event) {
-	c := t.clientOf(e.Process).find(callID{history.Acquire, e.Handle()})
+	client, id := t.clientOf(e.Process), callID{history.Acquire, e.Handle()}
+	c := cmp.Or(client.open[id], client.cut[id])
 	if e.F == history.Cancel {
 		if t.visit(Cancel{t.Now, e.Process}); c != nil {
 			c.Grant.Cancelled = true

@@ -1,7 +1,6 @@
 package timeline
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -23,15 +22,13 @@ type callID struct {
 	history.Handle
 }
 
-func (c *client) find(id callID) *Call { return cmp.Or(c.open[id], c.cut[id]) }
-
 func (c *client) take(id callID) *Call {
-	call := c.find(id)
-	if call != nil {
+	if call := c.open[id]; call != nil {
 		delete(c.open, id)
-		delete(c.cut, id)
+		return call
 	}
-	return call
+	defer delete(c.cut, id)
+	return c.cut[id]
 }
 
 // Owner is one life of a client, from its init to its exit.
