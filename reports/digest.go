@@ -149,6 +149,9 @@ func (d *digest) addCall(c *timeline.Call) {
 	if c.Outcome == history.Invoke || c.Abandoned || c.Phase == timeline.WorkDone {
 		return
 	}
+	if c.Outcome == history.Info && c.Owner != nil && c.Owner.Dead {
+		return // Its client's exit has ended it already.
+	}
 	d.keep(callOf(c, c.Moment))
 	switch {
 	case c.Phase == timeline.Granted:

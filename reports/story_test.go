@@ -61,6 +61,13 @@ func TestStoriesKeepTheOrderOfEvents(t *testing.T) {
 			s.take("a")
 		}, []string{"Client a asked for the lock.", "Client a was killed.", "Client a was started again and got the lock."}},
 
+		"its call may be ended only after its exit": {func(s *script) {
+			a := s.send("a")
+			s.heal(s.fault(history.Value{Class: "crash", Clients: []string{"a"}, Text: "a was killed"}, ""), "")
+			s.note("a", history.Exit, history.Value{})
+			a.does(history.Info, history.Acquire)
+		}, []string{"Client a asked for the lock.", "Client a was killed."}},
+
 		"a release comes before the grant that outruns its answer": {func(s *script) {
 			a := s.take("a")
 			b := s.send("b")
