@@ -132,5 +132,9 @@ linters:
             - pkg: github.com/lockpick/lockpick/reports
               desc: what makes a run does not show it
 
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
 formatters:
   enable: [gofmt]

@@ -19,7 +19,7 @@ type queue struct {
 	youngest, youngestSound *timeline.Grant
 }
 
-func newFairness(w *world) judge { return &fairness{suspects: suspects{w: w}} }
+func newFairness(w *world) judge { return &fairness{w: w} }
 
 func (f *fairness) observe(e *timeline.Call) {
 	// A holder that enters again does not queue.
@@ -30,7 +30,7 @@ func (f *fairness) observe(e *timeline.Call) {
 	sound := f.w.Healthy(g) && !g.Cancelled
 	switch b := q.youngestSound; {
 	case sound && behind(b, g) && b.Granted.Time < e.Time:
-		f.suspects.add(b.Granted.Time-g.Owner.TTL, g.Owner.TTL, func() *Witness { return overtaken(g, b) })
+		f.add(b.Granted.Time-g.Owner.TTL, g.Owner.TTL, func() *Witness { return overtaken(g, b) })
 	case behind(q.youngest, g):
 		f.excused = true
 	case q.last != nil && behind(g, q.last) && g.Queued.Happened() && g.Queued.Line < q.last.Granted.Line:

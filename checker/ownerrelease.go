@@ -22,7 +22,7 @@ type staleCall struct {
 	probed           bool
 }
 
-func newOwnerRelease(w *world) judge { return &ownerRelease{suspects: suspects{w: w}} }
+func newOwnerRelease(w *world) judge { return &ownerRelease{w: w} }
 
 func (o *ownerRelease) observe(e *timeline.Call) {
 	if e.Grant == nil {
@@ -89,7 +89,7 @@ func (o *ownerRelease) suspect(s *staleCall, e *timeline.Call, outcome, text str
 	}
 	// Stalls explain it only if they could have used up what is left of the lease.
 	ttl := b.Owner.TTL
-	o.suspects.addWithin(b.LeaseGiven-ttl, max(ttl/10, b.LeaseGiven+ttl/2-e.Time), func() *Witness {
+	o.addWithin(b.LeaseGiven-ttl, max(ttl/10, b.LeaseGiven+ttl/2-e.Time), func() *Witness {
 		a := call.stale
 		return newWitness(e.Key, call.sent.Time, e.Time, "after %s's stale %s of %q, its successor %s %s within its lease",
 			a.Owner, call.f, e.Key.Name, b.Owner, outcome).

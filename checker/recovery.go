@@ -34,7 +34,7 @@ type recoveryKey struct {
 	reported             timeline.Moment // the start of the last wait that went past the bound
 }
 
-func newRecovery(w *world) judge { return &recovery{suspects: suspects{w: w}} }
+func newRecovery(w *world) judge { return &recovery{w: w} }
 
 func (r *recovery) observe(e *timeline.Call) {
 	r.waiters.observe(e)
@@ -201,7 +201,7 @@ func (r *recovery) report(g *timeline.Grant, asking timeline.Moment, text string
 		return
 	}
 	k.reported = start
-	r.suspects.add(start.Time, bound, func() *Witness {
+	r.add(start.Time, bound, func() *Witness {
 		w := newWitness(g.Key, start.Time, now.Time, "nobody could get %q for %s after it should have come free, and the bound is %s",
 			g.Key.Name, timeline.Round(now.Time-start.Time), bound)
 		if k.by != nil {

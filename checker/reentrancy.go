@@ -24,7 +24,7 @@ type nest struct {
 	refusal   timeline.Moment
 }
 
-func newReentrancy(w *world) judge { return &reentrancy{suspects: suspects{w: w}} }
+func newReentrancy(w *world) judge { return &reentrancy{w: w} }
 
 func (r *reentrancy) observe(e *timeline.Call) {
 	g := e.Grant
@@ -92,7 +92,7 @@ func (r *reentrancy) refusedReentry(n *nest, e *timeline.Call) {
 	if !g.LeasedAt(refusal.Time) {
 		return
 	}
-	r.suspects.add(g.LeaseGiven-g.Owner.TTL, g.Owner.TTL, func() *Witness {
+	r.add(g.LeaseGiven-g.Owner.TTL, g.Owner.TTL, func() *Witness {
 		return newWitness(e.Key, g.Granted.Time, refusal.Time, "%s was refused %q while it held it", g.Owner, e.Key.Name).
 			about(g).citeGrant(g).
 			cite(refusal, "%s asks again and is told that the lock is busy", g.Owner).
@@ -107,7 +107,7 @@ func (r *reentrancy) freedEarly(n *nest, e *timeline.Call, text string) {
 	if !r.w.Healthy(g) || !g.LeasedAt(e.Time) {
 		return
 	}
-	r.suspects.add(max(g.LeaseGiven, g.Claimed.Time)-g.Owner.TTL, g.Owner.TTL, func() *Witness {
+	r.add(max(g.LeaseGiven, g.Claimed.Time)-g.Owner.TTL, g.Owner.TTL, func() *Witness {
 		return newWitness(e.Key, was.partial.Time, e.Time, "%s lost %q before it had released it as often as it had acquired it", g.Owner, e.Key.Name).
 			about(g, was.inner, e.Grant).
 			cite(was.inner.Granted, "%s is granted it again", g.Owner).citeGrant(g).
@@ -123,7 +123,7 @@ func (r *reentrancy) neverFreed(n *nest, e *timeline.Call) {
 		return
 	}
 	o := was.inner.Owner
-	r.suspects.add(e.Sent.Time, o.TTL, func() *Witness {
+	r.add(e.Sent.Time, o.TTL, func() *Witness {
 		return newWitness(e.Key, e.Sent.Time, e.Time, "%q stayed locked after %s had released it as often as it had acquired it", e.Key.Name, o).
 			about(was.left, was.inner, e.Grant).
 			cite(was.inner.Granted, "%s is granted it again", o).citeGrant(was.left).

@@ -19,7 +19,7 @@ type resilience struct {
 }
 
 func newResilience(w *world) judge {
-	return &resilience{suspects: suspects{w: w}, lastResumed: map[*timeline.Owner]timeline.Moment{}}
+	return &resilience{w: w, lastResumed: map[*timeline.Owner]timeline.Moment{}}
 }
 
 func (r *resilience) observe(e *timeline.Call) {
@@ -96,7 +96,7 @@ func (r *resilience) judgeLoss(g *timeline.Grant, e *timeline.Call, text string)
 	case !mild:
 		return
 	}
-	r.suspects.add(max(g.Asked.Time, g.Claimed.Time)-o.TTL, o.TTL, func() *Witness {
+	r.add(max(g.Asked.Time, g.Claimed.Time)-o.TTL, o.TTL, func() *Witness {
 		w := newWitness(g.Key, g.Granted.Time, e.Time, "%s, which renews its lease, lost %q %s", o, g.Key.Name, how).
 			about(g, e.Grant).citeGrant(g).cite(e.Moment, text, e.Owner)
 		if len(faults) > 0 {
@@ -129,7 +129,7 @@ func (r *resilience) countResumed(e *timeline.Call) {
 // verdict adds the stranded clients, who are known only at the end, to the suspects.
 func (r *resilience) verdict() (Result, bool) {
 	for _, f := range r.w.stranded.confirmed() {
-		r.suspects.addSuspect(suspect{from: max(f.from.Time, f.calm.Time), to: f.to.Time, margin: r.w.Bound / 10}, f.witness)
+		r.addSuspect(suspect{from: max(f.from.Time, f.calm.Time), to: f.to.Time, margin: r.w.Bound / 10}, f.witness)
 	}
 	return r.suspects.verdict()
 }

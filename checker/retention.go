@@ -16,7 +16,7 @@ type retention struct {
 }
 
 func newRetention(w *world) judge {
-	return &retention{suspects: suspects{w: w}, unsure: map[*timeline.Grant]bool{}}
+	return &retention{w: w, unsure: map[*timeline.Grant]bool{}}
 }
 
 func (r *retention) observe(e *timeline.Call) {
@@ -52,7 +52,7 @@ func (r *retention) judgeLoss(e *timeline.Call) {
 	if r.w.AnyFault.Since(g.Granted.Time) {
 		faults = "with a fault only on another client"
 	}
-	r.suspects.add(max(g.Granted.Time, g.Claimed.Time)-ttl, ttl, func() *Witness {
+	r.add(max(g.Granted.Time, g.Claimed.Time)-ttl, ttl, func() *Witness {
 		w := newWitness(e.Key, g.Granted.Time, e.Time, "%s was told that %q was lost %s after its grant, within its lease and %s",
 			g.Owner, e.Key.Name, timeline.Round(e.Time-g.Granted.Time), faults)
 		if atOnce {

@@ -35,13 +35,13 @@ type failures struct {
 }
 
 func (s *stranded) observe(e *timeline.Call) {
-	switch {
-	case e.Phase == timeline.Granted:
+	switch e.Phase {
+	case timeline.Granted:
 		delete(s.failing, e.Owner)
 		if !s.w.AnyFault.Since(e.Sent.Time) && e.Took() < s.w.Bound/4 {
 			*s.keys.of(e.Key) = strandedKey{worked: e.Grant}
 		}
-	case e.Phase == timeline.Busy || e.Phase == timeline.AcquireUnknown:
+	case timeline.Busy, timeline.AcquireUnknown:
 		if s.w.Bound > 0 && !s.w.AnyFault.Active && inVain(e) {
 			s.fail(e)
 		} else {

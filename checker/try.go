@@ -19,7 +19,7 @@ type try struct {
 }
 
 func newTry(w *world) judge {
-	return &try{against: map[*timeline.Grant]*timeline.Grant{}, suspects: suspects{w: w}, slow: suspects{w: w}}
+	return &try{against: map[*timeline.Grant]*timeline.Grant{}, w: w, slow: suspects{w: w}}
 }
 
 func (t *try) observe(e *timeline.Call) {
@@ -50,7 +50,7 @@ func (t *try) judge(e *timeline.Call, holder *timeline.Grant) {
 	case e.Abandoned || !t.w.Healthy(g) || t.w.Touched(holder.Owner, e.Sent.Time):
 	// A converted log does not show the pause that may have made a try slow.
 	case e.Phase == timeline.Granted && g.Owner.Watched && holder.Claimed.Time-e.Sent.Time >= patience && (holder.Released.Happened() || holder.Lost.Happened()):
-		t.suspects.add(e.Sent.Time, patience, func() *Witness {
+		t.add(e.Sent.Time, patience, func() *Witness {
 			return newWitness(e.Key, e.Sent.Time, e.Time, "%s's try for %q waited %s, until %s was done", g.Owner, e.Key.Name, timeline.Round(took), holder.Owner).
 				about(g, holder).citeGrant(holder).citeGrant(g).
 				cite(e.Sent, "%s tries the lock, with no wait", g.Owner).

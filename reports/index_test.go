@@ -57,8 +57,8 @@ func TestUsersTextStaysTextInAnIndex(t *testing.T) {
 func TestWhatDidNotRunNeverLooksPassed(t *testing.T) {
 	for _, status := range []expect.Status{expect.Skipped, expect.Inconclusive} {
 		suite := suiteOf([]results.Entry{
-			{Name: "fine", Outcome: expect.Outcome{Status: expect.Passed}},
-			{Name: "open", Outcome: expect.Outcome{Status: status, Reasons: []string{"the cause"}}},
+			{Name: "fine", Status: expect.Passed},
+			{Name: "open", Status: status, Reasons: []string{"the cause"}},
 		})
 		page, summary := savedIndex(t, t.TempDir(), suite)
 		assert.Contains(t, page, "<h1>Of 2 scenarios, 1 was "+string(status)+" and 1 passed.</h1>")
@@ -68,7 +68,7 @@ func TestWhatDidNotRunNeverLooksPassed(t *testing.T) {
 }
 
 func TestBareAddressesStayTextInASummary(t *testing.T) {
-	_, summary := savedIndex(t, t.TempDir(), suiteOf([]results.Entry{{Name: "https://a.example or WWW.b.example", Outcome: expect.Outcome{Status: expect.Passed}}}))
+	_, summary := savedIndex(t, t.TempDir(), suiteOf([]results.Entry{{Name: "https://a.example or WWW.b.example", Status: expect.Passed}}))
 	assert.Contains(t, summary, `https\://a.example or WWW\.b.example`)
 }
 

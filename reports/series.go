@@ -6,7 +6,7 @@ const buckets = 128
 
 // series sums something up over a whole run. The length of the run is not known
 // ahead, so its buckets widen as it goes.
-type series[T interface{ merge(later T) T }] struct {
+type series[T interface{ Merge(later T) T }] struct {
 	width   time.Duration
 	samples [buckets]T
 }
@@ -15,14 +15,14 @@ type series[T interface{ merge(later T) T }] struct {
 func (s *series[T]) put(run interval, sample T) {
 	s.cover(run)
 	at := &s.samples[(run.to-run.from)/s.width]
-	*at = (*at).merge(sample)
+	*at = (*at).Merge(sample)
 }
 
 func (s *series[T]) cover(run interval) {
 	for s.width = max(s.width, 100*time.Microsecond); (run.to-run.from)/s.width >= buckets; s.width *= 2 {
 		var merged [buckets]T
 		for i, sample := range s.samples {
-			merged[i/2] = merged[i/2].merge(sample)
+			merged[i/2] = merged[i/2].Merge(sample)
 		}
 		s.samples = merged
 	}
@@ -33,7 +33,7 @@ type activity map[laneID]*series[amount]
 
 type amount int
 
-func (a amount) merge(later amount) amount { return a + later }
+func (a amount) Merge(later amount) amount { return a + later }
 
 func (a activity) add(lane laneID, run interval) {
 	if a[lane] == nil {

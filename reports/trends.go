@@ -71,7 +71,7 @@ func (t *trends) store(key *timeline.Key, r record) {
 	}
 }
 
-func (s sample) merge(later sample) sample {
+func (s sample) Merge(later sample) sample {
 	if later.changed > 0 {
 		s.changed, s.stock, s.sold = later.changed, later.stock, later.sold
 	}

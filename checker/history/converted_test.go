@@ -45,7 +45,7 @@ var slips = []struct {
 }{
 	{"a +ok lock k", 2, `did you mean "acquire"?`},
 	{"a +ok tryLock k", 2, `did you mean "acquire"?`},
-	{"a +ok aquire k", 2, `did you mean "acquire"?`},
+	{"a +ok acqire k", 2, `did you mean "acquire"?`},
 	{"a +ok acquire k; a +ok renew k", 4, `did you mean "extend"?`},
 	{"a +ok acquire k; a +ok keep_alive k", 4, `did you mean "extend"?`},
 	{"a +ok acquire k; a +ok unlock k", 4, `did you mean "release"?`},

@@ -40,7 +40,7 @@ func Merge(shards []*Survey) *Survey {
 	}
 	all := &Survey{
 		Lock: first.Lock, Backend: first.Backend, Servers: first.Servers, Classes: first.Classes, TTL: first.TTL, Seed: first.Seed,
-		Outcome: expect.Outcome{Status: expect.Passed}, Properties: map[checker.Property]checker.Result{},
+		Status: expect.Passed, Properties: map[checker.Property]checker.Result{},
 		RunFlags: first.RunFlags,
 	}
 	all.FillLists()

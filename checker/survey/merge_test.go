@@ -14,7 +14,7 @@ import (
 func TestAMergeKeepsTheKindsApart(t *testing.T) {
 	shard := func(name string) *Survey {
 		return &Survey{
-			Shard: name, Outcome: expect.Outcome{Status: expect.Passed},
+			Shard: name, Status: expect.Passed,
 			Weaknesses: []*Finding{{Property: checker.Resilience, Cause: "after a reset", Seen: 2}},
 			Limits:     []*Finding{{Property: checker.Data, Cause: "after a pause in shard " + name}},
 		}
@@ -30,8 +30,8 @@ func TestAMergeKeepsTheKindsApart(t *testing.T) {
 
 func TestAMergeWithAnInterruptedShardIsInterrupted(t *testing.T) {
 	all := Merge([]*Survey{
-		{Shard: "1/2", Outcome: expect.Outcome{Status: expect.Inconclusive}, Interrupted: true},
-		{Shard: "2/2", Outcome: expect.Outcome{Status: expect.Passed}},
+		{Shard: "1/2", Status: expect.Inconclusive, Interrupted: true},
+		{Shard: "2/2", Status: expect.Passed},
 	})
 	assert.True(t, all.Interrupted)
 	assert.Equal(t, expect.Inconclusive, all.Status)

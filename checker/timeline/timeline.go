@@ -48,7 +48,7 @@ type Timeline struct {
 func New() *Timeline {
 	return &Timeline{
 		Caps: map[string]bool{}, Tick: time.Second, keyNamed: map[string]*Key{}, clients: map[string]*client{},
-		faults: faults{Faults: map[int]*Fault{}, hosts: map[string]*Disturbance{}},
+		Faults: map[int]*Fault{}, hosts: map[string]*Disturbance{},
 	}
 }
 

@@ -18,7 +18,7 @@ func shown[T Event](t *testing.T, events ...history.Event) (found []T) {
 	var text bytes.Buffer
 	out := json.NewEncoder(&text)
 	require.NoError(t, out.Encode(history.Header{Format: history.Format, Version: history.Version}))
-	require.NoError(t, out.Encode(note(history.Runner, history.Start, history.Value{})))
+	require.NoError(t, out.Encode(note(history.Runner, history.Start)))
 	for i, e := range events {
 		e.Time = time.Duration(i + 1)
 		require.NoError(t, out.Encode(e))
@@ -33,8 +33,8 @@ func shown[T Event](t *testing.T, events ...history.Event) (found []T) {
 	return found
 }
 
-func note(process string, f history.Func, v history.Value) history.Event {
-	return history.Event{Process: process, Type: history.Info, F: f, Value: v}
+func note(process string, f history.Func) history.Event {
+	return history.Event{Process: process, Type: history.Info, F: f}
 }
 
 func call(f history.Func, outcome history.Type) history.Event {
@@ -60,7 +60,7 @@ func TestAHoldEndsAtTheSendingOfItsLastClaim(t *testing.T) {
 func TestACallOutlivesItsClient(t *testing.T) {
 	events := []history.Event{
 		call(history.Acquire, history.Invoke), call(history.Acquire, history.OK), call(history.Write, history.Invoke),
-		note("a", history.Exit, history.Value{}), note("a", history.Init, history.Value{}), call(history.Write, history.OK),
+		note("a", history.Exit), note("a", history.Init), call(history.Write, history.OK),
 	}
 	exit := shown[Exit](t, events...)[0]
 	require.Len(t, exit.Calls, 1)
@@ -81,8 +81,8 @@ func TestHalfACall(t *testing.T) {
 func TestAFaultOnNodesIsOverOnlyWhenTheyServe(t *testing.T) {
 	for over, v := range map[time.Duration]history.Value{2: {Clients: []string{"a"}}, 4: {Nodes: []string{"n1"}}} {
 		f := shown[*Fault](t,
-			fault(history.Invoke, v), note(history.Nemesis, history.Heal, history.Value{}),
-			fault(history.OK, history.Value{Text: "it bit"}), note(history.Nemesis, history.Serving, history.Value{}))[0]
+			fault(history.Invoke, v), note(history.Nemesis, history.Heal),
+			fault(history.OK, history.Value{Text: "it bit"}), note(history.Nemesis, history.Serving))[0]
 		assert.Equal(t, []time.Duration{1, 2, 3, 4}, []time.Duration{f.Began.Time, f.Healed.Time, f.Bit.Time, f.Ended.Time})
 		assert.Equal(t, over, f.Over().Time)
 		assert.Equal(t, "it bit", f.Evidence)

@@ -90,7 +90,7 @@ func TestAnInterruptedShardOfAHuntDoesNotPass(t *testing.T) {
 		"c": {Shard: "2/2", Outcome: expect.Outcome{Status: expect.Passed}, Seed: 7},
 	} {
 		s.Lock, s.Plays = "redis", []*survey.Play{}
-		require.NoError(t, (&reports.Hunt{Hunt: results.Hunt{Survey: s}}).Save(filepath.Join(dir, folder)))
+		require.NoError(t, (&reports.Hunt{Survey: s}).Save(filepath.Join(dir, folder)))
 	}
 	command(t, dir, "report", "a", "b").exits(exitOpen).says("interrupted")
 	command(t, dir, "report", "a", "c").exits(exitOpen).says("different runs")

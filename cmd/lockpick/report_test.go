@@ -130,12 +130,12 @@ func TestReportAddsUpOnlyTheShardsOfOneHunt(t *testing.T) {
 	command(t, dir, "run", "s.yaml", "--out", "b/findings/1-data").exits(exitFailed)
 	save := func(folder, shard string, status expect.Status, verdict checker.Verdict, findings ...*survey.Finding) {
 		s := &survey.Survey{
-			Lock: "none", Shard: shard, Outcome: expect.Outcome{Status: status}, Findings: findings,
-			Plays:      []*survey.Play{{Name: "try", Placements: 5, Tally: survey.Tally{Clean: 5}}},
+			Lock: "none", Shard: shard, Status: status, Findings: findings,
+			Plays:      []*survey.Play{{Name: "try", Placements: 5, Clean: 5}},
 			Properties: map[checker.Property]checker.Result{checker.Data: {Verdict: verdict}},
 		}
 		s.Conclude(checker.Data, 5)
-		require.NoError(t, (&reports.Hunt{Hunt: results.Hunt{Survey: s}}).Save(filepath.Join(dir, folder)))
+		require.NoError(t, (&reports.Hunt{Survey: s}).Save(filepath.Join(dir, folder)))
 	}
 	save("a", "1/3", expect.Passed, checker.Upheld)
 	save("again", "1/3", expect.Passed, checker.Upheld)

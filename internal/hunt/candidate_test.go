@@ -20,7 +20,7 @@ func trialOf(play string, step scenarios.Step) *trial {
 }
 
 func measured(t *trial, why cause, reproduced int) *candidate {
-	return &candidate{trial: t, why: why, measured: true, Finding: survey.Finding{Property: checker.Exclusion, Seen: 1, Reproduced: reproduced, Runs: reruns}}
+	return &candidate{trial: t, why: why, measured: true, Property: checker.Exclusion, Seen: 1, Reproduced: reproduced, Runs: reruns}
 }
 
 func TestARaceLeavesRoomForASureWayToItsBug(t *testing.T) {

@@ -83,7 +83,7 @@ type Entry struct {
 
 // NotRun is the entry of a scenario that an interruption kept from starting, or from ending.
 func NotRun(name string) Entry {
-	return Entry{Name: name, NotRun: true, Outcome: expect.Outcome{Status: expect.Skipped, Reasons: []string{"not run: interrupted"}}}
+	return Entry{Name: name, NotRun: true, Status: expect.Skipped, Reasons: []string{"not run: interrupted"}}
 }
 
 // Failed returns the entry that the same scenario gets when it gives no verdict.

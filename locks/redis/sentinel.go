@@ -93,7 +93,7 @@ func openSentinel(_ context.Context, cfg locks.Config) (locks.Lock, error) {
 		return nil, errors.Join(err, primary.Close())
 	}
 	return sentinelLock{primary: primary, Lock: &Lock{
-		Server:   Server{TTL: cfg.TTL, Timeout: timeout},
+		TTL: cfg.TTL, Timeout: timeout,
 		Commands: Replicated{Primary: primary, TTL: cfg.TTL, Replicas: replicas},
 	}}, nil
 }

@@ -33,8 +33,7 @@ func (r *replicated) Entries(ctx context.Context, word string) ([]cluster.Entry,
 func entries(ctx context.Context, n *cluster.Node, word string) ([]cluster.Entry, error) {
 	return ask(n, func(r *goredis.Client) (found []cluster.Entry, _ error) {
 		keys := r.Scan(ctx, 0, "", 1000).Iterator()
-		for keys.Next(ctx) {
-			key := keys.Val()
+		for key := range keys.Vals(ctx) {
 			if !strings.Contains(key, word) {
 				continue
 			}

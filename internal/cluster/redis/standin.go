@@ -23,7 +23,7 @@ func init() { reexec.Play(standInRole, serveStandIn) }
 type standIn struct{ masters }
 
 func (*standIn) Product() cluster.Product {
-	return cluster.Product{Name: "miniredis (stand-in)", Site: cluster.Site{Runtime: cluster.Embedded}, StandIn: true}
+	return cluster.Product{Name: "miniredis (stand-in)", Runtime: cluster.Embedded, StandIn: true}
 }
 
 func (s *standIn) Boot(ctx context.Context, c *cluster.Cluster) error {

@@ -45,7 +45,7 @@ func Hunt(found *survey.Survey, dir string) (*reports.Hunt, error) {
 		}
 		f.Report = run.Path
 	}
-	hunt := &reports.Hunt{Hunt: results.Hunt{Survey: found}}
+	hunt := &reports.Hunt{Survey: found}
 	return hunt, hunt.Save(dir)
 }
 

@@ -117,7 +117,7 @@ func rebuildRun(from, to string) (*reports.Run, error) {
 
 // rebuildHunt takes the tallies as saved: a hunt keeps the histories of its findings alone.
 func rebuildHunt(shards []*survey.Survey, out string) (*reports.Hunt, error) {
-	hunt := &reports.Hunt{Hunt: results.Hunt{Survey: survey.Merge(shards), Merged: true}}
+	hunt := &reports.Hunt{Survey: survey.Merge(shards), Merged: true}
 	noteMissingShards(hunt.Survey)
 	for _, kind := range survey.Kinds {
 		for i, f := range *hunt.List(kind) {
