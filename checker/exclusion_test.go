@@ -62,6 +62,8 @@ func TestUpheldNeedsARivalKeptOut(t *testing.T) {
 		{"kept waiting", Upheld, aHolds + "b acquire g2 ... wait=1s; @80;" + handover},
 		{"kept waiting by a crashed holder", Upheld, aHolds + "a exit; b acquire g2 ... wait=2s; @1000; b ...acquire g2 ok"},
 		{"kept waiting before a fault", Upheld, aHolds + "b acquire g2 ... wait=9s; @80; fault n1; @200; a release g1 ok; @2000; b ...acquire g2 ok"},
+		{"kept waiting through several holds before a fault", Upheld, aHolds + "b acquire g2 ... wait=9s; @80; a release g1 ok; fault n1; c acquire g3 ok; c release g3 ok; @2000; b ...acquire g2 ok"},
+		{"kept waiting only after a fault", untested, aHolds + "b acquire g2 ... wait=9s; fault n1; @80; a check g1 ok; @500;" + handover},
 		{"waited in vain", Upheld, aHolds + "b acquire g2 ... wait=100ms; @100; b ...acquire g2 info"},
 		{"a wait as short as any answer", untested, aHolds + "b acquire g2 ... wait=1s; @2;" + handover},
 		{"as slow as every grant", untested, "a acquire g1 ...; @90; a ...acquire g1 ok; a check g1 ok; b acquire g2 ... wait=1s; @180;" + handover},

@@ -2,6 +2,7 @@ package checker
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/lockpick/lockpick/checker/timeline"
@@ -12,6 +13,8 @@ const (
 	ShortestWait = 50 * time.Millisecond
 	// keptWaits is how many long waits are kept for the end, when their stalls are known.
 	keptWaits = 64
+	// keptFaults is how many faults a wait may outlast, and still count for the time before the first.
+	keptFaults = 8
 	// enoughChances leaves a lock that grants everyone one chance in 20,000 of going unnoticed.
 	enoughChances = 10
 )
@@ -19,17 +22,21 @@ const (
 // keptOut gathers the evidence that the lock keeps rivals out during a hold. A refusal
 // is plain. A wait must be told from the time that any answer takes.
 type keptOut struct {
-	w        *world
-	refusals int64
-	long     []wait
-	quickest time.Duration // the shortest time that any grant took
-	granted  bool
+	w           *world
+	refusals    int64
+	long        []wait
+	quickest    time.Duration // the shortest time that any grant took
+	granted     bool
+	afterFaults perKey[[]heldUntil] // as of the first call after each of the latest faults
 
 	// Short waits count together. Had the lock paid no heed to its holders, each would
 	// have ended within a hold as often as it overlapped one; chances is the sum of that.
 	short   int64
 	chances float64
 }
+
+// heldUntil says for how long in all a key had been held by some time.
+type heldUntil struct{ at, held time.Duration }
 
 // wait is an acquire, and for how long it went unanswered during holds with no fault to excuse that.
 type wait struct {
@@ -38,6 +45,10 @@ type wait struct {
 }
 
 func (k *keptOut) observe(e *timeline.Call) {
+	afterFaults := k.afterFaults.of(e.Key)
+	if n, fault := len(*afterFaults), k.w.LastFault; fault.Happened() && (n == 0 || (*afterFaults)[n-1].at < fault.Time) {
+		*afterFaults = pushRecent(*afterFaults, heldUntil{e.Time, e.Key.HeldFor(e.Time)}, keptFaults)
+	}
 	if !e.EndsAcquire() || e.Abandoned {
 		return
 	}
@@ -56,9 +67,13 @@ func (k *keptOut) observe(e *timeline.Call) {
 		return
 	}
 	if f := k.w.FirstDelay(e.Owner, e.Sent.Time); f != nil {
-		// Only the time before the fault counts, and each of these is at most that.
-		untilFault := min(f.Began.Time, cmp.Or(holder.Released.Time, f.Began.Time)) - max(e.Sent.Time, holder.Granted.Time)
-		held = max(held-(e.Time-f.Began.Time), untilFault)
+		// Only the time before the fault counts. The first call after it tells best how long the lock was held until then.
+		total := e.Key.HeldFor(e.Time)
+		first := heldUntil{e.Time, total}
+		if i := slices.IndexFunc(*afterFaults, func(h heldUntil) bool { return h.at >= f.Began.Time }); i >= 0 {
+			first = (*afterFaults)[i]
+		}
+		held -= total - first.held + first.at - f.Began.Time
 	}
 	if held >= ShortestWait && len(k.long) < keptWaits {
 		k.long = append(k.long, wait{e.Sent.Time, e.Time, held, e.Owner.TTL})

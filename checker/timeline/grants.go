@@ -25,7 +25,7 @@ type Grant struct {
 
 	callNumber int64         // of its acquire, among the calls on its key
 	wait       time.Duration // how long its acquire might wait
-	heldBefore time.Duration // the key's heldFor when it was asked for
+	heldBefore time.Duration // the key's HeldFor when it was asked for
 
 	Calm      bool // no fault can have delayed its acquire's answer
 	Extending bool // an extend is under way or went unanswered, so the lease may have any length
@@ -75,7 +75,7 @@ func (t *Timeline) ask(c *Call, wait time.Duration) *Grant {
 	k := c.Key
 	return &Grant{
 		Name: c.GrantID, Owner: c.Owner, Key: k, Outer: c.Owner.innermost(k), Asked: c.Sent, LeaseAsked: c.Time,
-		wait: wait, callNumber: k.callsBegun + 1, heldBefore: k.heldFor(c.Time),
+		wait: wait, callNumber: k.callsBegun + 1, heldBefore: k.HeldFor(c.Time),
 		// A converted log may begin while somebody holds the lock.
 		FoundFree: k.freeAt(c.Time) && !t.AnyFault.Active && (t.Scripted || k.Latest != nil),
 	}

@@ -60,8 +60,8 @@ func (k *Key) freeAt(t time.Duration) bool {
 // Occupied reports whether the lock has a holder, or was left behind by one that was killed.
 func (k *Key) Occupied() bool { return k.Holders > 0 || k.orphaned }
 
-// heldFor returns for how long in all the lock has been occupied by now.
-func (k *Key) heldFor(now time.Duration) time.Duration {
+// HeldFor returns for how long in all the lock has been occupied by now.
+func (k *Key) HeldFor(now time.Duration) time.Duration {
 	if k.Occupied() {
 		return k.held + now - k.heldUntil
 	}
@@ -69,11 +69,11 @@ func (k *Key) heldFor(now time.Duration) time.Duration {
 }
 
 // HeldMeanwhile returns for how much of an acquire's time the lock was occupied.
-func (c *Call) HeldMeanwhile() time.Duration { return c.Key.heldFor(c.Time) - c.Grant.heldBefore }
+func (c *Call) HeldMeanwhile() time.Duration { return c.Key.HeldFor(c.Time) - c.Grant.heldBefore }
 
-// addHolders must be the only way in which the holders change, so that heldFor is right.
+// addHolders must be the only way in which the holders change, so that HeldFor is right.
 func (k *Key) addHolders(now time.Duration, n int, orphaned bool) {
-	k.held, k.heldUntil = k.heldFor(now), now
+	k.held, k.heldUntil = k.HeldFor(now), now
 	k.Holders, k.orphaned = k.Holders+n, orphaned
 }
 
