@@ -14,12 +14,15 @@ import (
 
 func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
 
-// eachSimulation checks as many simulated histories as -histories says, and returns how often exclusion got each verdict.
+// simulations shares -histories out among the three locks.
+func simulations() int { return *histories / 3 }
+
+// eachSimulation checks simulated histories, and returns how often exclusion got each verdict.
 func eachSimulation(t *testing.T, heedless float64, wrong func(*simulation, *Report) any) map[Verdict]int {
 	t.Helper()
 	t.Parallel()
 	verdicts := map[Verdict]int{}
-	for seed := range uint64(*histories) {
+	for seed := range uint64(simulations()) {
 		rng := rand.New(rand.NewPCG(seed, 13))
 		d := design{
 			ttl: pick(rng, 600*time.Millisecond, 2*time.Second, 30*time.Second), heedless: heedless,
@@ -65,7 +68,7 @@ func TestASimulatedCorrectLockIsNeverRefuted(t *testing.T) {
 		}
 		return nil
 	})
-	if verdicts[Upheld] < *histories/2 {
+	if verdicts[Upheld] < simulations()/2 {
 		t.Errorf("a correct lock is seldom upheld: %v", verdicts)
 	}
 }
@@ -78,7 +81,7 @@ func TestASimulatedLockThatGrantsEveryoneIsNeverUpheld(t *testing.T) {
 		}
 		return nil
 	})
-	if verdicts[Refuted] < *histories/2 {
+	if verdicts[Refuted] < simulations()/2 {
 		t.Errorf("a lock that grants everyone is seldom refuted: %v", verdicts)
 	}
 }
@@ -101,10 +104,10 @@ func TestASimulatedLockThatSometimesGrantsTwiceIsNotUpheldWhenItDoes(t *testing.
 		}
 		return nil
 	})
-	if t.Log("hidden by a fault or the end of a lease:", hidden); hidden > *histories/100 {
+	if t.Log("hidden by a fault or the end of a lease:", hidden); hidden > simulations()/100 {
 		t.Errorf("%d double grants were excused", hidden)
 	}
-	if verdicts[Refuted] < *histories/10 {
+	if verdicts[Refuted] < simulations()/10 {
 		t.Errorf("a lock that grants twice is seldom refuted: %v", verdicts)
 	}
 }

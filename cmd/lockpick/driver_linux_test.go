@@ -21,6 +21,7 @@ func together[T any](t *testing.T, cases map[string]T, test func(*testing.T, T))
 }
 
 func TestABrokenDriverGivesACauseAndNoVerdict(t *testing.T) {
+	t.Parallel()
 	const ready = `echo last words >&2; read l; echo '{"id":1,"result":"ok"}'; read l; `
 	together(t, map[string][2]string{
 		"missing":   {"no-such-program", "not found"},
@@ -57,6 +58,7 @@ func TestFaultsReachADriverBehindAWrapper(t *testing.T) {
 }
 
 func TestVerifyNamesTheAdaptersMistake(t *testing.T) {
+	t.Parallel()
 	filtered := func(in, out string) string {
 		return "sed -u '" + in + "' | " + served("redis") + " | sed -u '" + out + "'"
 	}
@@ -86,6 +88,7 @@ func TestVerifyNamesTheAdaptersMistake(t *testing.T) {
 }
 
 func TestTheRedisLibrariesAdaptersVerify(t *testing.T) {
+	t.Parallel()
 	cases := map[string]string{}
 	for _, kind := range builtin.Libraries {
 		if kind.Backends[0] == "redis" {

@@ -26,6 +26,7 @@ func withHabit(t *testing.T, habit, story string, exit int) *invocation {
 }
 
 func TestLocksThatGrantDuringAHoldAreRefuted(t *testing.T) {
+	t.Parallel()
 	for _, habit := range []string{"overwrites", "mixes-units", "trusts-its-host", "tidies-up", "loses-patience"} {
 		t.Run(habit, func(t *testing.T) {
 			withHabit(t, habit, `

@@ -61,7 +61,7 @@ func TestAWeaknessIsSavedButFailsNoHunt(t *testing.T) {
 
 func TestAHuntReachesEachKindOfWeakness(t *testing.T) {
 	dir := withBrokenDriver(t)
-	for _, flaw := range []string{"watchdog-hurries", "watchdog-drifts", "dials-once"} {
+	for _, flaw := range []string{"watchdog-hurries", "dials-once"} {
 		t.Run(flaw, func(t *testing.T) {
 			in := huntUntil(t, dir, "a weakness", syscall.SIGINT, "--backend", "redis", "--driver", "./broken "+flaw)
 			found := decode[survey.Survey](in.exits(exitOpen))
@@ -70,6 +70,20 @@ func TestAHuntReachesEachKindOfWeakness(t *testing.T) {
 			assert.FileExists(t, filepath.Join(dir, found.Weaknesses[0].Scenario))
 		})
 	}
+}
+
+// A hunt has one placement for this, which a busy machine's stalls may leave inconclusive,
+// so `make known-bugs` checks that it is reached. A long lease outlasts those stalls here.
+func TestRenewalsThatFallBehindUnderASteadyLatencyAreAWeakness(t *testing.T) {
+	t.Parallel()
+	dir := withBrokenDriver(t)
+	write(t, dir, "s.yaml", `
+driver: ./broken watchdog-drifts
+backend: redis
+params: {ttl: 3s}
+steps: [acquire: a, latency: {target: a, delay: ttl/20}, keep: {client: a, for: 10*ttl}]
+expect: {resilience: refuted}`)
+	command(t, dir, "run", "s.yaml").exits(exitPassed)
 }
 
 func TestAHuntOutlastsAClientsTimeout(t *testing.T) {

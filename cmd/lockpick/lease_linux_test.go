@@ -98,6 +98,7 @@ func TestAStoryGoesByTheMeasuredLease(t *testing.T) {
 }
 
 func TestALongLeaseIsNamedWithoutWaitingForIt(t *testing.T) {
+	t.Parallel()
 	for _, backend := range []string{"redis", "etcd", "zookeeper"} {
 		t.Run(backend, func(t *testing.T) {
 			// No rival waits for ten minutes, so only the server can have told.
@@ -107,6 +108,7 @@ func TestALongLeaseIsNamedWithoutWaitingForIt(t *testing.T) {
 }
 
 func TestEveryCommandNamesALongLease(t *testing.T) {
+	t.Parallel()
 	fixed := withLease("redis", 45*time.Second)
 	together(t, map[string][]string{
 		"suite":   {"suite", "redis-gc-pause", "redis-holder-crash"},
@@ -148,6 +150,7 @@ func TestALongTTLIsNotWaitedOut(t *testing.T) {
 }
 
 func TestMeasuringExcusesNoBug(t *testing.T) {
+	t.Parallel()
 	type bug struct {
 		driver, steps string
 		refutes       checker.Property
@@ -176,6 +179,7 @@ func editedStarter(t *testing.T, take string) string {
 }
 
 func TestAnExpiryThatIsNotTheLocksIsIgnored(t *testing.T) {
+	t.Parallel()
 	const (
 		grant = " then local n = redis.call('incr', KEYS[2]) redis.call('expire', KEYS[2], 60) return n end return 0"
 		now   = "local t = redis.call('time') local now = t[1] * 1000 + t[2] / 1000 "
@@ -198,6 +202,7 @@ func TestAnExpiryThatIsNotTheLocksIsIgnored(t *testing.T) {
 
 // A lease that ends on a whole second lets a rival in early, which must not be taken for a shorter lease.
 func TestALeaseOfNoSteadyLengthIsNotAdopted(t *testing.T) {
+	t.Parallel()
 	const take = "local t = redis.call('time') local ends = KEYS[1] .. ':ends' " +
 		"if tonumber(redis.call('get', ends) or 0) > tonumber(t[1]) then return 0 end " +
 		"redis.call('set', ends, t[1] + ARGV[2] / 1000) redis.call('set', KEYS[1], ARGV[1]) return redis.call('incr', KEYS[2])"

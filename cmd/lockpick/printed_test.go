@@ -37,6 +37,7 @@ func printed(t *testing.T, text, words string) string {
 }
 
 func TestEveryOutputOfASuiteHasACommandThatWorks(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	plant(t, dir, "Jo's $work/a story.yaml", "lock: redlock\nsteps: [run: {client: a, until: checked}, pause: a, run: b, heal: a, run: a]\n")
 	plant(t, dir, "Jo's $work/my lock.sh", "exec "+served("redis"))

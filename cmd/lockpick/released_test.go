@@ -58,6 +58,7 @@ func TestAReleasedSuiteAndHuntOpenWhole(t *testing.T) {
 }
 
 func TestReleasedFilesAreKnownAsLockpicks(t *testing.T) {
+	t.Parallel()
 	dir := released(t)
 	for _, name := range []string{"run", "suite", "hunt"} {
 		out := results.Out{Path: filepath.Join(dir, name)}
@@ -78,6 +79,7 @@ func TestReleasedFilesAreKnownAsLockpicks(t *testing.T) {
 }
 
 func TestAReleasedStarterRuns(t *testing.T) {
+	t.Parallel()
 	needCommand(t, "python3")
 	dir := filepath.Join(released(t), "starter")
 	readme := read(t, dir, "README.md")
