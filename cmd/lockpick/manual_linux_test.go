@@ -84,8 +84,11 @@ func TestTheManualsCommandsWork(t *testing.T) {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
-			t.Parallel()
 			script := strings.Join(commands, "\n")
+			// A hunt or a comparison takes every core, and would stall another page's runs.
+			if !strings.Contains(script, "lockpick hunt") && !strings.Contains(script, "lockpick compare") {
+				t.Parallel()
+			}
 			if strings.Contains(script, "--lang python") {
 				needCommand(t, toolchains["python"]...)
 			}
