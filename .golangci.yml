@@ -97,6 +97,7 @@ linters:
             - github.com/lockpick/lockpick/internal/backend$
             - github.com/lockpick/lockpick/internal/span
             - github.com/lockpick/lockpick/internal/suggest
+            - github.com/lockpick/lockpick/internal/traffic
             - github.com/lockpick/lockpick/locks
             - github.com/lockpick/lockpick/nemesis
             - github.com/lockpick/lockpick/workloads
@@ -126,7 +127,7 @@ linters:
             - github.com/lockpick/lockpick/workloads
           deny: *the-rest
         runs:
-          files: ["**/internal/{client,compare,hunt,measure,runner,verify}/**"]
+          files: ["**/internal/{client,compare,doctor,hunt,measure,runner,verify}/**"]
           list-mode: lax
           deny:
             - pkg: github.com/lockpick/lockpick/reports

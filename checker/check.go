@@ -160,7 +160,7 @@ func Check(r *history.Reader) (*Report, error) {
 		return nil, err
 	}
 
-	report := &Report{Properties: map[Property]Result{}, Events: w.Lines}
+	report := &Report{Properties: map[Property]Result{}, Events: w.Lines, CommandEvents: w.Commands, Faults: conduct.anchors()}
 	report.Doubts, report.Notes = conduct.doubts(), conduct.notes(r)
 	report.Figures = tally.figures()
 	for i, p := range properties {

@@ -23,6 +23,7 @@ type conduct struct {
 	sawEnd   bool
 
 	unknowns, orphans skipped
+	unread            timeline.Unread
 }
 
 // skipped counts events of one sort that could not be judged.
@@ -46,6 +47,8 @@ func (c *conduct) notice(e timeline.Event) {
 		if e.Outcome != history.Info {
 			c.orphans.add(e.Line, e.F)
 		}
+	case timeline.Unread:
+		c.unread = cmp.Or(c.unread, e)
 	case timeline.Start:
 		c.steps = e.Steps
 	case timeline.Step:
@@ -105,7 +108,21 @@ func (c *conduct) notes(r *history.Reader) []string {
 	if s := c.unknowns; s.n > 0 {
 		notes = append(notes, fmt.Sprintf("skipped %s with an unknown \"f\", first %q on line %d", count(s.n, "event"), s.f, s.line))
 	}
+	if u := c.unread; u.Happened() {
+		notes = append(notes, fmt.Sprintf("a connection from %s to %s could not be read (%s), so its commands are not shown, and its messages count by socket reads", u.Client, u.Node, u.Why))
+	}
 	return notes
+}
+
+// anchors returns the lines at which the faults began and were healed.
+func (c *conduct) anchors() (anchors []history.Anchor) {
+	for _, f := range c.w.Faults {
+		if anchors = append(anchors, history.Anchor{Line: f.Began.Line, Clients: f.Clients}); f.Healed.Happened() {
+			anchors = append(anchors, history.Anchor{Line: f.Healed.Line, Clients: f.Clients})
+		}
+	}
+	slices.SortFunc(anchors, func(a, b history.Anchor) int { return cmp.Compare(a.Line, b.Line) })
+	return anchors
 }
 
 func parenthesis(text string) string {

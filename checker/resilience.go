@@ -42,11 +42,11 @@ func (r *resilience) observe(e *timeline.Call) {
 	}
 }
 
-// isMild reports whether a renewed lease ought to survive a fault: one lost message or
+// isMild reports whether a renewed lease ought to survive a fault: one lost message, error or
 // reset, an outage of up to TTL/8, or a latency of up to TTL/20.
 func isMild(f *timeline.Fault, ttl, now time.Duration) bool {
 	switch f.Kind {
-	case "reset", "drop":
+	case "reset", "drop", "error":
 		return true
 	case "latency":
 		return f.Delay > 0 && f.Delay <= ttl/20

@@ -5,6 +5,7 @@ package checker
 import (
 	"time"
 
+	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/models"
 )
 
@@ -44,6 +45,9 @@ type Report struct {
 	Properties map[Property]Result `json:"properties"`
 	Figures    []Figure            `json:"figures,omitempty"`
 	Events     int64               `json:"events"`
+	// CommandEvents is how many of the events are about commands, and Faults where the faults began and were healed.
+	CommandEvents int64            `json:"-"`
+	Faults        []history.Anchor `json:"-"`
 	// Doubts are the reasons why nothing in this history can be upheld: a fault
 	// that did not bite, a step that did not fire, a run that did not end.
 	Doubts []string `json:"doubts,omitempty"`

@@ -19,6 +19,7 @@ import (
 )
 
 type fake struct {
+	caught traffic.Message
 	*Nemesis
 	t       *testing.T
 	history bytes.Buffer
@@ -71,10 +72,12 @@ func (f *fake) events() (events []string) {
 func (f *fake) Serving(context.Context) error { return nil }
 func (f *fake) Sprung() <-chan struct{}       { return f.sprung }
 func (f *fake) Release()                      { f.note("release") }
+func (f *fake) Caught() traffic.Message       { return f.caught }
+func (f *fake) Refuse(with string) bool       { f.note("refuse with", with); return f.caught.Command != nil }
 func (f *fake) Drop()                         { f.note("drop") }
 
-func (f *fake) Trap(dir traffic.Direction, nth int, links []Link) Trap {
-	f.note("trap", dir, nth, "on", len(links))
+func (f *fake) Trap(match traffic.Match, links []Link) Trap {
+	f.note("trap", match.Dir, match.Nth, "on", len(links))
 	return f
 }
 

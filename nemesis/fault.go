@@ -3,7 +3,6 @@ package nemesis
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/span"
@@ -11,7 +10,7 @@ import (
 
 // Faults lists every fault.
 var Faults = []Fault{
-	Partition{}, Latency{}, Bandwidth{}, Reset{}, Refuse{}, Hold{}, Drop{},
+	Partition{}, Latency{}, Bandwidth{}, Reset{}, Refuse{}, Hold{}, Drop{}, Error{},
 	Pause{}, Kill{}, Wipe{}, Failover{}, Promote{},
 	ClockJump{}, ClockOffset{}, ClockRate{},
 }
@@ -91,26 +90,6 @@ const (
 	Out = "out"
 	In  = "in"
 )
-
-// Message names the nth request or reply from now between a client and a server, or
-// with Nodes, any server. The message is kept back while the fault is applied.
-type Message struct {
-	Client  string `yaml:"client" of:"client"`
-	Node    string `yaml:"node" of:"node"`
-	Request int    `yaml:"request,omitempty"`
-	Reply   int    `yaml:"reply,omitempty"`
-}
-
-func (m *Message) String() string {
-	node := m.Node
-	if node == Nodes {
-		node = "the servers"
-	}
-	if m.Reply == 0 {
-		return fmt.Sprintf("request %d from %s to %s", m.Request, m.Client, node)
-	}
-	return fmt.Sprintf("reply %d from %s to %s", m.Reply, node, m.Client)
-}
 
 // healing ends a fault.
 type healing struct {

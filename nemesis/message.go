@@ -19,13 +19,13 @@ func (Hold) Kind() Kind {
 	}}
 }
 
-func (Hold) describe(s *strike) history.Value { return told("%s was held", s.At) }
+func (Hold) describe(s *strike) history.Value { return told("%s was held", s.message()) }
 
 func (Hold) apply(_ context.Context, s *strike) (*healing, error) {
 	trap := s.trap
 	s.trap = nil // The healing releases it, and so the nemesis must not.
 	s.bit("the message was caught")
-	return &healing{text: s.At.String() + " was let through", do: func(context.Context) error {
+	return &healing{text: s.message() + " was let through", do: func(context.Context) error {
 		trap.Release()
 		return nil
 	}}, nil
@@ -43,7 +43,7 @@ func (Drop) Kind() Kind {
 }
 
 func (Drop) describe(s *strike) history.Value {
-	return told("%s was dropped and its connection closed", s.At)
+	return told("%s was dropped and its connection closed", s.message())
 }
 
 func (Drop) apply(_ context.Context, s *strike) (*healing, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/backend"
+	"github.com/lockpick/lockpick/internal/traffic"
 )
 
 // Nemesis injects and heals the faults of one run.
@@ -75,7 +76,7 @@ func (n *Nemesis) Inject(ctx context.Context, spec Spec, hooks Hooks) error {
 
 func (n *Nemesis) inject(ctx context.Context, spec Spec, hooks Hooks) (_ *injection, err error) {
 	if spec.At != nil && len(spec.Target) == 0 {
-		spec.Target, spec.From = []string{spec.At.Client}, []string{spec.At.Node}
+		spec.Target, spec.From = []string{spec.At.Client}, []string{spec.At.node()}
 	}
 	in := &injection{Hooks: hooks, named: spec.Target, struck: make(chan struct{}), bit: make(chan struct{}), healed: make(chan struct{})}
 	if spec.Target, err = n.world.resolve(ctx, spec.Target); err != nil {
@@ -128,6 +129,7 @@ func (n *Nemesis) arm(ctx context.Context, in *injection) error {
 		case <-armed.Done():
 			trap.Release()
 		case <-trap.Sprung():
+			in.strike.caught = trap.Caught()
 			n.check(n.apply(ctx, in))
 		}
 	})
@@ -177,7 +179,10 @@ func (n *Nemesis) announce(in *injection, strikes bool) {
 	kind, value := s.Fault.Kind(), s.Fault.describe(s)
 	value.Kind, value.Class = kind.Name, cmp.Or(value.Class, string(kind.Class))
 	if s.At != nil && kind.Strikes != OneMessage {
-		value.Text += " at " + s.At.String()
+		value.Text += " at " + s.message()
+	}
+	if m := s.caught; m.Name() != "" {
+		value.Name, value.Seq, value.Reply = history.Word(m.Name()), m.Seq, m.Dir == traffic.Reply
 	}
 	value.Clients, value.Nodes = s.touched()
 	value.Private = kind.Class == NetworkClass && !slices.ContainsFunc(s.edges(), func(e edge) bool { return !slices.Contains(value.Clients, e.From) })

@@ -15,7 +15,8 @@ import (
 type strike struct {
 	Spec
 	*World
-	trap Trap // holds the message that triggered it, if any
+	trap   Trap            // holds the message that triggered it, if any
+	caught traffic.Message // that message, once it has come
 	// bit records the evidence. Only the first call counts.
 	bit func(evidence string)
 	// stillStruck reports whether another fault of this kind is active on a target,

@@ -33,8 +33,8 @@ type Cluster interface {
 	Serving(ctx context.Context) error
 	// Await repeats a probe until it passes, a server dies or time runs out.
 	Await(ctx context.Context, what string, probe func(context.Context) error) error
-	// Trap catches the nth message from now on the links taken together.
-	Trap(dir traffic.Direction, nth int, links []Link) Trap
+	// Trap catches the message that matches from now on the links taken together.
+	Trap(match traffic.Match, links []Link) Trap
 }
 
 // Process is a client's or a server's process tree. Its methods return
@@ -90,6 +90,9 @@ type Wire interface {
 // Trap catches one message, and holds it until it is released or dropped.
 type Trap interface {
 	Sprung() <-chan struct{}
+	Caught() traffic.Message
+	// Refuse has a request answered with an error once it is released, or reports that it cannot.
+	Refuse(with string) bool
 	Release()
 	Drop()
 }
@@ -136,7 +139,7 @@ func (w *World) inRole(ctx context.Context, role string) (string, error) {
 
 // trap sets a trap for a message.
 func (w *World) trap(ctx context.Context, at *Message) (Trap, error) {
-	nodes, err := w.resolve(ctx, []string{at.Node})
+	nodes, err := w.resolve(ctx, []string{at.node()})
 	if err != nil {
 		return nil, err
 	}
@@ -148,8 +151,5 @@ func (w *World) trap(ctx context.Context, at *Message) (Trap, error) {
 		}
 		links = append(links, w.Links[i])
 	}
-	if at.Reply > 0 {
-		return w.Cluster.Trap(traffic.Reply, at.Reply, links), nil
-	}
-	return w.Cluster.Trap(traffic.Request, at.Request, links), nil
+	return w.Cluster.Trap(at.match(), links), nil
 }

@@ -97,7 +97,7 @@ func TestMistakesNameLineAndCause(t *testing.T) {
 		head + "- run: {client: a, until: dawn}":  `s.yaml:3: unknown point "dawn"`,
 		head + "- sleep: -ttl":                    "s.yaml:3: \"-ttl\" is negative",
 		head + "- pause: a\n  run: b":             "s.yaml:3: a step is one verb",
-		head + "- drop: {at: {client: a}}":        "s.yaml:3: unknown node",
+		head + "- drop: {at: {client: a, node: n9}}":        "s.yaml:3: unknown node",
 		head + "- heal\nexpect:\n  data: safe":    `s.yaml:5: unknown verdict "safe"`,
 		head + "- heal\nexpect: {dta: upheld}":    `s.yaml:4: unknown property "dta"`,
 		head + "- heal\n---\nlock: none":          "s.yaml:4: a second document",

@@ -32,6 +32,8 @@ type Plan struct {
 	StoreMode    store.Mode
 	Settings     *Settings
 	ClientNames  []string
+
+	storageSpec backend.Spec // zero for a store in memory
 }
 
 // Planner checks scenarios against the locks and backends that there are.
@@ -58,7 +60,8 @@ func (r Planner) Plan(s *Scenario) (*Plan, error) {
 	for _, check := range []func() error{
 		func() error { return p.chooseLock(r.Locks) },
 		func() error { return p.chooseBackend(r.Backends) },
-		p.chooseWorkload, p.nameClients, p.settleParams,
+		func() error { return p.chooseWorkload(r.Backends) },
+		p.nameClients, p.settleParams,
 		p.checkSteps, p.checkParams, p.checkExpectations,
 	} {
 		if err := check(); err != nil {
@@ -124,7 +127,7 @@ func (p *Plan) chooseBackend(known []backend.Spec) (err error) {
 	return nil
 }
 
-func (p *Plan) chooseWorkload() (err error) {
+func (p *Plan) chooseWorkload(backends []backend.Spec) (err error) {
 	p.WorkloadKind, err = suggest.Find("workload", cmp.Or(p.Workload, "inventory"), workloads.All, func(w *workloads.Workload) string { return w.Name })
 	if err != nil {
 		return p.wrong("workload", err)
@@ -139,6 +142,9 @@ func (p *Plan) chooseWorkload() (err error) {
 	}
 	if p.Storage, err = suggest.Word("storage", cmp.Or(p.Storage, InMemory), storages()); err != nil {
 		return p.wrong("storage", err)
+	}
+	if i := slices.IndexFunc(backends, func(b backend.Spec) bool { return b.Name == p.Storage }); i >= 0 {
+		p.storageSpec = backends[i]
 	}
 	p.Guard, err = suggest.Word("guard", cmp.Or(p.Guard, GuardCheck), []string{GuardCheck, GuardNone})
 	return p.wrong("guard", err)

@@ -6,9 +6,12 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/lockpick/lockpick/internal/span"
 	"github.com/lockpick/lockpick/internal/suggest"
+	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/workloads"
 )
@@ -75,7 +78,11 @@ func (p *Plan) step(step Step) (Step, error) {
 			return nil, err
 		}
 	}
-	switch inject, _ := edited().(Inject); {
+	inject, _ := edited().(Inject)
+	if fault, ok := inject.Fault.(nemesis.Error); ok {
+		return p.checkError(inject, fault)
+	}
+	switch {
 	case inject.Until == "":
 	case inject.For == "":
 		return nil, errors.New("until: answered needs for as its limit, since a client may never give up")
@@ -83,6 +90,23 @@ func (p *Plan) step(step Step) (Step, error) {
 		return nil, errors.New("until: answered needs one client to wait for: make it the only target, or name it in at")
 	}
 	return edited(), nil
+}
+
+// checkError finds the error among those of the server that is to give it.
+func (p *Plan) checkError(step Inject, fault nemesis.Error) (_ Step, err error) {
+	known := p.BackendSpec.Codec.Errors
+	if step.At.Node == nemesis.Store {
+		known = p.storageSpec.Codec.Errors
+	}
+	if step.At.Reply > 0 {
+		return nil, errors.New("error answers a request in the server's stead, so its at needs request, and not reply")
+	}
+	if fault.With == "" && len(known) > 0 {
+		fault.With = known[0]
+	}
+	fault.With, err = suggest.Word("error", fault.With, known)
+	step.Fault = fault
+	return step, err
 }
 
 func (p *Plan) checkArgument(a argument) error {
@@ -120,8 +144,13 @@ func (p *Plan) checkMessage(at *nemesis.Message) (err error) {
 	if at.Client, err = suggest.Word("client", at.Client, p.ClientNames); err != nil {
 		return err
 	}
-	if at.Node, err = suggest.Word("node", at.Node, p.farEnds()); err != nil {
-		return err
+	if at.Node != "" {
+		if at.Node, err = suggest.Word("node", at.Node, p.farEnds()); err != nil {
+			return err
+		}
+	}
+	if at.Command = strings.TrimSpace(at.Command); len(at.Command) > traffic.MaxName || strings.ContainsFunc(at.Command, unicode.IsSpace) {
+		return fmt.Errorf("command is one word, such as SET or SELECT, as a report names it; not %.60q", at.Command)
 	}
 	if min(at.Request, at.Reply) != 0 || max(at.Request, at.Reply) < 1 {
 		return errors.New("at needs either a request or a reply, counted from 1")

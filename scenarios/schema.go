@@ -61,7 +61,7 @@ func (r Planner) Schema() Schema {
 
 // stepSchemas defines a step and a message.
 func stepSchemas() map[string]Schema {
-	message := object(fieldSchemas(argumentsOf(reflect.ValueOf(nemesis.Message{}))), "client", "node")
+	message := object(fieldSchemas(argumentsOf(reflect.ValueOf(nemesis.Message{}))), "client")
 	message["oneOf"] = eachRequired([]string{"request", "reply"})
 	var bare []string
 	byVerb := map[string]Schema{}

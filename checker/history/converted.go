@@ -30,7 +30,7 @@ func roleOf(f Func) role {
 		return aboutAcquire
 	case Setup, Final:
 		return record
-	case Start, Init, Exit, Step, Stall, End, Fault, Heal, Serving:
+	case Start, Init, Exit, Step, Stall, End, Fault, Heal, Serving, Command, Unread:
 		return aboutRun
 	}
 	return unknownFunc
@@ -94,7 +94,7 @@ func checkAlone(e *Event, role role) error {
 		return errors.New(`"start" is only for the first event of a run of Lockpick's: leave it out, or write "init" for a client that starts`)
 	case role.hasKey() && e.Key == "":
 		return fmt.Errorf(`the %s has no "key": name the lock on every event, or separate locks would be judged as one`, e.F)
-	case !role.isCall() && e.F != Fault && e.Type == Fail:
+	case !role.isCall() && e.F != Fault && e.F != Command && e.Type == Fail:
 		return fmt.Errorf(`%q is no call, so it cannot fail: give it the "type" info if it happened, or else leave it out`, e.F)
 	case e.F == Write && e.Type == OK && e.Value.Version == 0 && !e.Value.Pending:
 		return errors.New(`the write has no "value.version", by which writes are judged: add the version stored, from 1, or log a check of the lock in its place`)

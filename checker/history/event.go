@@ -47,6 +47,23 @@ const (
 	Fetch    Func = "fetch"    // ok has Done when this fetch rebuilt the entry
 )
 
+// Events on the wire between a client and a server. They explain verdicts, and decide none.
+const (
+	// Command is a request, with Node, Name, Text, Seq and perhaps Routine. Its completion has the
+	// reply's Text: ok is an answer, fail an error or a lost request, and info a reply that never
+	// arrived. An info with Push is a message that the server sent unasked.
+	Command Func = "command"
+	Unread  Func = "unread" // alone, and once in a run: a connection to Node could not be read
+)
+
+// The Error of a command that came to grief.
+const (
+	RequestLost = "the request never reached the server"
+	ReplyLost   = "the reply never reached the client"
+	NoReply     = "no reply was seen"
+	Injected    = "a fault answered in the server's stead"
+)
+
 // Events about the run itself. All but Fault stand alone.
 const (
 	Start Func = "start" // first event: Steps is how many steps the scenario has
@@ -59,7 +76,7 @@ const (
 	End   Func = "end"   // last event; with Error, the harness failed or was interrupted
 
 	// Fault is invoked just before a fault is applied, with Fault, Kind, Class,
-	// Clients, Nodes and Text. It completes with ok once it was seen to bite
+	// Clients, Nodes and Text, and at a command with its Name, Seq and perhaps Reply. It completes with ok once it was seen to bite
 	// (Text is the evidence), or else with fail. Either may follow its Heal.
 	Fault Func = "fault"
 	// Heal ends the fault numbered Fault; for an instant one it follows at once.
@@ -144,6 +161,13 @@ type Value struct {
 	Private bool          `json:"private,omitempty"`
 	Delay   time.Duration `json:"delay,omitempty"` // the most that a latency adds to a message
 	By      time.Duration `json:"by,omitempty"`    // how far a clock is moved
+
+	Node    Word  `json:"node,omitempty"`
+	Name    Word  `json:"name,omitempty"`
+	Seq     int64 `json:"seq,omitempty"`     // numbers a run's commands, from 1
+	Routine bool  `json:"routine,omitempty"` // a handshake or a heartbeat
+	Push    bool  `json:"push,omitempty"`
+	Reply   bool  `json:"reply,omitempty"` // the fault struck at the command's reply, and not at its request
 
 	Step     int           `json:"step,omitempty"`
 	Steps    int           `json:"steps,omitempty"`

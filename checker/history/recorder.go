@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"sync"
@@ -17,24 +18,52 @@ const flushAt = 256 << 10
 type Recorder struct {
 	began time.Time
 
-	mu    sync.Mutex
+	mu           sync.Mutex
+	lines        *lineWriter
+	spool        *lineWriter // for the commands after the first commandsKept; nil keeps all
+	commandsKept int64
+	event        Event // encoded in place, so that Record's argument stays off the heap
+	next         int64
+}
+
+// lineWriter gathers lines of JSON. After an error it writes nothing more.
+type lineWriter struct {
 	w     io.Writer
 	lines bytes.Buffer
 	enc   *json.Encoder
-	event Event // encoded in place, so that Record's argument stays off the heap
-	next  int64
 	err   error
+}
+
+func newLineWriter(w io.Writer) *lineWriter {
+	l := &lineWriter{w: w}
+	l.enc = json.NewEncoder(&l.lines)
+	l.enc.SetEscapeHTML(false)
+	return l
+}
+
+func (l *lineWriter) write(line any) {
+	if l.err == nil {
+		l.err = l.enc.Encode(line)
+	}
+	if l.lines.Len() >= flushAt {
+		l.flush()
+	}
+}
+
+func (l *lineWriter) flush() {
+	if l.err == nil {
+		_, l.err = l.lines.WriteTo(l.w)
+	}
+	l.lines.Reset()
 }
 
 // NewRecorder starts the run's clock and writes the header line to w. A failure
 // to write is reported by Flush.
 func NewRecorder(w io.Writer, h Header) *Recorder {
-	r := &Recorder{began: time.Now(), w: w}
-	r.enc = json.NewEncoder(&r.lines)
-	r.enc.SetEscapeHTML(false)
+	r := &Recorder{began: time.Now(), lines: newLineWriter(w)}
 	h.Format, h.Version = Format, Version
-	r.err = r.enc.Encode(h)
-	r.flush()
+	r.lines.write(h)
+	r.lines.flush()
 	return r
 }
 
@@ -48,12 +77,11 @@ func (r *Recorder) Record(e Event) time.Duration {
 	defer r.mu.Unlock()
 	r.event = e
 	r.event.Index, r.event.Time = r.next, r.Now()
-	r.next++
-	if r.err == nil {
-		r.err = r.enc.Encode(&r.event)
-	}
-	if r.lines.Len() >= flushAt {
-		r.flush()
+	if e.F == Command && r.spool != nil && e.Value.Seq > r.commandsKept {
+		r.spool.write(&r.event)
+	} else {
+		r.next++
+		r.lines.write(&r.event)
 	}
 	return r.event.Time
 }
@@ -64,18 +92,16 @@ func (r *Recorder) Record(e Event) time.Duration {
 func (r *Recorder) Flush() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.flush()
-	if r.err != nil {
-		return fmt.Errorf("write the history: %w", r.err)
+	r.lines.flush()
+	err := r.lines.err
+	if r.spool != nil {
+		r.spool.flush()
+		err = cmp.Or(err, r.spool.err)
+	}
+	if err != nil {
+		return fmt.Errorf("write the history: %w", err)
 	}
 	return nil
-}
-
-func (r *Recorder) flush() {
-	if r.err == nil {
-		_, r.err = r.lines.WriteTo(r.w)
-	}
-	r.lines.Reset()
 }
 
 // Note records an event of the runner's own, with the error that goes with it, if any.

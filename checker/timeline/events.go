@@ -24,7 +24,7 @@ func (m Moment) Compare(o Moment) int {
 	return cmp.Or(cmp.Compare(m.Time, o.Time), cmp.Compare(m.Line, o.Line))
 }
 
-// Event is what one line of a history means. It is a *Call, a *Fault or one of the types
+// Event is what one line of a history means. It is a *Call, a *Command, a *Fault or one of the types
 // below. A line that only adds to an earlier event, as a heal does, is a bare Moment.
 type Event interface{ At() Moment }
 

@@ -18,6 +18,11 @@ type Fault struct {
 	OnNodes           bool          // it touches every client, and not only its Clients
 	Noted             bool          // a converted log gave it as an info, so no evidence is to come
 
+	// The command at whose request, or reply, it struck. Without one, Command is empty.
+	Command string
+	Seq     int64
+	AtReply bool
+
 	Began, Healed   Moment
 	Bit, Missed     Moment // when it was seen to bite, or the harness gave up on seeing that
 	Ended           Moment // when the backend served again
@@ -147,6 +152,7 @@ func (t *Timeline) beginFault(e *history.Event) {
 	f := &Fault{
 		Number: v.Fault, Kind: v.Kind, Class: v.Class, Text: v.Text, Clients: v.Clients, Nodes: v.Nodes, Delay: v.Delay,
 		OnNodes: len(v.Nodes) > 0 && !v.Private || len(v.Clients) == 0, Noted: e.Type == history.Info, Began: t.Now,
+		Command: string(v.Name), Seq: v.Seq, AtReply: v.Reply,
 	}
 	t.visit(f)
 	t.LastFault, t.Faults[f.Number], t.unended = t.Now, f, append(t.unended, f)

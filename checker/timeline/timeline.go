@@ -27,6 +27,7 @@ const (
 type Timeline struct {
 	Now       Moment
 	Lines     int64           // how many events have been read
+	Commands  int64           // how many of those were about commands
 	Scripted  bool            // it began with a start event, so it is a run and not a converted log
 	Ended     bool            // it reached an end event without an error
 	Contended bool            // clients competed for some key
@@ -42,6 +43,7 @@ type Timeline struct {
 	visit    func(Event)
 	keyNamed map[string]*Key
 	clients  map[string]*client
+	commands []*Command // those that are open
 }
 
 // New returns the timeline of a history that has yet to be read.
@@ -85,6 +87,10 @@ func (t *Timeline) feed(e *history.Event) {
 	switch v := &e.Value; e.F {
 	case history.Queued, history.Cancel:
 		t.markAcquire(e)
+	case history.Command:
+		t.feedCommand(e)
+	case history.Unread:
+		t.visit(Unread{t.Now, e.Process, string(v.Node), e.Error})
 	case history.Start:
 		t.visit(Start{t.Now, v.Steps})
 		t.Scripted = true

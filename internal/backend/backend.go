@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/lockpick/lockpick/internal/traffic"
 )
 
 var (
@@ -19,6 +21,7 @@ var (
 type Spec struct {
 	Name     string
 	Topology Topology
+	Codec    traffic.Codec
 	// Nodes is how many nodes it has by default.
 	Nodes, MinNodes, MaxNodes int
 	// Helpers names the servers that it has besides, such as sentinels.

@@ -12,6 +12,7 @@ import (
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clock"
+	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/locks/driver"
 	"github.com/lockpick/lockpick/scenarios"
@@ -20,13 +21,14 @@ import (
 
 // Drivers starts the clients of one run that are drivers.
 type Drivers struct {
-	Plan    *scenarios.Plan
-	Cluster *cluster.Cluster
-	Arena   *workloads.Arena
-	Logs    string
-	Loan    *Loan
-	Lasting context.Context // It ends with the run.
-	Start   func(*Log) (*Process, error)
+	Plan     *scenarios.Plan
+	Cluster  *cluster.Cluster
+	Arena    *workloads.Arena
+	Logs     string
+	Loan     *Loan
+	Lasting  context.Context // It ends with the run.
+	Start    func(*Log) (*Process, error)
+	Observer traffic.Observer // of the clients' links
 	// Calm returns since when no fault has been active.
 	Calm func() time.Time
 	// TTL, unless it is zero, and Caps correct what a driver declares by what was measured.
@@ -59,7 +61,13 @@ func (run *Drivers) New(clients []string) (_ *Driver, err error) {
 	if d.host == nil && err == nil {
 		d.host, err = NewHost(clients[0], run.Cluster, log)
 	}
-	return d, err
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range d.host.Access.Links {
+		l.Observe(run.Observer)
+	}
+	return d, nil
 }
 
 // Newcomer starts a client that uses no store. It returns nil if the driver will not start.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockpick/lockpick/internal/cluster/port"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
+	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/internal/wire"
 )
 
@@ -99,7 +100,7 @@ func (c *Cluster) Port() (*port.Port, error) {
 
 // Peer opens a link by which one server reaches an address of another.
 func (c *Cluster) Peer(from, to *Node, upstream string) (*wire.Link, error) {
-	l, err := wire.Open(from.Name, to.Name, upstream)
+	l, err := wire.Open(from.Name, to.Name, upstream, traffic.Codec{})
 	if err == nil {
 		c.Peers = append(c.Peers, l)
 		c.OnClose(l.Close)
@@ -121,7 +122,7 @@ func (a Access) Used() bool { return slices.ContainsFunc(a.Links, (*wire.Link).U
 func (c *Cluster) Connect(client string) (Access, error) {
 	var access Access
 	for _, n := range c.Servers {
-		l, err := wire.Open(client, n.Name, n.Port.Addr())
+		l, err := wire.Open(client, n.Name, n.Port.Addr(), c.Backend.Codec)
 		if err != nil {
 			for _, opened := range access.Links {
 				opened.Close()

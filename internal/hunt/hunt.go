@@ -19,6 +19,7 @@ import (
 	"github.com/lockpick/lockpick/checker/survey"
 	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/internal/runner"
+	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -264,15 +265,16 @@ func (h *hunter) learn(ctx, timed context.Context) ([]*play, error) {
 
 func (h *hunter) learnPlay(ctx, timed context.Context, p *play) error {
 	var mu sync.Mutex
-	var traffic []runner.Traffic
-	t, err := h.trials.run(ctx, h.scenario(p), runner.Options{Tap: func(m runner.Traffic) {
+	var messages []message
+	t, err := h.trials.run(ctx, h.scenario(p), runner.Options{Tap: func(step int, seen traffic.Message) {
+		m := message{step, seen.From, seen.To, seen.Name(), seen.Dir == traffic.Reply}
 		// A client of a replicated service picks its own server, so its links count as one.
 		if m.Step -= len(warmUp); serversOf(h.trials.shared).led() {
 			m.Node = nemesis.Nodes
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		traffic = append(traffic, m)
+		messages = append(messages, m)
 	}}, urgent)
 	if errors.Is(err, errPromoted) {
 		return nil
@@ -283,7 +285,7 @@ func (h *hunter) learnPlay(ctx, timed context.Context, p *play) error {
 	broken := h.judge(timed, t, new(survey.Tally))
 	mu.Lock()
 	defer mu.Unlock()
-	p.traffic, p.tally.Broken = slices.Clone(traffic), broken
+	p.traffic, p.tally.Broken = slices.Clone(messages), broken
 	return nil
 }
 

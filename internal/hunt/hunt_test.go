@@ -31,7 +31,7 @@ func learnt(t *testing.T) (*hunter, []placement) {
 	for _, p := range plays {
 		for step := range p.Steps {
 			for _, node := range backend.NodeNames(3) {
-				p.traffic = append(p.traffic, runner.Traffic{Step: step, Client: "a", Node: node}, runner.Traffic{Step: step, Client: "a", Node: node, Reply: true})
+				p.traffic = append(p.traffic, message{Step: step, Client: "a", Node: node}, message{Step: step, Client: "a", Node: node, Reply: true})
 			}
 		}
 		all = append(all, p.placements(three, usable(three, nemesis.Classes), []locks.Cap{locks.CapCancel})...)
@@ -111,7 +111,7 @@ func TestEveryVariantAndPlayComesEarly(t *testing.T) {
 }
 
 func TestPollsAreNotTriedWithoutEnd(t *testing.T) {
-	p := &play{calls: callsOf(&scenarios.Scenario{Steps: warmUp}), traffic: slices.Repeat([]runner.Traffic{{Client: "a", Node: "n1", Size: 9}}, 50)}
+	p := &play{calls: callsOf(&scenarios.Scenario{Steps: warmUp}), traffic: slices.Repeat([]message{{Client: "a", Node: "n1", Name: "SET"}}, 50)}
 	if got := len(p.messages(0, servers{})); got != maxAlike {
 		t.Errorf("50 polls gave %d positions", got)
 	}

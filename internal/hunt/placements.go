@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/lockpick/lockpick/internal/backend"
-	"github.com/lockpick/lockpick/internal/runner"
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
@@ -88,18 +87,16 @@ func (p *play) renewalPositions(step int, node string, c servers) (positions []p
 }
 
 func (p *play) messages(step int, c servers) (positions []position) {
-	counts := map[runner.Traffic]int{}
+	counts := map[message]int{}
 	for _, m := range p.traffic {
 		if m.Step != step {
 			continue
 		}
 		link := m
-		link.Size = 0
-		counts[link]++
-		if counts[m]++; counts[m] > maxAlike || counts[link] > maxMessages {
+		if counts[m]++; counts[m] > maxAlike {
 			continue
 		}
-		one := position{where: nemesis.AtMessage, client: m.Client, node: m.Node, message: &nemesis.Message{Client: m.Client, Node: m.Node, Request: counts[link]}}
+		one := position{where: nemesis.AtMessage, client: m.Client, node: m.Node, message: &nemesis.Message{Client: m.Client, Node: m.Node, Command: m.Name, Request: counts[link]}}
 		if m.Reply {
 			one.message.Request, one.message.Reply = 0, counts[link]
 		}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/lockpick/lockpick/checker/survey"
-	"github.com/lockpick/lockpick/internal/runner"
 	"github.com/lockpick/lockpick/internal/span"
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/scenarios"
@@ -41,7 +40,13 @@ type play struct {
 	*scenarios.Scenario
 	calls   []call // one for each step
 	tally   *survey.Play
-	traffic []runner.Traffic // its messages, by its own steps
+	traffic []message // its messages, by its own steps
+}
+
+type message struct {
+	Step               int
+	Client, Node, Name string
+	Reply              bool
 }
 
 func loadPlays() ([]*play, error) {

@@ -37,9 +37,10 @@ type run struct {
 	storage  *cluster.Cluster // holds the store: nil, the same cluster, or another
 	lease    measure.Lease    // zero for a built-in lock
 	recorder *history.Recorder
+	commands *commandLog
 	drivers  []*client.Driver
 
-	step    atomic.Int64 // the one under way, from 0
+	step    atomic.Int64 // the one under way, from 0; it is -1 while the clients start
 	stalled atomic.Int64 // nanoseconds so far
 }
 
@@ -61,6 +62,11 @@ func (r *run) record(ctx context.Context, out io.Writer) error {
 	}
 	r.recorder = history.NewRecorder(out, r.header())
 	r.recorder.Note(history.Start, history.Value{Steps: len(r.plan.Steps)}, nil)
+	r.commands = newCommandLog(r.recorder, r.plan, r.Dir)
+	defer r.commands.spool.close()
+	if r.Tap != nil {
+		r.commands.tap = func(m traffic.Message) { r.Tap(int(r.step.Load()), m) }
+	}
 	cfg, err := r.connect(ctx)
 	if err == nil {
 		stopWatching := r.watch(ctx, cfg.Nemesis)
@@ -70,8 +76,12 @@ func (r *run) record(ctx context.Context, out io.Writer) error {
 		cfg.Nemesis.Finish()
 		stopWatching()
 	}
+	r.commands.close()
 	r.recorder.Note(history.End, history.Value{}, err)
-	return cmp.Or(err, r.recorder.Flush())
+	if err = cmp.Or(err, r.recorder.Flush()); err != nil {
+		return err
+	}
+	return r.commands.restore()
 }
 
 func (r *run) startServers(ctx context.Context) (err error) {
@@ -117,7 +127,7 @@ func (r *run) connect(ctx context.Context) (cfg engine.Config, err error) {
 		cfg.Arena.Initial = p.Settings.Stock
 	}
 	drivers := &client.Drivers{
-		Plan: p, Cluster: r.Cluster, Arena: cfg.Arena, Logs: r.logs(), Loan: r.Loan, Lasting: ctx, Calm: cfg.Nemesis.Calm,
+		Plan: p, Cluster: r.Cluster, Arena: cfg.Arena, Logs: r.logs(), Loan: r.Loan, Lasting: ctx, Calm: cfg.Nemesis.Calm, Observer: r.commands,
 		TTL: r.lease.Instead, Caps: r.lease.Caps, Start: func(log *client.Log) (*client.Process, error) { return r.StartDriver(p, log) },
 	}
 	cfg.Newcomer = drivers.Newcomer
@@ -143,6 +153,7 @@ func (r *run) connect(ctx context.Context) (cfg engine.Config, err error) {
 const startsAtOnce = 16
 
 func (r *run) play(ctx context.Context, cfg engine.Config) error {
+	r.step.Store(-1)
 	var group errgroup.Group
 	group.SetLimit(startsAtOnce)
 	for _, d := range r.drivers {
@@ -154,7 +165,6 @@ func (r *run) play(ctx context.Context, cfg engine.Config) error {
 	if cfg.Settings = r.drivers[0].Settings(); r.Ready != nil {
 		r.Ready(r.drivers[0].Declared())
 	}
-	r.tap()
 	if err := engine.Play(ctx, cfg); err != nil {
 		return err
 	}
@@ -169,22 +179,6 @@ func (r *run) play(ctx context.Context, cfg engine.Config) error {
 func (r *run) enter(step int) {
 	if r.step.Store(int64(step)); step < len(r.plan.Steps) {
 		r.Progress(fmt.Sprintf("step %d/%d  %s", step+1, len(r.plan.Steps), scenarios.Text(r.plan.Steps[step])))
-	}
-}
-
-// tap shows the clients' messages to whoever asked for them.
-func (r *run) tap() {
-	if r.Tap == nil {
-		return
-	}
-	for _, d := range r.drivers {
-		for _, l := range d.Access().Links {
-			for _, dir := range []traffic.Direction{traffic.Request, traffic.Reply} {
-				l.Impair(dir, traffic.Impairment{Touched: func(data []byte) {
-					r.Tap(Traffic{Step: int(r.step.Load()), Client: l.From, Node: l.To, Reply: dir == traffic.Reply, Size: len(data)})
-				}})
-			}
-		}
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 	"github.com/lockpick/lockpick/internal/results/folder"
+	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -48,16 +49,8 @@ type Options struct {
 	GiveUp bool
 	// Ready, if set, is told the lock's caps once the clients have started.
 	Ready func([]locks.Cap)
-	// Tap, if set, is told of each message between a client and a server.
-	Tap func(Traffic)
-}
-
-// Traffic is one message, and the step, from 0, during which it passed.
-type Traffic struct {
-	Step         int
-	Client, Node string
-	Reply        bool
-	Size         int
+	// Tap, if set, is told of each message between a client and a server, and of the step during which it passed.
+	Tap func(step int, m traffic.Message)
 }
 
 // Supported returns backend.ErrUnsupported, with the cause, if the plan is sure

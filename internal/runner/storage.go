@@ -60,10 +60,11 @@ func (r *run) openStore(ctx context.Context) (store.Store, storeAccess, error) {
 	r.closers = append(r.closers, db.close)
 	err := db.onPrimary(ctx, func(ctx context.Context, q rows.Querier) error { return db.dialect.Create(ctx, q) })
 	return db, func(client string) (locks.Storer, []*wire.Link, error) {
-		l, err := wire.Open(client, nemesis.Store, r.storage.Servers[0].Port.Addr())
+		l, err := wire.Open(client, nemesis.Store, r.storage.Servers[0].Port.Addr(), r.storage.Backend.Codec)
 		if err != nil {
 			return nil, nil, err
 		}
+		l.Observe(r.commands)
 		r.closers = append(r.closers, l.Close)
 		pool, err := db.dialect.Open(l.Addr(), db.params)
 		if err != nil {

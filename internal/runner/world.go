@@ -40,12 +40,12 @@ func (c realCluster) Leader(ctx context.Context) (string, error) {
 	return leader.Name, nil
 }
 
-func (realCluster) Trap(dir traffic.Direction, nth int, links []nemesis.Link) nemesis.Trap {
+func (realCluster) Trap(match traffic.Match, links []nemesis.Link) nemesis.Trap {
 	var wires []*wire.Link
 	for _, l := range links {
 		wires = append(wires, l.Wire.(*wire.Link))
 	}
-	return wire.NewTrap(dir, nth, wires...)
+	return wire.NewTrap(match, wires...)
 }
 
 type realServer struct {

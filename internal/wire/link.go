@@ -1,10 +1,12 @@
 // Package wire puts a Toxiproxy between two processes and steers what it lets through.
+// Its sub-packages are the codecs, with which a link reads what it carries.
 package wire
 
 import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	toxiproxy "github.com/Shopify/toxiproxy/v2"
 
@@ -20,19 +22,25 @@ type Link struct {
 	proxy *toxiproxy.Proxy
 	ways  [2]*way
 
+	codec    traffic.Codec
+	own      atomic.Pointer[traffic.Addresses]
+	observer atomic.Pointer[traffic.Observer]
+	newest   *conn // Only Toxiproxy's accepting goroutine uses it.
+
 	mu       sync.Mutex
 	refusals int
 	closed   bool
 }
 
-// Open starts a link to the address upstream.
-func Open(from, to, upstream string) (*Link, error) {
+// Open starts a link to the address upstream, and reads its traffic with the codec.
+func Open(from, to, upstream string, codec traffic.Codec) (*Link, error) {
 	reserved, err := port.Reserve()
 	if err != nil {
 		return nil, err
 	}
 	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), logger)
-	l := &Link{From: from, To: to, port: reserved}
+	l := &Link{From: from, To: to, port: reserved, codec: codec}
+	l.own.Store(new(traffic.Addresses))
 	l.proxy = toxiproxy.NewProxy(server, l.String(), reserved.Addr(), upstream)
 	if err := l.start(); err != nil {
 		reserved.Close()
@@ -51,7 +59,7 @@ func (l *Link) start() error {
 			return err
 		}
 		l.ways[dir] = newWay()
-		added.Toxic.(*toxic).way = l.ways[dir]
+		*added.Toxic.(*toxic) = toxic{l, traffic.Direction(dir)}
 	}
 	return l.proxy.Start()
 }
@@ -63,6 +71,12 @@ func (l *Link) Addr() string { return l.port.Addr() }
 
 // Port is the port of Addr.
 func (l *Link) Port() int { return l.port.Number }
+
+// Observe has an observer told of the messages from now on.
+func (l *Link) Observe(o traffic.Observer) { l.observer.Store(&o) }
+
+// Rewrite has the addresses that a server announces replaced on the connections to come.
+func (l *Link) Rewrite(own traffic.Addresses) { l.own.Store(&own) }
 
 // Used reports whether From has ever sent a byte on the link, delivered or not.
 func (l *Link) Used() bool { return l.ways[traffic.Request].used.Load() }

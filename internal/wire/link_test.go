@@ -19,7 +19,7 @@ func pair(t *testing.T) (*Link, func() (client, server net.Conn)) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l, err := Open("a", "n1", listener.Addr().String())
+	l, err := Open("a", "n1", listener.Addr().String(), traffic.Codec{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,7 +101,7 @@ func TestHoldKeepsABareClose(t *testing.T) {
 func TestTrapCatchesTheNthMessage(t *testing.T) {
 	l, connect := pair(t)
 	client, server := connect()
-	second, third := NewTrap(traffic.Reply, 2, l), NewTrap(traffic.Reply, 3, l)
+	second, third := NewTrap(traffic.Match{Dir: traffic.Reply, Nth: 2}, l), NewTrap(traffic.Match{Dir: traffic.Reply, Nth: 3}, l)
 	send(t, server, "1")
 	receive(t, client, "1")
 	send(t, server, "2")

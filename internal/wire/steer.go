@@ -15,8 +15,10 @@ func (l *Link) Impair(dir traffic.Direction, imp traffic.Impairment) (undo func(
 	return func() { w.change(func() { w.impairments = without(w.impairments, &imp) }) }
 }
 
-// Trap catches one message: whatever one read from the sender's socket returned.
+// Trap catches one message.
 type Trap struct {
+	match  traffic.Match
+	caught *caught // set before sprung is closed
 	ways   []*way
 	left   atomic.Int64 // messages to come, this one included
 	sprung chan struct{}
@@ -25,13 +27,13 @@ type Trap struct {
 	drop   bool
 }
 
-// NewTrap holds the nth message from now on the links taken together, and all
+// NewTrap holds the message that matches from now on the links taken together, and all
 // that follows it on its connection.
-func NewTrap(dir traffic.Direction, nth int, links ...*Link) *Trap {
-	t := &Trap{sprung: make(chan struct{}), freed: make(chan struct{})}
-	t.left.Store(int64(nth))
+func NewTrap(match traffic.Match, links ...*Link) *Trap {
+	t := &Trap{match: match, sprung: make(chan struct{}), freed: make(chan struct{})}
+	t.left.Store(int64(match.Nth))
 	for _, l := range links {
-		w := l.ways[dir]
+		w := l.ways[match.Dir]
 		t.ways = append(t.ways, w)
 		w.change(func() { w.traps = append(w.traps, t) })
 	}
@@ -40,6 +42,12 @@ func NewTrap(dir traffic.Direction, nth int, links ...*Link) *Trap {
 
 // Sprung is closed once the message is caught.
 func (t *Trap) Sprung() <-chan struct{} { return t.sprung }
+
+// Caught returns the message, once the trap has sprung.
+func (t *Trap) Caught() traffic.Message { return t.caught.Message }
+
+// Refuse has a caught request answered with one of the codec's errors once it is released, or reports that it cannot.
+func (t *Trap) Refuse(with string) bool { return t.caught.conn.refuse(t.caught, with) }
 
 // Release delivers the message, or disarms a trap that has not sprung.
 func (t *Trap) Release() { t.free(false) }

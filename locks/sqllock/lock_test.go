@@ -100,7 +100,7 @@ func (r rig) lostMessages(t *testing.T) {
 func (r rig) drop(t *testing.T, kind locks.Kind, rival locks.Lock, dir traffic.Direction, nth int) bool {
 	lock, l := r.linked(t, kind)
 	req := waiting(r.key(t, fmt.Sprint(kind.Name, dir, nth), 0))
-	trap, released := wire.NewTrap(dir, nth, l), make(chan error, 1)
+	trap, released := wire.NewTrap(traffic.Match{Dir: dir, Nth: nth}, l), make(chan error, 1)
 	go func() {
 		grant, err := lock.Acquire(t.Context(), req)
 		if err != nil {
@@ -133,7 +133,7 @@ func (r rig) lateRequest(t *testing.T) {
 		hasty.cfg.Params = maps.Clone(r.cfg.Params)
 		hasty.cfg.Params["timeout"] = "1s"
 		lock, l := hasty.linked(t, kind)
-		trap := wire.NewTrap(traffic.Request, 1, l)
+		trap := wire.NewTrap(traffic.Match{Dir: traffic.Request, Nth: 1}, l)
 		req.Wait = 1200 * time.Millisecond // time for a second attempt, which is refused
 		_, err := lock.Acquire(t.Context(), req)
 		lt.Unknown(t, err)

@@ -8,6 +8,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/cluster/clustertest"
+	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/internal/wire"
 	"github.com/lockpick/lockpick/locks"
 	lt "github.com/lockpick/lockpick/locks/locktest"
@@ -65,7 +66,7 @@ func start(t *testing.T, named locks.Kind) rig {
 
 // linked opens a lock behind a link of its own.
 func (r rig) linked(t *testing.T, kind locks.Kind) (locks.Lock, *wire.Link) {
-	l, err := wire.Open("a", "n1", r.nodes[0])
+	l, err := wire.Open("a", "n1", r.nodes[0], traffic.Codec{})
 	lt.Is(t, err, nil)
 	t.Cleanup(l.Close)
 	r.cfg.Endpoints = []string{l.Addr()}

@@ -32,7 +32,7 @@ func connect(t *testing.T, ttl time.Duration, to ...*cluster.Node) client {
 	cl := client{t: t}
 	cfg := locks.Config{TTL: ttl, Params: map[string]string{"tick": "100ms", "timeout": "20s"}}
 	for _, n := range to {
-		l, err := wire.Open("client", n.Name, n.Port.Addr())
+		l, err := wire.Open("client", n.Name, n.Port.Addr(), traffic.Codec{})
 		lt.Is(t, err, nil)
 		t.Cleanup(l.Close)
 		cl.links, cfg.Endpoints = append(cl.links, l), append(cfg.Endpoints, l.Addr())
@@ -121,10 +121,10 @@ func realTimeout(t *testing.T, c *cluster.Cluster) {
 func fewRequests(t *testing.T, c *cluster.Cluster) {
 	a := connect(t, forever, c.Servers[0])
 	lt.Is(t, a.take(t.Name()).Release(t.Context()), nil)
-	second := wire.NewTrap(traffic.Request, 2, a.links[0])
+	second := wire.NewTrap(traffic.Match{Dir: traffic.Request, Nth: 2}, a.links[0])
 	g := a.take(t.Name())
 	second.Release()
-	third := wire.NewTrap(traffic.Request, 3, a.links[0])
+	third := wire.NewTrap(traffic.Match{Dir: traffic.Request, Nth: 3}, a.links[0])
 	_, err := a.Acquire(t.Context(), locks.Request{Key: t.Name()})
 	lt.Is(t, err, locks.ErrBusy)
 	third.Release()
@@ -163,7 +163,7 @@ func droppedMessages(t *testing.T, c *cluster.Cluster) {
 	for _, dir := range []traffic.Direction{traffic.Request, traffic.Reply} {
 		for nth, sprung := 1, true; sprung; nth++ {
 			a, key := connect(t, forever, c.Servers...), fmt.Sprint(t.Name(), dir, nth)
-			trap := wire.NewTrap(dir, nth, a.links...)
+			trap := wire.NewTrap(traffic.Match{Dir: dir, Nth: nth}, a.links...)
 			working, done := context.WithCancel(ctx)
 			dropped := make(chan bool)
 			go func() {
@@ -203,7 +203,7 @@ func abandonedCalls(t *testing.T, c *cluster.Cluster) {
 	lt.Is(t, rival.take(t.Name()).Release(t.Context()), nil)
 
 	lt.Is(t, a.session().roundTrip(), nil)
-	lost := wire.NewTrap(traffic.Reply, 1, a.links[0])
+	lost := wire.NewTrap(traffic.Match{Dir: traffic.Reply, Nth: 1}, a.links[0])
 	a.timeout = time.Second
 	_, err := a.Acquire(t.Context(), locks.Request{Key: t.Name()})
 	lt.Is(t, err, errNoAnswer)

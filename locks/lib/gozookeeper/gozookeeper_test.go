@@ -44,7 +44,7 @@ func TestTheAdapterUnlocksALateGrantButMendsNothing(t *testing.T) {
 	is(acquire(time.Minute, nil).Release(ctx), nil)
 
 	// The node is made, and the listing that follows is lost.
-	trap := wire.NewTrap(traffic.Reply, 2, access.Links[0])
+	trap := wire.NewTrap(traffic.Match{Dir: traffic.Reply, Nth: 2}, access.Links[0])
 	go func() {
 		<-trap.Sprung()
 		trap.Drop()
