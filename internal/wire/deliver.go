@@ -13,7 +13,10 @@ import (
 // once the receiver is gone, without telling it.
 const abandoned = 2 * time.Minute
 
-// send takes the bytes that are ready through the impairments, and delivers them in one write.
+// maxChunk is the size of Toxiproxy's buffer. It loses the end of a longer chunk if another is waiting.
+const maxChunk = 32 << 10
+
+// send takes the bytes that are ready through the impairments, and delivers them.
 func (f *flow) send() bool {
 	if len(f.ready) == 0 {
 		return true
@@ -30,7 +33,12 @@ func (f *flow) send() bool {
 	// A reply is recorded before its client can act on it.
 	f.conn.delivering(f.carried)
 	f.ready, f.carried = nil, f.carried[:0]
-	return f.write(chunk)
+	for data := range slices.Chunk(chunk.Data, maxChunk) {
+		if !f.write(&stream.StreamChunk{Data: data, Timestamp: chunk.Timestamp}) {
+			return false
+		}
+	}
+	return true
 }
 
 func (f *flow) impaired(chunk *stream.StreamChunk) bool {

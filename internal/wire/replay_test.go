@@ -74,9 +74,9 @@ func (r *replay) feed(turn int, data []byte) {
 }
 
 func (r *replay) drain(f *flow, send func() bool) {
-	out := make(chan *stream.StreamChunk, 1)
+	out := make(chan *stream.StreamChunk, 1+len(r.in[f.dir])/maxChunk)
 	f.stub.Output = out
-	if send(); len(out) > 0 {
+	for send(); len(out) > 0; {
 		r.out[f.dir] = append(r.out[f.dir], (<-out).Data...)
 	}
 }
