@@ -40,6 +40,8 @@ type Frame struct {
 	Reply   *Answer  // or this reply.
 	// Replace, unless it is nil, is delivered in place of the frame.
 	Replace []byte
+	// Skipped are requests that get no reply, because an error came before them in their batch.
+	Skipped []*Command
 }
 
 // Command is one request.

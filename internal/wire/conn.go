@@ -51,6 +51,12 @@ func (c *conn) decode(dir traffic.Direction, data []byte) (frame traffic.Frame, 
 	if c.unreadable == nil {
 		frame, c.unreadable = c.read(dir, data)
 	}
+	for _, command := range frame.Skipped {
+		if x := c.open[command]; x != nil {
+			x.Reply = &traffic.Answer{To: command, Text: "skipped after an error", Failed: true}
+			c.end(x, traffic.Delivered)
+		}
+	}
 	m, observer := traffic.Message{From: c.link.From, To: c.link.To, Dir: dir}, c.link.observer.Load()
 	var x *exchange
 	switch {
