@@ -28,16 +28,18 @@ func (t target) hunt() (string, error) {
 
 func (t target) judge(found *survey.Survey, reproduce func(string, checker.Property) (int, error)) (string, error) {
 	findings := slices.DeleteFunc(slices.Concat(found.Findings, found.Weaknesses), func(f *survey.Finding) bool {
-		return f.Property != t.property && !slices.Contains(f.Also, t.property)
+		return f.Property != t.property && !slices.Contains(f.Also, t.property) || !t.sign.fits(f)
 	})
-	switch upheld := found.Properties[t.property].Verdict == checker.Upheld; {
+	// A lock with a sign has other bugs, which may refute the same property.
+	verdict, otherBugs := found.Properties[t.property].Verdict, t.sign != nil
+	switch tested := verdict == checker.Upheld || otherBugs && verdict == checker.Refuted; {
 	case found.Interrupted:
 		return "", errors.New("the hunt was interrupted")
-	case t.property == checker.Resilience && len(found.Findings) > 0:
+	case t.property == checker.Resilience && !otherBugs && len(found.Findings) > 0:
 		return "", fmt.Errorf("a bug was reported in a lock that is at most weak: %s", found.Findings[0].Scenario)
 	case t.fixed && len(findings) > 0:
 		return "", fmt.Errorf("reported in a lock that is free of it: %s", findings[0].Scenario)
-	case t.fixed && !upheld:
+	case t.fixed && !tested:
 		return "", fmt.Errorf("not found, but not upheld either, in %d trials", found.Trials)
 	case t.fixed:
 		return fmt.Sprintf("not found in %d trials, as it should be", found.Trials), nil

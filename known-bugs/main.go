@@ -57,8 +57,12 @@ func build(chosen []target) error {
 			continue
 		}
 		built[d] = true
-		cmd := exec.Command("go", "build", "-modfile", d.modfile, "-o", filepath.Join("..", "..", d.binary), ".")
-		cmd.Dir, cmd.Stderr = filepath.Join("known-bugs", d.folder), os.Stderr
+		cmd := exec.Command(d.binary) // With no input, a script builds its driver and exits.
+		if d.modfile != "" {
+			cmd = exec.Command("go", "build", "-C", filepath.Join("known-bugs", d.folder),
+				"-modfile", d.modfile, "-tags", d.tags, "-o", filepath.Join("..", "..", d.binary), ".")
+		}
+		cmd.Stderr = os.Stderr
 		if err := cmd.Run(); err != nil {
 			return fmt.Errorf("building %s: %w", d.binary, err)
 		}

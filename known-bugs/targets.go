@@ -15,10 +15,14 @@ type target struct {
 	fixed    bool     // the hunt must uphold the property, and not refute it
 	driver   driver   // has no binary for a built-in lock
 	flags    []string // those that choose the lock
+	sign     *sign    // is nil if any finding of the property is the known bug
 }
 
-// driver is a module under known-bugs/, built against one of its module files.
-type driver struct{ folder, modfile, binary string }
+// driver is a folder under known-bugs/. A Go module is built against one of its module
+// files, with some build tags. A folder with no module file has a script that builds itself.
+type driver struct{ folder, modfile, tags, binary string }
+
+var amnesia = []string{"--backend", "redis", "--nodes", "3", "--faults", "amnesia"}
 
 var targets = []target{
 	library("redsync", "v4.12.0", "go.mod", checker.Exclusion, "--backend", "redis", "--nodes", "3"),
@@ -27,6 +31,25 @@ var targets = []target{
 	library("redislock", "v0.9.4", "fixed.mod", checker.Truthful, "--backend", "redis"),
 	library("go-zookeeper", "v1.0.4", "go.mod", checker.Recovery, "--backend", "zookeeper"),
 	{name: "zookeeper", property: checker.Recovery, fixed: true, flags: []string{"--lock", "zookeeper"}},
+	library("rueidis", "v1.0.69", "go.mod", checker.Resilience, "--backend", "redis").by(slowHold),
+	library("rueidis", "v1.0.71", "fixed.mod", checker.Resilience, "--backend", "redis").by(slowHold),
+	library("etcd", "2019", "go.mod", checker.Exclusion, "--backend", "etcd").by(silentWaiter),
+	{name: "etcd-concurrency", property: checker.Exclusion, fixed: true, flags: []string{"--lock", "etcd-concurrency"}, sign: silentWaiter},
+	library("redsync", "v4.11.0", "older.mod", checker.Exclusion, amnesia...).by(wipesInTurn),
+	library("redsync", "v4.12.1-setnx", "fixed.mod", checker.Exclusion, amnesia...).tagged("setnx").by(wipesInTurn),
+	{
+		// The client must be back before the old session expires, and it waits up to 2 s between tries.
+		name: "curator-5.4.0", property: checker.Exclusion, sign: serverKilled,
+		driver: driver{folder: "curator", binary: "known-bugs/curator/run.sh"},
+		flags:  []string{"--backend", "zookeeper", "--nodes", "1", "--set", "ttl=3s", "--driver", "known-bugs/curator/run.sh"},
+	},
+	{
+		// The library must see the close before it sends its next request. On more cores that is a race.
+		name: "go-zookeeper-one-core", property: checker.Exclusion, sign: closedInAcquire,
+		driver: driver{folder: "go-zookeeper", modfile: "go.mod", binary: "bin/go-zookeeper-v1.0.4"},
+		flags:  []string{"--backend", "zookeeper", "--driver", "GOMAXPROCS=1 bin/go-zookeeper-v1.0.4"},
+	},
+	{name: "zookeeper", property: checker.Exclusion, fixed: true, flags: []string{"--lock", "zookeeper"}},
 	broken("blind-cleanup", checker.Exclusion),
 	broken("waiter-renews", checker.Recovery),
 	broken("extend-retakes", checker.Exclusion),
@@ -53,13 +76,24 @@ var targets = []target{
 
 func library(folder, version, modfile string, property checker.Property, backend ...string) target {
 	name := folder + "-" + version
-	d := driver{folder, modfile, "bin/" + name}
-	return target{name, property, modfile == "fixed.mod", d, append(backend, "--driver", d.binary)}
+	d := driver{folder: folder, modfile: modfile, binary: "bin/" + name}
+	flags := slices.Concat(backend, []string{"--driver", d.binary})
+	return target{name: name, property: property, fixed: modfile == "fixed.mod", driver: d, flags: flags}
+}
+
+func (t target) by(s *sign) target {
+	t.sign = s
+	return t
+}
+
+func (t target) tagged(tags string) target {
+	t.driver.tags = tags
+	return t
 }
 
 func broken(flaw string, property checker.Property) target {
-	d := driver{"broken", "go.mod", "bin/broken"}
-	return target{flaw, property, false, d, []string{"--backend", "redis", "--driver", d.binary + " " + flaw}}
+	d := driver{folder: "broken", modfile: "go.mod", binary: "bin/broken"}
+	return target{name: flaw, property: property, driver: d, flags: []string{"--backend", "redis", "--driver", d.binary + " " + flaw}}
 }
 
 func flawed(name string, property checker.Property, flags ...string) target {

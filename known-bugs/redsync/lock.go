@@ -16,6 +16,9 @@ import (
 
 var caps = []string{"extend", "try"}
 
+// moreOptions is set by setnx.go, if that is built.
+var moreOptions []redsync.Option
+
 type lock struct {
 	sync *redsync.Redsync
 	ttl  time.Duration
@@ -35,7 +38,8 @@ func connect(ctx context.Context, cfg Config) (Lock, error) {
 // Acquire retries with the library's own delay, but one try at a time: these
 // versions tell a taken key from a failure only on a mutex's last try.
 func (l lock) Acquire(ctx context.Context, req Request) (*Grant, error) {
-	mutex := l.sync.NewMutex("lock:"+req.Key, redsync.WithExpiry(l.ttl), redsync.WithTries(1))
+	options := append([]redsync.Option{redsync.WithExpiry(l.ttl), redsync.WithTries(1)}, moreOptions...)
+	mutex := l.sync.NewMutex("lock:"+req.Key, options...)
 	var unsure error
 	for deadline := time.Now().Add(req.Wait); ; {
 		err := mutex.LockContext(ctx)
