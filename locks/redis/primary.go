@@ -1,7 +1,6 @@
 package redis
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,9 +16,8 @@ import (
 // Primary follows the server that the sentinels name, and believes whichever of
 // them has the newest configuration.
 type Primary struct {
-	Name      string            // of the master, as the sentinels know it
-	Addresses map[string]string // where to dial an announced address, if not there
-	Timeout   time.Duration     // of each step
+	Name    string        // of the master, as the sentinels know it
+	Timeout time.Duration // of each step
 
 	stop     context.CancelFunc
 	watchers sync.WaitGroup
@@ -81,8 +79,7 @@ func (p *Primary) ask(ctx context.Context, sentinel *goredis.Client) error {
 	if err != nil || len(addr) != 2 {
 		return fmt.Errorf("the sentinel at %s gave no epoch and address for the master %q", sentinel.Options().Addr, p.Name)
 	}
-	announced := net.JoinHostPort(addr[0], addr[1])
-	p.adopt(epoch, cmp.Or(p.Addresses[announced], announced))
+	p.adopt(epoch, net.JoinHostPort(addr[0], addr[1]))
 	return nil
 }
 

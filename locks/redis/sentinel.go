@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/lockpick/lockpick/locks"
@@ -76,16 +75,15 @@ type sentinelLock struct {
 func (l sentinelLock) Close() error { return l.primary.Close() }
 
 func openSentinel(_ context.Context, cfg locks.Config) (locks.Lock, error) {
-	timeout, timeoutErr := cfg.Duration("timeout", time.Second)
-	addresses, addressesErr := parseAddresses(cfg.Params["addresses"])
-	if err := errors.Join(timeoutErr, addressesErr, CheckConfig(cfg)); err != nil {
+	timeout, err := cfg.Duration("timeout", time.Second)
+	if err := errors.Join(err, CheckConfig(cfg)); err != nil {
 		return nil, err
 	}
 	replicas, err := strconv.Atoi(cmp.Or(cfg.Params["wait"], "0"))
 	if err != nil || replicas < 0 {
 		return nil, fmt.Errorf("parameter wait is %q: give a number of replicas, such as 1", cfg.Params["wait"])
 	}
-	primary := &Primary{Name: cfg.Params["master"], Addresses: addresses, Timeout: timeout}
+	primary := &Primary{Name: cfg.Params["master"], Timeout: timeout}
 	if primary.Name == "" {
 		return nil, errors.New("parameter master is missing: give the name that the sentinels monitor")
 	}
@@ -96,16 +94,4 @@ func openSentinel(_ context.Context, cfg locks.Config) (locks.Lock, error) {
 		TTL: cfg.TTL, Timeout: timeout,
 		Commands: Replicated{Primary: primary, TTL: cfg.TTL, Replicas: replicas},
 	}}, nil
-}
-
-func parseAddresses(text string) (map[string]string, error) {
-	addresses := map[string]string{}
-	for pair := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
-		announced, dialled, _ := strings.Cut(pair, "=")
-		if announced == "" || dialled == "" {
-			return nil, fmt.Errorf("parameter addresses has %q: give pairs of announced=dialled, with commas between", pair)
-		}
-		addresses[announced] = dialled
-	}
-	return addresses, nil
 }

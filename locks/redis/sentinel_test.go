@@ -53,9 +53,8 @@ func TestAReplicatedGrantOutlivesItsPrimary(t *testing.T) {
 
 func TestSentinelParametersAreChecked(t *testing.T) {
 	for name, params := range map[string]map[string]string{
-		"master":    {},
-		"wait":      {"master": "m", "wait": "-1"},
-		"addresses": {"master": "m", "addresses": "a=b,c"},
+		"master": {},
+		"wait":   {"master": "m", "wait": "-1"},
 	} {
 		_, cfg := redistest.Start(t, 1, time.Second)
 		cfg.Params = params

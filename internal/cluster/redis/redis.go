@@ -13,11 +13,13 @@ import (
 	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/port"
+	"github.com/lockpick/lockpick/internal/wire/resp"
 )
 
 // Backend is any number of independent Redis masters.
 var Backend = cluster.Backend{
 	Name: "redis", Topology: backend.Independent, Nodes: 1, MinNodes: 1, MaxNodes: 15, Durability: durability, Source: source, Find: locate,
+	Codec: resp.Codec,
 }
 
 var source = cluster.Source{Name: "redis", Official: "redis:8.2.1"}

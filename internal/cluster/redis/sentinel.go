@@ -16,13 +16,16 @@ import (
 	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/port"
+	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/internal/wire"
+	"github.com/lockpick/lockpick/internal/wire/resp"
 )
 
 // Sentinel is a primary and its replicas, watched by three sentinels.
 var Sentinel = cluster.Backend{
 	Name: "redis-sentinel", Nodes: 3, MinNodes: 2, MaxNodes: 5,
 	Helpers: []string{"s1", "s2", "s3"}, Topology: backend.Replicated, Durability: durability, Source: source, Find: locateSentinel,
+	Codec: resp.Codec,
 }
 
 const (
@@ -182,15 +185,22 @@ func (r *replicated) sentinelSettings(n *cluster.Node) []string {
 	return lines
 }
 
-// Introduce gives a client the sentinels. They name the nodes by their fronts,
-// which the parameter addresses maps to the client's own links.
+// Introduce gives a client the sentinels. They name the servers by their fronts, and
+// the client's links replace those addresses with their own. A driver may still look
+// each address up in the parameter addresses, which therefore maps it to itself.
 func (r *replicated) Introduce(links []*wire.Link) (endpoints []string, params map[string]string) {
+	own := traffic.Addresses{}
 	var addresses []string
 	for i, n := range r.cluster.Servers {
-		addresses = append(addresses, r.fronts[n].addr()+"="+links[i].Addr())
+		addr := links[i].Addr()
+		own[r.fronts[n].addr()] = addr
+		addresses = append(addresses, addr+"="+addr)
 		if r.isSentinel(n) {
-			endpoints = append(endpoints, links[i].Addr())
+			endpoints = append(endpoints, addr)
 		}
+	}
+	for _, l := range links {
+		l.Rewrite(own)
 	}
 	return endpoints, map[string]string{"master": masterName, "addresses": strings.Join(addresses, ",")}
 }
