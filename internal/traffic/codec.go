@@ -40,8 +40,6 @@ type Frame struct {
 	Reply   *Answer  // or this reply.
 	// Replace, unless it is nil, is delivered in place of the frame.
 	Replace []byte
-	// Skipped are requests that get no reply, because an error came before them in their batch.
-	Skipped []*Command
 }
 
 // Command is one request.
@@ -68,4 +66,6 @@ type Answer struct {
 	// Failed marks an error. A plain no, such as a nil from SET NX, is none.
 	Failed  bool
 	Routine bool // of a push, such as the server's greeting
+	// Skipped are earlier requests that get no reply, because an error came before them in their batch.
+	Skipped []*Command
 }

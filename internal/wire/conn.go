@@ -51,12 +51,6 @@ func (c *conn) decode(dir traffic.Direction, data []byte) (frame traffic.Frame, 
 	if c.unreadable == nil {
 		frame, c.unreadable = c.read(dir, data)
 	}
-	for _, command := range frame.Skipped {
-		if x := c.open[command]; x != nil {
-			x.Reply = &traffic.Answer{To: command, Text: "skipped after an error", Failed: true}
-			c.end(x, traffic.Delivered)
-		}
-	}
 	m, observer := traffic.Message{From: c.link.From, To: c.link.To, Dir: dir}, c.link.observer.Load()
 	var x *exchange
 	switch {
@@ -113,10 +107,22 @@ func (c *conn) delivering(carried []*exchange) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, x := range carried {
+		if x.Reply != nil {
+			c.skip(x.Reply.Skipped)
+		}
 		switch x.delivered = true; {
 		case x.Reply != nil && x.refused:
 			c.end(x, traffic.Refused)
 		case x.Reply != nil || x.Command.Unanswered:
+			c.end(x, traffic.Delivered)
+		}
+	}
+}
+
+func (c *conn) skip(commands []*traffic.Command) {
+	for _, command := range commands {
+		if x := c.open[command]; x != nil {
+			x.Reply = &traffic.Answer{To: command, Text: "skipped after an error", Failed: true}
 			c.end(x, traffic.Delivered)
 		}
 	}
