@@ -14,10 +14,11 @@ import (
 
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/port"
+	mysqlwire "github.com/lockpick/lockpick/internal/wire/mysql"
 )
 
 // MySQL is MariaDB where that is installed, and otherwise MySQL.
-var MySQL = newBackend("mysql", "mariadb:11.4.8", "innodb_flush_log_at_trx_commit=1", findMySQL)
+var MySQL = newBackend("mysql", "mariadb:11.4.8", "innodb_flush_log_at_trx_commit=1", mysqlwire.Codec, findMySQL)
 
 type mysql struct {
 	flavour

@@ -16,10 +16,11 @@ import (
 
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/port"
+	postgreswire "github.com/lockpick/lockpick/internal/wire/postgres"
 )
 
 // Postgres is PostgreSQL.
-var Postgres = newBackend("postgres", "postgres:17.6", "fsync=on", findPostgres)
+var Postgres = newBackend("postgres", "postgres:17.6", "fsync=on", postgreswire.Codec, findPostgres)
 
 type postgres struct {
 	bin string

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/internal/wire"
 )
 
@@ -59,9 +60,9 @@ type role struct {
 	durable  bool
 }
 
-func newBackend(name, image, durability string, find func(cluster.Site) (engine, error)) cluster.Backend {
+func newBackend(name, image, durability string, codec traffic.Codec, find func(cluster.Site) (engine, error)) cluster.Backend {
 	return cluster.Backend{
-		Name: name, Nodes: 1, MinNodes: 1, MaxNodes: 2, Topology: backend.Promoted, Durability: durability,
+		Name: name, Nodes: 1, MinNodes: 1, MaxNodes: 2, Topology: backend.Promoted, Codec: codec, Durability: durability,
 		Source: cluster.Source{Name: name, Official: image},
 		Find: func(site cluster.Site) (cluster.Service, error) {
 			if site.Runtime == cluster.Embedded {
