@@ -21,7 +21,8 @@ type Effects struct {
 
 // note takes in one word of the statement that begins with first.
 func (e *Effects) note(d Dialect, first, previous, word string) {
-	if previous == "" {
+	// MariaDB's SET STATEMENT … FOR does what the statement after it does.
+	if previous == "" || first == "SET" && previous == "FOR" && !e.Runs {
 		e.begin(d, word)
 		return
 	}

@@ -62,7 +62,8 @@ func TestEffects(t *testing.T) {
 		"with a as (delete from t returning *) table a":    change("SELECT"),
 		"begin isolation level serializable; delete":       {Isolates: true},
 		"prepare transaction 'a'":                          {Commits: true},
-		"; commit":                                         {Commits: true},
+		"set statement a = 1 for select 1 for share":       {Runs: true, Waits: true},
+		"; commit": {Commits: true},
 	} {
 		assert.Equal(t, want, sqltext.Parse(sqltext.Postgres, sql).Effects, sql)
 	}
