@@ -77,6 +77,8 @@ type Witness struct {
 	From    time.Duration `json:"from"` // the violation itself, such as the overlap
 	To      time.Duration `json:"to"`
 	Events  []Cited       `json:"events"`
+	// Commands are the few that explain it, in words. A report fills them in, and no verdict rests on them.
+	Commands []string `json:"commands,omitempty"`
 	// Window is what Porcupine refuted, for linearizable. It can draw itself.
 	Window *models.Window `json:"-"`
 }

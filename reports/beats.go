@@ -63,7 +63,7 @@ func severalKeys(calls []*call) bool {
 }
 
 func (w wording) answer(c *call) beat {
-	return beat{Moment: c.answered(), client: c.client, text: w.phrase(c), detail: detail(c), call: c}
+	return beat{Moment: c.answered(), client: c.client, text: w.phrase(c) + c.means(), detail: detail(c), call: c}
 }
 
 // callBeats tells a call when it was answered. If that would put it behind something
@@ -97,7 +97,7 @@ func (w wording) callBeats(answer beat, meanwhile []beat) []beat {
 		return []beat{answer}
 	case struck || overtaken:
 		if c.f == history.Release && c.outcome == history.OK {
-			answer.text = "had its release" + w.of(c) + " confirmed"
+			answer.text = "had its release" + w.of(c) + " confirmed" + c.means()
 		}
 		return []beat{sent, answer}
 	}

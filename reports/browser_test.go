@@ -177,3 +177,22 @@ func TestNothingSpillsOffAPhone(t *testing.T) {
 	b.do(chromedp.EmulateViewport(360, 800))
 	b.await("innerWidth === 360 && document.documentElement.scrollWidth <= 360")
 }
+
+func TestDiagramOpensAtTheWitness(t *testing.T) {
+	b := browse(t, reportOn(t, crowd(1000)))
+	inSight := fmt.Sprintf("%[1]s.top > %[2]s.top && %[1]s.bottom < %[2]s.bottom", boxOf("#witness"), boxOf("#messages"))
+	b.await("messages.scrollTop > 0 && %s", inSight)
+	b.do(chromedp.Click(chromedp.CSS("#to-start")))
+	b.await("!(%s)", inSight)
+	b.do(chromedp.Click(chromedp.CSS("#to-witness")))
+	b.await("%s", inSight)
+	b.do(chromedp.EmulateViewport(360, 800))
+	b.await("innerWidth === 360 && document.documentElement.scrollWidth <= 360")
+}
+
+func TestWholeCommandIsOneClickAway(t *testing.T) {
+	b := browse(t, awkwardCommands(t))
+	b.do(chromedp.Click(chromedp.CSS("#to-start")), chromedp.Click(chromedp.CSS("#messages .request")))
+	b.await(`document.querySelector("#whole").innerText.startsWith(%q)`, "</title></svg></script><script>alert(1)")
+	assert.Equal(t, 1, evaluate[int](b, "document.scripts.length"))
+}

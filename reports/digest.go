@@ -37,6 +37,7 @@ type call struct {
 	duplicate, pending  bool
 	cancelled           bool          // the runner asked the client to give it up
 	heldUntil           time.Duration // the end of a grant's hold
+	commands            []string      // the names of those that it sent, if the story tells them
 }
 
 func (c *call) sent() timeline.Moment     { return timeline.Moment{Line: c.firstLine, Time: c.from} }
@@ -54,15 +55,18 @@ const granted history.Func = "granted"
 // digest is all that a report keeps of a history.
 type digest struct {
 	focus
-	tally    tally
-	faults   faultLog
-	activity activity
-	trends   trends
-	whole    interval
-	calls    []*call    // those in focus, in the order of their ends
-	detailed []interval // where calls has everything
-	clients  []string   // those with a lane
-	newcomer string     // the client that the runner added, if it did
+	tally      tally
+	faults     faultLog
+	activity   activity
+	trends     trends
+	commands   *commandLog
+	unread     *timeline.Unread
+	whole      interval
+	calls      []*call    // those in focus, in the order of their ends
+	operations []*call    // whole ones, kept only where there are commands and no calls on a lock
+	detailed   []interval // where calls has everything
+	clients    []string   // those with a lane
+	newcomer   string     // the client that the runner added, if it did
 
 	begun, inDetail bool
 	dead            []string // clients with a lane that have exited, and not yet started again
@@ -73,13 +77,24 @@ func digestOf(r *history.Reader, report *checker.Report) (*digest, error) {
 	if d.lead != nil {
 		d.clients = slices.Clone(d.lead.Clients[:min(len(d.lead.Clients), maxClients)])
 	}
+	d.commands = newCommandLog(d.clients)
 	r.Trust() // The checker has read the same history.
-	if err := timeline.New().Read(r, d.add); err != nil {
+	t, add := timeline.New(), d.add
+	if report.CommandEvents > 0 {
+		add = d.withCommands(t)
+	}
+	if err := t.Read(r, add); err != nil {
 		return nil, err
 	}
 	for _, f := range d.faults.kept {
 		f.finish(d.whole.to)
 		f.wake(d.calls)
+	}
+	if d.commands.finish(d.faults.kept); d.lead != nil {
+		d.nameCommands()
+	}
+	if d.tally.grants+d.tally.refusals+d.tally.unanswered > 0 {
+		d.operations = nil
 	}
 	slices.SortFunc(d.clients, byName)
 	d.clients = slices.Compact(d.clients)
@@ -102,6 +117,8 @@ func (d *digest) add(e timeline.Event) {
 		if !e.Noted {
 			d.faults.keep(&fault{Fault: e}, d.inDetail)
 		}
+	case timeline.Unread:
+		d.unread = cmp.Or(d.unread, &e)
 	case timeline.Stall:
 		d.faults.keep(stallOf(e), d.inDetail)
 	case timeline.Init:

@@ -13,6 +13,7 @@ type fault struct {
 	*timeline.Fault
 	interval       // for which it had its effect
 	instant, stall bool
+	command        *command // the one that set it off, if that was kept
 }
 
 // faultLog keeps the first faults of a run, and those around a witness.

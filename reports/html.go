@@ -52,6 +52,7 @@ type page struct {
 	Picture          *drawing
 	Stepwise         bool // the picture follows the story, and not the clock
 	Timeline         *drawing
+	Diagram          *diagram
 	Witnessed        bool
 	Summarised       bool
 	Badge, Remedy    string
@@ -83,6 +84,7 @@ func (r *Run) writeHTML(w io.Writer) error {
 		Summarised:  !r.digest.short,
 	}
 	p.Tested, p.Untested = r.findings()
+	p.Diagram, _ = r.diagrams()
 	if p.Stepwise {
 		p.Picture = r.picture()
 	} else {

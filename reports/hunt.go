@@ -80,6 +80,11 @@ func (s huntSection) print(t *terminal, f huntFinding) {
 	}
 	t.row(sentence(f.Summary), plain, cell{"  What    ", faint})
 	t.row(f.Cause, plain, cell{"  When    ", faint})
+	label := "  Sent    "
+	for _, command := range f.Commands {
+		t.command(command, cell{label, faint})
+		label = strings.Repeat(" ", len(label))
+	}
 	t.row(f.Rate, plain, cell{"  Rate    ", faint})
 	t.verbatim("  Report  ", f.Report)
 	if s.kind != survey.Limit {

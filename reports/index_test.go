@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"encoding/xml"
 	"html"
 	"os"
 	"path/filepath"
@@ -81,4 +82,34 @@ func TestCommandsCanBePasted(t *testing.T) {
 	var out strings.Builder
 	hunt.Print(&out, false)
 	assert.Contains(t, out.String(), "lockpick run '"+dir+"/"+quoted+"\n")
+}
+
+func TestFindingShowsItsCommandsAsText(t *testing.T) {
+	hunt := huntOf(&survey.Survey{Findings: []*survey.Finding{{Commands: []string{"a to n1: DEL k → 1", "b to n1: " + awkward + "\n# x"}}}})
+	dir := t.TempDir()
+	hunt.Findings[0].Scenario = filepath.Join(dir, "scenario.yaml")
+	page, summary := savedIndex(t, dir, hunt)
+	var out strings.Builder
+	hunt.Print(&out, false)
+	for _, text := range []string{page, summary, out.String()} {
+		assert.Contains(t, text, "a to n1: DEL k → 1")
+		assert.NotRegexp(t, steering, text)
+	}
+	assert.NotContains(t, page, "<script")
+	assert.NotRegexp(t, `(?m)^(\S.*)?<script>|^# x`, summary, "only indented code is unescaped")
+}
+
+func TestUsersTextStaysTextInJUnit(t *testing.T) {
+	path, text := filepath.Join(t.TempDir(), "junit.xml"), "at a's "+awkward+"]]>"
+	entry := results.Entry{Name: text, Conclusion: text, Status: expect.Failed, Reasons: []string{text}}
+	require.NoError(t, SaveJUnit(results.NewSuite([]results.Entry{entry}, 0), path))
+	written, err := os.ReadFile(path)
+	require.NoError(t, err)
+	var read struct {
+		Case junitCase `xml:"testsuite>testcase"`
+	}
+	require.NoError(t, xml.Unmarshal(written, &read))
+	for _, got := range []string{read.Case.Name, read.Case.Output, read.Case.Failure.Message} {
+		assert.Equal(t, clean(text), got)
+	}
 }

@@ -36,14 +36,14 @@ type junitProblem struct {
 }
 
 func (s *junitSuite) add(e results.Entry) {
-	c := junitCase{Name: e.Name, Class: "lockpick." + e.Backend, Time: fmt.Sprintf("%.3f", e.Seconds)}
-	if c.Output = strings.TrimSpace(e.Conclusion + "\n" + e.Path); len(standInsOf(e)) > 0 {
+	c := junitCase{Name: clean(e.Name), Class: "lockpick." + clean(e.Backend), Time: fmt.Sprintf("%.3f", e.Seconds)}
+	if c.Output = strings.TrimSpace(clean(e.Conclusion) + "\n" + clean(e.Path)); len(standInsOf(e)) > 0 {
 		c.Output += "\nThis ran on a stand-in, not on the real server."
 	}
 	if e.Command != "" {
-		c.Output = strings.TrimSpace(c.Output + "\n" + e.Command)
+		c.Output = strings.TrimSpace(c.Output + "\n" + clean(e.Command))
 	}
-	problem := &junitProblem{strings.Join(e.Reasons, "; ")}
+	problem := &junitProblem{clean(strings.Join(e.Reasons, "; "))}
 	switch {
 	case e.Status == expect.Passed:
 	case e.Status == expect.Failed:

@@ -177,13 +177,7 @@ func (c *chart) drawWitness(p checker.Property, w *checker.Witness) {
 			top = min(top, l.Y)
 		}
 	}
-	text, class := string(p)+" refuted", "violation"
-	switch {
-	case p == checker.Exclusion:
-		text = collision{w}.label()
-	case p.IsWeakness():
-		text, class = "a weakness: "+text, "violation weakness"
-	}
+	text, class := witnessLabel(p, w)
 	during := interval{w.From, w.To}
 	c.add(mark{during, bar, class, top, c.Bottom() - top, "", ""})
 	c.label(during, forever, class, c.Bottom(), footHeight-2, text)

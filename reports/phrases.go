@@ -136,3 +136,11 @@ func storeLabel(c *call) string {
 	}
 	return "commit"
 }
+
+// means names the commands that a call sent, if the story tells them.
+func (c *call) means() string {
+	if len(c.commands) == 0 {
+		return ""
+	}
+	return " (by " + list(c.commands) + ")"
+}

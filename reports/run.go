@@ -25,17 +25,20 @@ type Run struct {
 	digest   *digest
 	story    story
 	timeline func() *drawing // draws it only once for the page and the SVG file
+	diagrams func() (page, sheet *diagram)
 }
 
-// NewRun reads the events that the checker judged, from a fresh reader.
+// NewRun reads the events that the checker judged, from a fresh reader. It adds their commands to the witnesses.
 func NewRun(r *history.Reader, report *checker.Report, outcome expect.Outcome) (*Run, error) {
 	d, err := digestOf(r, report)
 	if err != nil {
 		return nil, err
 	}
 	header := r.Header()
+	d.explain(report)
 	run := &Run{digest: d, story: tell(d, report)}
 	run.timeline = sync.OnceValue(run.drawTimeline)
+	run.diagrams = sync.OnceValues(run.drawDiagrams)
 	run.Run = results.Run{
 		Scenario: header.Scenario,
 		Seed:     header.Seed,

@@ -27,6 +27,7 @@ type script struct {
 	now            time.Duration
 	index          int64
 	grants, faults int
+	commands       int64
 	stock, version int64
 }
 

@@ -194,6 +194,9 @@ func lineOf(subject string, beats []beat) line {
 	}
 	if f := beats[0].fault; f != nil {
 		l.Text, l.Tone = sentence(f.opening(strings.Join(clauses, "; "))), "fault"
+		if !beats[0].heal {
+			l.Text += f.aftermath()
+		}
 	} else {
 		l.Text = sentence(subject + " " + list(clauses))
 	}

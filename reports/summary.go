@@ -113,5 +113,11 @@ func (s summary) finding(f huntFinding, advice string) {
 	for _, step := range f.Steps {
 		s.code("- " + step)
 	}
+	if len(f.Commands) > 0 {
+		s.line("\nCommands:\n")
+	}
+	for _, command := range f.Commands {
+		s.code(command)
+	}
 	s.line("")
 }

@@ -14,6 +14,8 @@ type sheet struct {
 	Style       template.CSS
 	Timeline    *drawing
 	Top, Height int
+	Diagram     *diagram
+	DiagramTop  int
 	Lines       []textLine
 }
 
@@ -34,6 +36,11 @@ func (r *Run) writeSVG(w io.Writer) error {
 	s.Height = s.Top + s.Timeline.Height + 32
 	for i, l := range r.story.lines {
 		s.write(fmt.Sprintf("%d. %s%s", i+1, l.Text, aside(l.When())), "step", 140, 18)
+	}
+	if _, s.Diagram = r.diagrams(); s.Diagram != nil {
+		s.DiagramTop = s.Height + 20
+		s.Height = s.DiagramTop + headHeight + s.Diagram.Height
+		s.write(s.Diagram.Caption(), "", 150, 16)
 	}
 	s.Height += 8
 	s.write(r.standIns()+" "+strings.Join(r.setup(), ", "), "", 150, 16)

@@ -39,6 +39,10 @@ func (r *Run) Print(w io.Writer, color bool) {
 	for i, l := range r.story.lines {
 		t.row(l.Text, toneStyles[l.Tone], cell{fmt.Sprintf("%4d. ", i+1), faint})
 	}
+	t.section("Commands behind it", len(r.Commands()))
+	for _, command := range r.Commands() {
+		t.command(command, cell{"  ", plain})
+	}
 	r.printVerdicts(t)
 	r.printFigures(t)
 	t.bullets("Doubts", r.Doubts)
@@ -138,6 +142,16 @@ func (t *terminal) bullets(title string, items []string) {
 	t.section(title, len(items))
 	for _, item := range items {
 		t.row(item, plain, cell{"  - ", faint})
+	}
+}
+
+// command writes one of a witness's commands, which wraps clear of its client and node.
+func (t *terminal) command(words string, leading cell) {
+	const longest = 30
+	if parties, text, _ := strings.Cut(words, ": "); text != "" && cells(parties) <= longest {
+		t.row(text, plain, leading, cell{parties + ": ", bold})
+	} else {
+		t.row(words, plain, leading)
 	}
 }
 

@@ -47,3 +47,14 @@ func (c collision) label() string {
 	first, second := c.parties()
 	return fmt.Sprintf("%s granted within %s's lease", second, first)
 }
+
+// witnessLabel names any witness in a drawing, and gives the class of its marks.
+func witnessLabel(p checker.Property, w *checker.Witness) (text, class string) {
+	switch {
+	case p == checker.Exclusion:
+		return collision{w}.label(), "violation"
+	case p.IsWeakness():
+		return "a weakness: " + string(p) + " refuted", "violation weakness"
+	}
+	return string(p) + " refuted", "violation"
+}

@@ -41,6 +41,8 @@ type Finding struct {
 	Runs       int    `json:"runs"`
 	Scenario   string `json:"scenario"` // the path of its YAML file
 	Report     string `json:"report,omitempty"`
+	// Commands are those of the witness in the run that Report shows.
+	Commands []string `json:"commands,omitempty"`
 }
 
 // List returns the survey's list of one kind, for reading or changing.

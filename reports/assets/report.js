@@ -13,6 +13,7 @@ const NARROWEST_VIEW = 10e3;
 const NARROWEST_PINCH = 20;
 
 const timeline = /** @type {SVGSVGElement} */ (document.querySelector("#timeline"));
+const messages = document.querySelector("#messages");
 const tip = /** @type {HTMLElement} */ (document.querySelector("#tip"));
 
 /** @param {string} text @returns {Interval} */
@@ -153,6 +154,22 @@ function showTip(event) {
   tip.style.top = (fitsBelow ? event.clientY + 16 : event.clientY - 8 - tip.offsetHeight) + "px";
 }
 
+/** Scrolls the message diagram so that the witness, if there is one, follows what led up to it. */
+function showWitness() {
+  const witness = document.querySelector("#witness");
+  if (!witness) return;
+  messages.scrollTop += witness.getBoundingClientRect().top - messages.getBoundingClientRect().top - 0.75 * messages.clientHeight;
+}
+
+/** Puts a row's whole text where it can be copied. @param {MouseEvent} event */
+function showWhole(event) {
+  const row = /** @type {Element} */ (event.target).closest(".row");
+  if (!row) return;
+  messages.querySelector(".chosen")?.classList.remove("chosen");
+  row.classList.add("chosen");
+  Object.assign(document.querySelector("#whole"), { hidden: false, textContent: row.getAttribute("data-tip") });
+}
+
 function refit() {
   document.querySelectorAll("#picture, #curves").forEach(fitLabels);
   show(view);
@@ -168,6 +185,9 @@ document.querySelector("#zoom-in").addEventListener("click", () => zoom(1 / 2));
 document.querySelector("#zoom-out").addEventListener("click", () => zoom(2));
 document.querySelector("#opening")?.addEventListener("click", () => show(opening));
 document.querySelector("#everything").addEventListener("click", () => show(everything));
+document.querySelector("#to-witness")?.addEventListener("click", showWitness);
+document.querySelector("#to-start")?.addEventListener("click", () => (messages.scrollTop = 0));
+messages?.addEventListener("click", showWhole);
 document.querySelector("#porcupine")?.addEventListener("toggle", loadPorcupine, { once: true });
 timeline.addEventListener("pointerdown", (event) => event.button === 0 && pressed.set(event.pointerId, event.clientX));
 timeline.addEventListener("pointermove", follow);
@@ -187,3 +207,4 @@ addEventListener("resize", refit);
 addEventListener("beforeprint", () => document.querySelectorAll(".finding details").forEach((d) => (d.open = true)));
 matchMedia("print").addEventListener("change", refit);
 refit();
+showWitness();

@@ -19,7 +19,7 @@ func means(words string, f history.Func, phase history.Type) meaning {
 	words = regexp.MustCompile(`KEY`).ReplaceAllString(words, `(?: (?:on|of) (?P<key>[^\s,]+))?`)
 	words = regexp.MustCompile(`DATA`).ReplaceAllString(words,
 		`(?:(?:stock )?(?P<n>-?\d+(?:,\d{3})*)|that the (?:job was(?: not)? done|entry was missing)|the (?:done marker|new entry|cached entry|effect)|a rebuild)`)
-	const rest = `(?: with token (?P<token>[^\s,]+))?(?: again)?(?: \([^)]*\))?(?: (?P<times>twice|[\d,]+ times))?` +
+	const rest = `(?: with token (?P<token>[^\s,]+))?(?: \(by (?P<by>[^)]*)\))?(?: again)?(?: \([^)]*\))?(?: (?P<times>twice|[\d,]+ times))?` +
 		`(?: after waiting [\d.]+m?s)?(?: \([^)]*\))?(?:, | and |$)`
 	return meaning{regexp.MustCompile("^" + words + rest), f, phase}
 }
@@ -124,6 +124,9 @@ func (a *audit) follow(c clause) error {
 		}
 	}
 	a.retried = max(a.retried, at)
+	if err := a.checkMeans(at, c.part("by")); err != nil {
+		return err
+	}
 	if c.part("worked") != "" && a.outcome(at) != history.OK {
 		return fmt.Errorf("the release on line %d did not work", a.events[at].Line)
 	}

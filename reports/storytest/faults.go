@@ -1,6 +1,7 @@
 package storytest
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -70,7 +71,7 @@ func (a *audit) readFaults(sentence string) (bool, error) {
 			for _, client := range f.Clients {
 				a.dead[client] = a.dead[client] || f.Class == "crash"
 			}
-			return true, f.checkSubject(sentence)
+			return true, cmp.Or(f.checkSubject(sentence), a.checkAftermath(f, sentence))
 		}
 	}
 	for n, heal := range strings.Split(text, "; ") {

@@ -43,7 +43,10 @@ func Hunt(found *survey.Survey, dir string) (*reports.Hunt, error) {
 		if err != nil {
 			return nil, err
 		}
-		f.Report = run.Path
+		f.Report, f.Commands = run.Path, run.Commands()
+		if w := run.Properties[f.Property].Witness; w != nil {
+			f.Commands = w.Commands
+		}
 	}
 	hunt := &reports.Hunt{Survey: found}
 	return hunt, hunt.Save(dir)

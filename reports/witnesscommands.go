@@ -1,0 +1,178 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockpick/lockpick/checker"
+	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
+)
+
+const maxWitnessCommands = 10
+
+// bearing says how much a command has to do with a witness, the most first.
+type bearing int
+
+const (
+	struckByFault bearing = iota
+	inWitness             // it was part of one of the witness's calls
+	leadingUp             // it came before the witness was complete
+	unrelated
+)
+
+// commandsBehind picks the few exchanges that explain a witness, in order.
+func (d *digest) commandsBehind(w *checker.Witness) []*entry {
+	bearingOf := d.bearingOn(w)
+	related := exchange(d.commands.kept).where(func(c *command) bool { return bearingOf(c) != unrelated })
+	var entries []*entry
+	for _, x := range exchangesOf(related, func(_, _ timeline.Moment) bool { return false }) {
+		entries = append(entries, requestEntry(x, x[0].sender()))
+	}
+	entries = fold(entries)
+	rank := func(e *entry) bearing {
+		return bearingOf(slices.MinFunc(e.exchange, func(a, b *command) int { return cmp.Compare(bearingOf(a), bearingOf(b)) }))
+	}
+	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), b.Compare(a.Moment)) })
+	entries = entries[:min(len(entries), maxWitnessCommands)]
+	slices.SortFunc(entries, entriesByMoment)
+	return entries
+}
+
+func (d *digest) bearingOn(w *checker.Witness) func(*command) bearing {
+	cited, grants, end := map[int64]bool{}, map[string]bool{}, w.To
+	for _, e := range w.Events {
+		cited[e.Line], end = true, max(end, e.Time)
+	}
+	for _, grant := range w.Grants {
+		grants[grant] = true
+	}
+	// Among a few clients, the one that left the lock stuck need not be named by the witness.
+	everyone := d.short && max(len(d.clients), len(d.commands.latest)) <= maxClientLanes
+	return func(c *command) bearing {
+		call := c.during
+		isCited := call != nil && (cited[call.Sent.Line] || cited[call.Line])
+		switch {
+		case c.routine(), c.Sent.Time > end && !isCited, !everyone && len(w.Clients) > 0 && !slices.Contains(w.Clients, c.sender()):
+			return unrelated
+		case c.struck != nil:
+			return struckByFault
+		case call != nil && call.F == history.Check && (!isCited || call.Probe):
+			return unrelated
+		case isCited || call != nil && grants[call.GrantID]:
+			return inWitness
+		case !d.short && len(w.Grants) > 0:
+			return unrelated
+		}
+		return leadingUp
+	}
+}
+
+// explain gives each witness its commands, and marks those of the lead for the diagram.
+func (d *digest) explain(report *checker.Report) {
+	for _, result := range report.Properties {
+		w := result.Witness
+		if w == nil {
+			continue
+		}
+		w.Commands = nil
+		var told []string
+		for _, e := range d.commandsBehind(w) {
+			text := e.exchange[0].text()
+			w.Commands, told = append(w.Commands, d.inWords(e, unrepeated(text, told))), append(told, text)
+			for _, c := range e.exchange {
+				c.telling = c.telling || w == d.lead
+			}
+		}
+	}
+}
+
+// unrepeated cuts short a script that has been shown already.
+func unrepeated(text string, told []string) string {
+	const long, enough = 120, 90
+	if len(text) > long && slices.ContainsFunc(told, func(t string) bool { return strings.HasPrefix(t, text[:long]) }) {
+		return abridge(text, enough)
+	}
+	return text
+}
+
+// inWords gives "a to n1: SETNX k v → 1 [acquire: granted]".
+func (d *digest) inWords(e *entry, text string) string {
+	x := e.exchange
+	client := shorten(x[0].sender(), maxName)
+	words := fmt.Sprintf("%s to %s: %s → %s", client, x.nodes(), text, x.answers(maxText))
+	if x[0].Push {
+		words = fmt.Sprintf("%s to %s, unasked: %s", x.nodes(), client, text)
+	}
+	var notes []string
+	if call := x[0].call(); call != "" {
+		notes = append(notes, "in "+call+outcomeOf(x[0].during))
+	}
+	for _, c := range x {
+		if c.struck != nil {
+			notes = append(notes, c.struck.Text)
+		}
+		if c.last && c.struck != nil && c.struck.kills(c.Client) {
+			notes = append(notes, "it sent nothing else")
+		} else if c.last && d.short && !d.commands.gaps {
+			notes = append(notes, client+" was killed before it sent anything else")
+		}
+	}
+	if words += e.times(); len(notes) > 0 {
+		words += " [" + strings.Join(notes, "; ") + "]"
+	}
+	return words
+}
+
+// outcomeOf says what the client made of a call, which may well differ from what its commands were told.
+func outcomeOf(c *timeline.Call) string {
+	switch {
+	case c.Phase == timeline.Granted:
+		return ", which got the lock"
+	case c.Phase == timeline.Busy:
+		return ", which was refused"
+	case c.Outcome == history.Fail && c.Grant != nil:
+		return ", which reported the lock lost"
+	}
+	return ""
+}
+
+// nameCommands has the grants and releases of the lead witness say by which commands they were made.
+func (d *digest) nameCommands() {
+	const few = 3
+	names := map[int64][]string{} // by the line on which their call was sent
+	for _, c := range d.commands.kept {
+		if name := shorten(c.Name, maxName); c.during != nil && !c.Routine && plainWord.MatchString(name) {
+			line := c.during.Sent.Line
+			names[line] = append(slices.DeleteFunc(names[line], func(n string) bool { return n == name }), name)
+		}
+	}
+	for _, c := range callsOf(d.lead, d.calls) {
+		if all := names[c.firstLine]; c.f == history.Acquire && c.outcome == history.OK || c.f == history.Release && c.settled() {
+			c.commands = all[max(0, len(all)-few):]
+		}
+	}
+}
+
+// aftermath says what became of the command at whose reply a fault struck, as a sentence to follow the fault's.
+func (f *fault) aftermath() string {
+	c := f.command
+	if c == nil || !f.AtReply || c.Push || c.Reply == "" || c.Error == history.Injected {
+		return ""
+	}
+	text := fmt.Sprintf(" By then %s had run the %s and answered “%s”", shorten(c.Node, maxName), shorten(c.Name, maxName), shorten(c.Reply, maxName))
+	if c.last && f.kills(c.Client) {
+		text += ", and " + shorten(c.Client, maxName) + " sent nothing else"
+	}
+	return text + "."
+}
+
+// Commands returns those that explain the witness with which the report leads.
+func (r *Run) Commands() []string {
+	if r.digest.lead == nil {
+		return nil
+	}
+	return r.digest.lead.Commands
+}
