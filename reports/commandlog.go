@@ -159,7 +159,7 @@ func (l *commandLog) finish(faults []*fault) {
 func (l *commandLog) markHeld(f *fault) {
 	for _, c := range l.kept {
 		waited := c.Sent.Time < f.to-noticeable && c.Ended.Time > max(f.to-noticeable, f.from)
-		if waited && c.Error == "" && slices.Contains(f.Clients, c.Client) && slices.Contains(f.Nodes, c.Node) {
+		if waited && c.Error == "" && slices.Contains(f.Clients, c.Client) && (len(f.Nodes) == 0 || slices.Contains(f.Nodes, c.Node)) {
 			c.held = true
 		}
 	}

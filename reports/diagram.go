@@ -112,7 +112,7 @@ func (r *Run) drawDiagrams() (page, sheet *diagram) {
 }
 
 func (g *diagram) placeLanes() {
-	const margin = 16
+	const margin = 22
 	g.clients.x, g.nodes.x = timeGutter+laneWidth/2, diagramWidth-len(g.nodes.names)*laneWidth+laneWidth/2-4
 	g.left, g.right = g.clients.x+(len(g.clients.names)-1)*laneWidth+margin, g.nodes.x-margin-8
 	for _, name := range g.clients.names {
@@ -176,7 +176,7 @@ func (g *diagram) drawBands(d *digest) {
 	slices.SortStableFunc(g.Bands, func(a, b band) int { return a.X - b.X })
 	if w := d.lead; w != nil {
 		_, class := witnessLabel(d.refutes, w)
-		width := len(g.clients.names)*laneWidth - laneWidth/4
+		width := len(g.clients.names)*laneWidth - laneWidth/3
 		g.band(class, timeGutter+len(g.clients.names)*laneWidth/2, width, after(w.From), after(w.To))
 	}
 	for _, c := range d.calls {
@@ -190,7 +190,7 @@ func (g *diagram) drawBands(d *digest) {
 // Caption says how to read the diagram.
 func (g *diagram) Caption() string {
 	text := "Time runs down, in order but not to scale. Solid arrows are commands and dashed ones replies; a red cross is a lost message, and amber a fault's work. " +
-		"“× 37” counts repeats from that row on."
+		"“×\u00a037” counts repeats from that row on."
 	if slices.ContainsFunc(g.Bands, func(b band) bool { return b.Class == "granted" }) {
 		text += " A blue bar is a grant, solid while the hold is certain."
 	}

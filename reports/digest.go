@@ -90,9 +90,7 @@ func digestOf(r *history.Reader, report *checker.Report) (*digest, error) {
 		f.finish(d.whole.to)
 		f.wake(d.calls)
 	}
-	if d.commands.finish(d.faults.kept); d.lead != nil {
-		d.nameCommands()
-	}
+	d.commands.finish(d.faults.kept)
 	if d.tally.grants+d.tally.refusals+d.tally.unanswered > 0 {
 		d.operations = nil
 	}

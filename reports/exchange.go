@@ -82,6 +82,9 @@ func (x exchange) answers(limit int) string {
 		}
 		if took := slices.MinFunc(alike[text], byDelay).delay(); took >= noticeable {
 			texts[i] += " after " + duration(took)
+			if !slices.ContainsFunc(alike[text], (*command).inTime) {
+				texts[i] += ", when the call was over"
+			}
 		}
 	}
 	return strings.Join(texts, "; ")
@@ -90,9 +93,11 @@ func (x exchange) answers(limit int) string {
 func byDelay(a, b *command) int { return cmp.Compare(a.delay(), b.delay()) }
 
 // Polls differ in their random tokens and timestamps, and their replies also in the time that is left.
+const randomToken = `[\w+/-]+…|[[:alnum:]]{20,}|[0-9a-f]{12,}`
+
 var (
-	varyingInText  = regexp.MustCompile(`[\w+/-]+…|[0-9a-f]{12,}|\d{9,}`)
-	varyingInReply = regexp.MustCompile(`[\w+/-]+…|[0-9a-f]{12,}|\d{2,}`)
+	varyingInText  = regexp.MustCompile(randomToken + `|\d{9,}`)
+	varyingInReply = regexp.MustCompile(randomToken + `|\d{2,}`)
 )
 
 // pattern is the same for the repeats of an exchange that had the same outcome.
@@ -123,6 +128,9 @@ func (c *command) delay() time.Duration {
 	}
 	return c.Ended.Time - c.Sent.Time
 }
+
+// inTime reports whether the reply came before the call ended that the command was part of.
+func (c *command) inTime() bool { return c.call() == "" || c.Ended.Line < c.during.Line }
 
 // fate is one word for how a command ended, or none if it was answered in the usual way.
 func (c *command) fate() string {

@@ -117,14 +117,14 @@ func (g *diagram) drawRequest(r *row, e *entry) {
 	y, end := r.Height-4, 0
 	for _, c := range e.exchange {
 		x := g.nodes.place(c.Node)
-		switch keptBack := c.struck != nil && !c.struck.AtReply; {
+		switch {
 		case c.Error == history.RequestLost:
 			x -= 12
 			r.cross("lost", x, y)
 		case c.Error == history.Injected:
 			x -= 12
 			r.dot("injected", x, y)
-		case c.held && keptBack:
+		case c.held && (c.struck == nil || !c.struck.AtReply):
 			r.head("held", x, y, 1)
 		default:
 			r.head("", x, y, 1)
@@ -136,6 +136,7 @@ func (g *diagram) drawRequest(r *row, e *entry) {
 		class = c.fate()
 	}
 	r.draw("arrow "+class, "M%d %dH%d", g.clients.place(e.client), y, end)
+	r.dot("sender", g.clients.place(e.client), y)
 	if silent := e.exchange.where(func(c *command) bool { return !c.replied() && c.Outcome != history.OK }); len(silent) > 0 {
 		r.write("answer lost", shorten(g.answers(silent, e), g.room()), g.left)
 		r.Height += 3

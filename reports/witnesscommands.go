@@ -24,8 +24,8 @@ const (
 )
 
 // commandsBehind picks the few exchanges that explain a witness, in order.
-func (d *digest) commandsBehind(w *checker.Witness) []*entry {
-	bearingOf := d.bearingOn(w)
+func (d *digest) commandsBehind(p checker.Property, w *checker.Witness) []*entry {
+	bearingOf := d.bearingOn(p, w)
 	related := exchange(d.commands.kept).where(func(c *command) bool { return bearingOf(c) != unrelated })
 	var entries []*entry
 	for _, x := range exchangesOf(related, func(_, _ timeline.Moment) bool { return false }) {
@@ -41,10 +41,13 @@ func (d *digest) commandsBehind(w *checker.Witness) []*entry {
 	return entries
 }
 
-func (d *digest) bearingOn(w *checker.Witness) func(*command) bearing {
+func (d *digest) bearingOn(p checker.Property, w *checker.Witness) func(*command) bearing {
 	cited, grants, end := map[int64]bool{}, map[string]bool{}, w.To
 	for _, e := range w.Events {
 		cited[e.Line], end = true, max(end, e.Time)
+	}
+	if p == checker.Exclusion {
+		end = w.From // The harm is done with the second grant.
 	}
 	for _, grant := range w.Grants {
 		grants[grant] = true
@@ -55,7 +58,7 @@ func (d *digest) bearingOn(w *checker.Witness) func(*command) bearing {
 		call := c.during
 		isCited := call != nil && (cited[call.Sent.Line] || cited[call.Line])
 		switch {
-		case c.routine(), c.Sent.Time > end && !isCited, !everyone && len(w.Clients) > 0 && !slices.Contains(w.Clients, c.sender()):
+		case c.routine(), c.Sent.Time > end && (!isCited || p == checker.Exclusion), !everyone && len(w.Clients) > 0 && !slices.Contains(w.Clients, c.sender()):
 			return unrelated
 		case c.struck != nil:
 			return struckByFault
@@ -72,34 +75,39 @@ func (d *digest) bearingOn(w *checker.Witness) func(*command) bearing {
 
 // explain gives each witness its commands, and marks those of the lead for the diagram.
 func (d *digest) explain(report *checker.Report) {
-	for _, result := range report.Properties {
+	for p, result := range report.Properties {
 		w := result.Witness
 		if w == nil {
 			continue
 		}
 		w.Commands = nil
 		var told []string
-		for _, e := range d.commandsBehind(w) {
-			text := e.exchange[0].text()
-			w.Commands, told = append(w.Commands, d.inWords(e, unrepeated(text, told))), append(told, text)
+		entries := d.commandsBehind(p, w)
+		for i, e := range entries {
+			first := e.exchange[0]
+			endsCall := !slices.ContainsFunc(entries[i+1:], func(o *entry) bool { return o.exchange[0].during == first.during })
+			w.Commands, told = append(w.Commands, d.inWords(e, unrepeated(first.text(), told), endsCall)), append(told, first.text())
 			for _, c := range e.exchange {
 				c.telling = c.telling || w == d.lead
 			}
 		}
 	}
+	d.nameCommands()
 }
 
-// unrepeated cuts short a script that has been shown already.
+// unrepeated cuts short a long ending that has been shown already, as a script is.
 func unrepeated(text string, told []string) string {
-	const long, enough = 120, 90
-	if len(text) > long && slices.ContainsFunc(told, func(t string) bool { return strings.HasPrefix(t, text[:long]) }) {
-		return abridge(text, enough)
+	const long, enough = 80, 24
+	for i := range max(0, len(text)-long) {
+		if text[i] == ' ' && slices.ContainsFunc(told, func(t string) bool { return strings.HasSuffix(t, text[i:]) }) {
+			return text[:i] + shorten(text[i:], enough) + " (as above)"
+		}
 	}
 	return text
 }
 
-// inWords gives "a to n1: SETNX k v → 1 [acquire: granted]".
-func (d *digest) inWords(e *entry, text string) string {
+// inWords gives "a to n1: SETNX k v → 1 [in acquire, which got the lock]".
+func (d *digest) inWords(e *entry, text string, endsCall bool) string {
 	x := e.exchange
 	client := shorten(x[0].sender(), maxName)
 	words := fmt.Sprintf("%s to %s: %s → %s", client, x.nodes(), text, x.answers(maxText))
@@ -107,8 +115,10 @@ func (d *digest) inWords(e *entry, text string) string {
 		words = fmt.Sprintf("%s to %s, unasked: %s", x.nodes(), client, text)
 	}
 	var notes []string
-	if call := x[0].call(); call != "" {
+	if call := x[0].call(); call != "" && endsCall {
 		notes = append(notes, "in "+call+outcomeOf(x[0].during))
+	} else if call != "" {
+		notes = append(notes, "in "+call)
 	}
 	for _, c := range x {
 		if c.struck != nil {
@@ -139,17 +149,17 @@ func outcomeOf(c *timeline.Call) string {
 	return ""
 }
 
-// nameCommands has the grants and releases of the lead witness say by which commands they were made.
+// nameCommands has the grants and releases that bear on the lead witness say by which commands they were made.
 func (d *digest) nameCommands() {
 	const few = 3
 	names := map[int64][]string{} // by the line on which their call was sent
 	for _, c := range d.commands.kept {
-		if name := shorten(c.Name, maxName); c.during != nil && !c.Routine && plainWord.MatchString(name) {
+		if name := shorten(c.Name, maxName); c.telling && c.during != nil && !c.Routine && plainWord.MatchString(name) {
 			line := c.during.Sent.Line
 			names[line] = append(slices.DeleteFunc(names[line], func(n string) bool { return n == name }), name)
 		}
 	}
-	for _, c := range callsOf(d.lead, d.calls) {
+	for _, c := range d.calls {
 		if all := names[c.firstLine]; c.f == history.Acquire && c.outcome == history.OK || c.f == history.Release && c.settled() {
 			c.commands = all[max(0, len(all)-few):]
 		}
