@@ -15,6 +15,7 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/port"
 	"github.com/lockpick/lockpick/internal/wire"
+	codec "github.com/lockpick/lockpick/internal/wire/zookeeper"
 )
 
 // Backend is an ensemble, or with one node a standalone server.
@@ -22,6 +23,7 @@ var Backend = cluster.Backend{
 	Name: "zookeeper", Topology: backend.Consensus, Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "forceSync=yes",
 	LateExpiry: tick,
 	Source:     cluster.Source{Name: "zookeeper", Official: "zookeeper:3.9.4"}, Find: locate,
+	Codec: codec.Codec,
 }
 
 // The timing is short, for quick failovers, yet outlasts a busy machine's hiccups.
