@@ -23,6 +23,7 @@ type command struct {
 	held     bool           // a fault kept its request or its reply back
 	last     bool           // its client was killed before it sent another
 	telling  bool           // it is among those that explain the lead witness
+	early    bool           // its client had yet to make any call
 	afterGap bool           // commands before it are missing
 }
 
@@ -43,7 +44,7 @@ type commandLog struct {
 	// The parties are each client of a witness, and under "" all the others.
 	parties map[string]*party
 	hosts   map[string]string           // by client
-	open    map[string][]*timeline.Call // by host
+	open    map[string][]*timeline.Call // by host; nil before its first call
 	latest  map[string]*command         // by host, since its process started
 }
 
@@ -99,6 +100,7 @@ func (l *commandLog) addCommand(sent *timeline.Command) {
 	l.seen++
 	c := &command{Command: sent, number: l.seen}
 	if !c.Push {
+		c.early = l.open[c.Client] == nil
 		c.during = innermost(l.openCalls(c.Client))
 		if before := l.latest[c.Client]; before != nil {
 			c.last, before.last = before.last, false // It was on its way when its client died.

@@ -78,6 +78,14 @@ func (s side) place(name string) int {
 	return s.x + (len(s.names)-1)*laneWidth
 }
 
+func (s side) head(name, class string) diagramLane {
+	fits := 5
+	if name == othersLane.name {
+		fits = len(name)
+	}
+	return diagramLane{shorten(name, fits), shorten(name, maxText), class, s.place(name)}
+}
+
 // parties names the clients and the nodes, those nearest to the witness first.
 func (d *digest) parties() (clients, nodes []string) {
 	var at time.Duration
@@ -116,10 +124,10 @@ func (g *diagram) placeLanes() {
 	g.clients.x, g.nodes.x = timeGutter+laneWidth/2, diagramWidth-len(g.nodes.names)*laneWidth+laneWidth/2-4
 	g.left, g.right = g.clients.x+(len(g.clients.names)-1)*laneWidth+margin, g.nodes.x-margin-8
 	for _, name := range g.clients.names {
-		g.Lanes = append(g.Lanes, diagramLane{shorten(name, 6), shorten(name, maxText), "client", g.clients.place(name)})
+		g.Lanes = append(g.Lanes, g.clients.head(name, "client"))
 	}
 	for _, name := range g.nodes.names {
-		g.Lanes = append(g.Lanes, diagramLane{shorten(name, 6), shorten(name, maxText), "node", g.nodes.place(name)})
+		g.Lanes = append(g.Lanes, g.nodes.head(name, "node"))
 	}
 }
 
@@ -143,6 +151,8 @@ func (g *diagram) at(m timeline.Moment) int {
 	switch {
 	case i == len(g.Rows):
 		return g.Height - 6
+	case found && g.Rows[i].Opening:
+		return g.Rows[i].Y + 3
 	case found:
 		return g.Rows[i].Y + g.Rows[i].Height/2
 	}

@@ -148,7 +148,7 @@ func withReplies(entries []*entry, apart func(a, b timeline.Moment) bool) []*ent
 		for _, c := range replied {
 			if row == nil || len(e.repeats) == 0 && (apart(row.exchange[0].Ended, c.Ended) || c.delay()-row.exchange[0].delay() >= noticeable) {
 				prompt := c.Ended.Time-e.Time < noticeable && !apart(e.Moment, c.Ended) && (next < 0 || c.Ended.Compare(following[next].Moment) < 0)
-				row = &entry{Moment: c.Ended, kind: replyKind, client: e.client, request: e, vital: e.vital}
+				row = &entry{Moment: c.arrival(), kind: replyKind, client: e.client, request: e, vital: e.vital}
 				if prompt || len(e.repeats) > 0 {
 					row.Moment = e.Moment
 				}

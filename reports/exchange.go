@@ -121,9 +121,22 @@ func (c *command) replied() bool {
 	return !c.Push && c.Error != history.RequestLost && (c.Reply != "" || c.Error == history.ReplyLost || c.Error == history.Injected)
 }
 
+// unheard reports whether the reply was on its way when a fault killed the client.
+func (c *command) unheard() bool {
+	return c.struck != nil && c.struck.AtReply && c.struck.kills(c.Client)
+}
+
+// arrival is where the reply belongs among other events.
+func (c *command) arrival() timeline.Moment {
+	if c.unheard() {
+		return c.struck.Began
+	}
+	return c.Ended
+}
+
 // delay is how long the client waited for a reply that it got.
 func (c *command) delay() time.Duration {
-	if !c.replied() || c.Error == history.ReplyLost {
+	if !c.replied() || c.fate() == "lost" {
 		return 0
 	}
 	return c.Ended.Time - c.Sent.Time
@@ -135,7 +148,7 @@ func (c *command) inTime() bool { return c.call() == "" || c.Ended.Line < c.duri
 // fate is one word for how a command ended, or none if it was answered in the usual way.
 func (c *command) fate() string {
 	switch {
-	case c.Error == history.RequestLost, c.Error == history.ReplyLost:
+	case c.Error == history.RequestLost, c.Error == history.ReplyLost, c.unheard():
 		return "lost"
 	case c.Error == history.Injected:
 		return "injected"
@@ -154,7 +167,7 @@ func (c *command) answer(limit int) string {
 		return ""
 	case c.Error == history.Injected:
 		return reply + " (injected)"
-	case c.Error == history.ReplyLost:
+	case c.Error == history.ReplyLost, c.unheard() && c.replied():
 		return strings.TrimSpace(reply + " (" + history.ReplyLost + ")")
 	case c.Error != "":
 		return strings.TrimSpace(reply + " " + shorten(c.Error, limit))

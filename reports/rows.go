@@ -226,7 +226,7 @@ func (g *diagram) drawCall(r *row, e *entry) {
 	}
 	r.Height, r.Tip = 3, clean(g.who(e)+" "+e.text+aside(c.err))+"\n"+where(c)
 	r.write(class, shorten(g.who(e)+" "+e.text+e.times(), (diagramWidth-g.left)*10/66), g.left)
-	if r.Height += 4; c.outcome == history.Fail {
+	if r.Height += 4; c.outcome != history.OK && c.f != history.Init && e.Moment == c.answered() {
 		r.cross("", x, r.Height/2)
 	} else {
 		r.dot(class, x, r.Height/2)

@@ -11,7 +11,7 @@ import (
 	"github.com/lockpick/lockpick/checker/timeline"
 )
 
-const maxWitnessCommands = 10
+const maxWitnessCommands = 12
 
 // bearing says how much a command has to do with a witness, the most first.
 type bearing int
@@ -66,7 +66,7 @@ func (d *digest) bearingOn(p checker.Property, w *checker.Witness) func(*command
 			return unrelated
 		case isCited || call != nil && grants[call.GrantID]:
 			return inWitness
-		case !d.short && len(w.Grants) > 0:
+		case !d.short && len(w.Grants) > 0, c.early && len(d.calls)+len(d.operations) > 0:
 			return unrelated
 		}
 		return leadingUp
@@ -147,36 +147,6 @@ func outcomeOf(c *timeline.Call) string {
 		return ", which reported the lock lost"
 	}
 	return ""
-}
-
-// nameCommands has the grants and releases that bear on the lead witness say by which commands they were made.
-func (d *digest) nameCommands() {
-	const few = 3
-	names := map[int64][]string{} // by the line on which their call was sent
-	for _, c := range d.commands.kept {
-		if name := shorten(c.Name, maxName); c.telling && c.during != nil && !c.Routine && plainWord.MatchString(name) {
-			line := c.during.Sent.Line
-			names[line] = append(slices.DeleteFunc(names[line], func(n string) bool { return n == name }), name)
-		}
-	}
-	for _, c := range d.calls {
-		if all := names[c.firstLine]; c.f == history.Acquire && c.outcome == history.OK || c.f == history.Release && c.settled() {
-			c.commands = all[max(0, len(all)-few):]
-		}
-	}
-}
-
-// aftermath says what became of the command at whose reply a fault struck, as a sentence to follow the fault's.
-func (f *fault) aftermath() string {
-	c := f.command
-	if c == nil || !f.AtReply || c.Push || c.Reply == "" || c.Error == history.Injected {
-		return ""
-	}
-	text := fmt.Sprintf(" By then %s had run the %s and answered “%s”", shorten(c.Node, maxName), shorten(c.Name, maxName), shorten(c.Reply, maxName))
-	if c.last && f.kills(c.Client) {
-		text += ", and " + shorten(c.Client, maxName) + " sent nothing else"
-	}
-	return text + "."
 }
 
 // Commands returns those that explain the witness with which the report leads.

@@ -34,7 +34,10 @@ func (a *audit) checkMeans(told int, names string) error {
 		host = a.events[i].Value.Host
 	}
 	for name := range strings.SplitSeq(strings.ReplaceAll(names, " and ", ", "), ", ") {
-		if i := a.find(first, func(e *history.Event) bool { return sentBy(e, host) && string(e.Value.Name) == name }); i < 0 || i > last {
+		named := func(e *history.Event) bool {
+			return sentBy(e, host) && (string(e.Value.Name) == name || strings.Contains(e.Value.Text, " "+name+"("))
+		}
+		if i := a.find(first, named); i < 0 || i > last {
 			return fmt.Errorf("%s sent no %s during that call", call.Process, name)
 		}
 	}
