@@ -19,6 +19,7 @@ type command struct {
 	*timeline.Command
 	number   int64          // counts the commands of the history, from 1
 	during   *timeline.Call // the call that its client was making, if that is known
+	greeting string         // the name of a handshake or a heartbeat that came just before it in that call
 	struck   *fault         // the fault that was set off by its request or its reply
 	held     bool           // a fault kept its request or its reply back
 	last     bool           // its client was killed before it sent another
@@ -104,6 +105,9 @@ func (l *commandLog) addCommand(sent *timeline.Command) {
 		c.during = innermost(l.openCalls(c.Client))
 		if before := l.latest[c.Client]; before != nil {
 			c.last, before.last = before.last, false // It was on its way when its client died.
+			if before.Routine && before.during == c.during {
+				c.greeting = before.Name
+			}
 		}
 		l.latest[c.Client] = c
 	}

@@ -120,6 +120,9 @@ func (d *digest) inWords(e *entry, text string, endsCall bool) string {
 	} else if call != "" {
 		notes = append(notes, "in "+call)
 	}
+	if c := x[0]; c.greeting != "" && c.call() == string(history.Release) {
+		notes = append(notes, "just after "+shorten(c.greeting, maxName)) // A login shows that it went on a new connection.
+	}
 	for _, c := range x {
 		if c.struck != nil {
 			notes = append(notes, c.struck.Text)
