@@ -158,6 +158,20 @@ func (l *commandLog) finish(faults []*fault) {
 		if f.Kind == "partition" && !f.OnNodes {
 			l.markHeld(f)
 		}
+		if f.Class == "pause" {
+			l.wake(f)
+		}
+	}
+}
+
+// wake ends a pause at its client's first command, as fault.wake does at its first answer.
+func (l *commandLog) wake(f *fault) {
+	middle := f.from + (f.to-f.from)/2
+	for _, c := range l.kept {
+		if !c.Push && c.Sent.Time > middle && c.Sent.Line < f.Healed.Line && slices.Contains(f.Clients, c.Client) {
+			f.to, f.Healed = c.Sent.Time-1, timeline.Moment{Line: c.Sent.Line, Time: c.Sent.Time - 1}
+			return
+		}
 	}
 }
 

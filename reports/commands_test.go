@@ -122,6 +122,23 @@ func TestGrantsOfAWitnessNameTheirCommands(t *testing.T) {
 	assert.NotEmpty(t, untrueIn(t, []string{"Client a got the lock (by DEL)."}, run.Report, events))
 }
 
+func TestWitnessLeavesOutOtherKeysAndAClientsStart(t *testing.T) {
+	s := twoClients()
+	s.command("a", "n1", "CREATE TABLE locks", "OK")
+	s.key = "warm-up"
+	a := s.send("a")
+	s.command("a", "n1", "SET warm-up v", "OK")
+	a.does(history.OK, history.Acquire).calls(history.Release, history.OK)
+	s.key = "stock"
+	s.overlap("a", "b", "SELECT GET_LOCK('k')")
+	run := reportOn(t, s.end())
+	assert.Equal(t, []string{
+		"a to n1: SELECT GET_LOCK('k') → OK [in acquire, which got the lock]",
+		"b to n1: SELECT GET_LOCK('k') → OK [in acquire, which got the lock]",
+	}, run.Commands())
+	assert.Contains(t, run.Story, "Client b got the lock on stock (by GET_LOCK).")
+}
+
 func TestInterleavedPollsAndHeartbeatsFold(t *testing.T) {
 	s := newScript(history.Header{}, "stock", 5, "a", "b", "c")
 	for i := range 37 {

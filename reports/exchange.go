@@ -102,7 +102,12 @@ var (
 
 // pattern is the same for the repeats of an exchange that had the same outcome.
 func (x exchange) pattern() string {
-	pattern := varyingInText.ReplaceAllString(x[0].text(), "")
+	const uncut = 280 // Where a codec cut a long text depends on the length of its tokens.
+	text := x[0].text()
+	pattern := varyingInText.ReplaceAllString(text, "")
+	if strings.HasSuffix(text, "…") {
+		pattern = pattern[:min(len(pattern), uncut)]
+	}
 	for _, c := range x.byNode() {
 		pattern += "\n" + c.Node + "\n" + varyingInReply.ReplaceAllString(c.answer(maxText), "")
 	}

@@ -18,7 +18,7 @@ type bearing int
 
 const (
 	struckByFault bearing = iota
-	inWitness             // it was part of one of the witness's calls
+	inWitness             // it was part of one of the calls that the witness cites, or of its acquires
 	leadingUp             // it came before the witness was complete
 	unrelated
 )
@@ -64,8 +64,12 @@ func (d *digest) bearingOn(p checker.Property, w *checker.Witness) func(*command
 			return struckByFault
 		case call != nil && call.F == history.Check && (!isCited || call.Probe):
 			return unrelated
-		case isCited || call != nil && grants[call.GrantID]:
+		case isCited || call != nil && grants[call.GrantID] && call.F == history.Acquire:
 			return inWitness
+		case call != nil && grants[call.GrantID]:
+			return leadingUp
+		case call != nil && w.Key != "" && call.Key.Name != w.Key:
+			return unrelated
 		case !d.short && len(w.Grants) > 0, c.early && len(d.calls)+len(d.operations) > 0:
 			return unrelated
 		}
