@@ -25,6 +25,7 @@ type command struct {
 	last     bool           // its client was killed before it sent another
 	telling  bool           // it is among those that explain the lead witness
 	early    bool           // its client had yet to make any call
+	followed bool           // its call went on to send another
 	afterGap bool           // commands before it are missing
 }
 
@@ -105,7 +106,8 @@ func (l *commandLog) addCommand(sent *timeline.Command) {
 		c.during = innermost(l.openCalls(c.Client))
 		if before := l.latest[c.Client]; before != nil {
 			c.last, before.last = before.last, false // It was on its way when its client died.
-			if before.Routine && before.during == c.during {
+			before.followed = before.during == c.during
+			if before.Routine && before.followed {
 				c.greeting = before.Name
 			}
 		}

@@ -147,6 +147,11 @@ func (c *command) delay() time.Duration {
 	return c.Ended.Time - c.Sent.Time
 }
 
+// retried reports whether the command met an error of the usual kind, such as NOSCRIPT, which its call got past.
+func (c *command) retried() bool {
+	return c.fate() == "rejected" && c.followed && c.during != nil && c.during.Outcome == history.OK
+}
+
 // inTime reports whether the reply came before the call ended that the command was part of.
 func (c *command) inTime() bool { return c.call() == "" || c.Ended.Line < c.during.Line }
 

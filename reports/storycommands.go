@@ -17,7 +17,7 @@ func (d *digest) nameCommands() {
 		if c.early {
 			greetings[c.Text] = true
 		}
-		if name := c.toldName(); c.during != nil && !c.Routine && !greetings[c.Text] && plainWord.MatchString(name) {
+		if name := c.toldName(); c.during != nil && !c.Routine && !c.retried() && !greetings[c.Text] && plainWord.MatchString(name) {
 			line := c.during.Sent.Line
 			names[line] = append(slices.DeleteFunc(names[line], func(n string) bool { return n == name }), name)
 			telling[line] = telling[line] || c.telling

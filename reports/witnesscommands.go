@@ -20,6 +20,7 @@ const (
 	struckByFault bearing = iota
 	inWitness             // it was part of one of the calls that the witness cites, or of its acquires
 	leadingUp             // it came before the witness was complete
+	retried               // it failed, and its call went on to succeed
 	unrelated
 )
 
@@ -64,6 +65,8 @@ func (d *digest) bearingOn(p checker.Property, w *checker.Witness) func(*command
 			return struckByFault
 		case call != nil && call.F == history.Check && (!isCited || call.Probe):
 			return unrelated
+		case c.retried() && (isCited || grants[call.GrantID]):
+			return retried
 		case isCited || call != nil && grants[call.GrantID] && call.F == history.Acquire:
 			return inWitness
 		case call != nil && grants[call.GrantID]:
