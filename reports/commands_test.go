@@ -229,6 +229,15 @@ func TestCrowdKeepsTheDiagramSmallAndTheStoryWhole(t *testing.T) {
 	assert.Less(t, len(files["timeline.svg"]), 80<<10)
 }
 
+func TestWithoutAWitnessTheDiagramShowsTheFirstFaults(t *testing.T) {
+	s := twoClients()
+	for i := range 1000 {
+		s.command("a", "n1", fmt.Sprint("INCR k", i), "1")
+	}
+	s.fault(history.Value{Text: "n1 was killed"}, "")
+	assert.Subset(t, pageWordsOf(reportOn(t, s.end())), []string{"1,601 rows left out", "INCR k999", "n1 was killed"})
+}
+
 func TestCommandsDoNotCrowdOutTheCallsOfALongRun(t *testing.T) {
 	callsKept := func(commands int) int {
 		s := twoClients()

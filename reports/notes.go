@@ -48,11 +48,11 @@ func (d *digest) amongCommands(c *call) bool {
 }
 
 func (d *digest) faultEntries() (entries []*entry) {
-	for _, f := range d.faults.kept {
+	for i, f := range d.faults.kept {
 		if !f.Struck() {
 			continue
 		}
-		entries = append(entries, &entry{Moment: f.Began, kind: faultKind, text: f.label()})
+		entries = append(entries, &entry{Moment: f.Began, kind: faultKind, text: f.label(), vital: d.lead == nil && i < maxFaultsTold})
 		if f.HealText != "" {
 			entries = append(entries, &entry{Moment: f.Healed, kind: faultKind, text: f.HealText})
 		}
