@@ -38,6 +38,8 @@ type Frame struct {
 	More    bool
 	Request *Command // The frame ends this request,
 	Reply   *Answer  // or this reply.
+	// Abandons lists requests that will never be answered now, such as those of a call that is cancelled.
+	Abandons []*Command
 	// Replace, unless it is nil, is delivered in place of the frame.
 	Replace []byte
 }

@@ -28,11 +28,13 @@ type Match struct {
 	Dir     Direction
 	Nth     int
 	Command string
+	Like    string // a part of the command's shape, in any letter case
 }
 
 // Counts reports whether a message is among those that the match counts.
 func (m Match) Counts(message Message) bool {
-	return m.Command == "" || strings.EqualFold(m.Command, message.Name())
+	like := m.Like == "" || message.Command != nil && strings.Contains(strings.ToLower(message.Command.Shape), strings.ToLower(m.Like))
+	return like && (m.Command == "" || strings.EqualFold(m.Command, message.Name()))
 }
 
 // Fate is how a command or a push ended.
@@ -56,3 +58,20 @@ type Observer interface {
 	// Unread is given each message that the codec cannot read.
 	Unread(m Message, why error)
 }
+
+// As has an observer told that a link's messages are those of a client, since a link may serve one client after another.
+func As(client string, o Observer) Observer { return renamed{client, o} }
+
+type renamed struct {
+	client string
+	to     Observer
+}
+
+func (r renamed) own(m Message) Message {
+	m.From = r.client
+	return m
+}
+
+func (r renamed) Began(m Message) int64       { return r.to.Began(r.own(m)) }
+func (r renamed) Ended(m Message, fate Fate)  { r.to.Ended(r.own(m), fate) }
+func (r renamed) Unread(m Message, why error) { r.to.Unread(r.own(m), why) }

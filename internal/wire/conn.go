@@ -22,6 +22,7 @@ var (
 // conn is what the two directions of a connection share. It follows each command to its end.
 type conn struct {
 	link *Link
+	gone [2]chan struct{} // closed as each direction ends
 
 	mu         sync.Mutex
 	decoder    traffic.Decoder
@@ -38,10 +39,11 @@ type exchange struct {
 }
 
 func newConn(l *Link) *conn {
-	if l.codec.Open == nil {
-		return &conn{link: l, unreadable: errNoCodec}
+	c := &conn{link: l, gone: [2]chan struct{}{make(chan struct{}), make(chan struct{})}, unreadable: errNoCodec}
+	if l.codec.Open != nil {
+		c.decoder, c.unreadable, c.open = l.codec.Open(*l.own.Load()), nil, map[*traffic.Command]*exchange{}
 	}
-	return &conn{link: l, decoder: l.codec.Open(*l.own.Load()), open: map[*traffic.Command]*exchange{}}
+	return c
 }
 
 // decode returns the first frame of data, and the message that ends with it, if any.
@@ -52,6 +54,11 @@ func (c *conn) decode(dir traffic.Direction, data []byte) (frame traffic.Frame, 
 		frame, c.unreadable = c.read(dir, data)
 	}
 	m, observer := traffic.Message{From: c.link.From, To: c.link.To, Dir: dir}, c.link.observer.Load()
+	for _, command := range frame.Abandons {
+		if x := c.open[command]; x != nil {
+			c.end(x, traffic.Unknown)
+		}
+	}
 	var x *exchange
 	switch {
 	case c.unreadable != nil:
@@ -139,6 +146,7 @@ func (c *conn) end(x *exchange, fate traffic.Fate) {
 func (c *conn) closed(dir traffic.Direction) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	close(c.gone[dir])
 	if c.ended[dir] = true; !c.ended[1-dir] {
 		return
 	}

@@ -108,12 +108,13 @@ func (f *flow) trapped(m *caught) bool {
 	if f.way.trapping() && !f.send() {
 		return false
 	}
+	last := false
 	for _, t := range f.way.count(m) {
 		select {
 		case <-f.cut:
 			return false
 		case <-t.freed:
-			if t.drop {
+			if last = last || t.ending == deliveredLast; t.ending == dropped {
 				return false
 			}
 		}
@@ -121,7 +122,10 @@ func (f *flow) trapped(m *caught) bool {
 	if f.ready = join(f.ready, m.data); m.exchange != nil {
 		f.carried = append(f.carried, m.exchange)
 	}
-	return true
+	if last {
+		f.send()
+	}
+	return !last
 }
 
 func (f *flow) passUnfinished() bool {

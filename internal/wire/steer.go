@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/lockpick/lockpick/internal/traffic"
 )
@@ -24,8 +25,17 @@ type Trap struct {
 	sprung chan struct{}
 	freed  chan struct{}
 	once   sync.Once
-	drop   bool
+	ending ending
 }
+
+// ending is what becomes of a caught message.
+type ending int
+
+const (
+	released ending = iota
+	dropped
+	deliveredLast
+)
 
 // NewTrap holds the message that matches from now on the links taken together, and all
 // that follows it on its connection.
@@ -50,14 +60,27 @@ func (t *Trap) Caught() traffic.Message { return t.caught.Message }
 func (t *Trap) Refuse(with string) bool { return t.caught.conn.refuse(t.caught, with) }
 
 // Release delivers the message, or disarms a trap that has not sprung.
-func (t *Trap) Release() { t.free(false) }
+func (t *Trap) Release() { t.free(released) }
 
 // Drop discards the message and closes its connection.
-func (t *Trap) Drop() { t.free(true) }
+func (t *Trap) Drop() { t.free(dropped) }
 
-func (t *Trap) free(drop bool) {
+// DeliverLast delivers a caught message, and closes its connection right behind it.
+func (t *Trap) DeliverLast() {
+	t.free(deliveredLast)
+	select {
+	case <-t.caught.conn.gone[t.match.Dir]:
+		time.Sleep(lastWrite)
+	case <-time.After(patience): // Another fault is holding it.
+	}
+}
+
+// lastWrite is time enough for Toxiproxy to write what it has been handed. It does not say when it has.
+const lastWrite = 20 * time.Millisecond
+
+func (t *Trap) free(how ending) {
 	t.once.Do(func() {
-		t.drop = drop
+		t.ending = how
 		for _, w := range t.ways {
 			w.change(func() { w.traps = without(w.traps, t) })
 		}

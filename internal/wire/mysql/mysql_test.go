@@ -71,9 +71,9 @@ func (r *rig) exec(conn *sql.Conn, query string, args ...any) {
 	require.NoError(r, r.try(conn, query, args...))
 }
 
-func (r *rig) ask(conn *sql.Conn, query string, args ...any) (value string) {
+func (r *rig) ask(conn *sql.Conn, query string) (value string) {
 	r.Helper()
-	require.NoError(r, conn.QueryRowContext(r.Context(), query, args...).Scan(&value))
+	require.NoError(r, conn.QueryRowContext(r.Context(), query).Scan(&value))
 	return value
 }
 
