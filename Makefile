@@ -38,7 +38,7 @@ picture: build ## Redraw the README's picture from a real run [CHROMIUM=chromium
 lint: ## Run golangci-lint and go vet
 	go run $(LINTER) run
 	go vet ./...
-	for module in known-bugs/*/go.mod; do (cd $${module%/*} && go run $(LINTER) run --build-tags setnx) || exit; done
+	for module in known-bugs/*/go.mod examples/*/go.mod; do (cd $${module%/*} && go run $(LINTER) run --build-tags setnx) || exit; done
 
 deps: ## Install the real servers, with apt or Homebrew
 	@scripts/deps.sh

@@ -134,8 +134,9 @@ func (p Property) IsWeakness() bool { return p == Resilience }
 func Check(r *history.Reader) (*Report, error) {
 	w := &world{Timeline: timeline.New()}
 	w.stranded = &stranded{w: w, failing: map[*timeline.Owner]*failures{}}
+	app := &application{outcomes: map[history.Type]int64{}}
 	conduct, tally := &conduct{w: w}, &tally{w: w}
-	judges, bystanders := make([]judge, len(properties)), []bystander{conduct, w.stranded}
+	judges, bystanders := make([]judge, len(properties)), []bystander{conduct, w.stranded, app}
 	for i, p := range properties {
 		judges[i] = p.start(w)
 		if b, ok := judges[i].(bystander); ok {
@@ -160,7 +161,7 @@ func Check(r *history.Reader) (*Report, error) {
 		return nil, err
 	}
 
-	report := &Report{Properties: map[Property]Result{}, Events: w.Lines, CommandEvents: w.Commands, Faults: conduct.anchors()}
+	report := &Report{Properties: map[Property]Result{}, Events: w.Lines, CommandEvents: w.Commands, Faults: conduct.anchors(), Misses: conduct.misses}
 	report.Doubts, report.Notes = conduct.doubts(), conduct.notes(r)
 	report.Figures = tally.figures()
 	for i, p := range properties {
@@ -168,6 +169,9 @@ func Check(r *history.Reader) (*Report, error) {
 		if m, ok := judges[i].(measurer); ok {
 			report.Figures = append(report.Figures, m.figures()...)
 		}
+	}
+	if w.Caps[history.Application] {
+		app.judge(report)
 	}
 	return report, nil
 }

@@ -20,6 +20,7 @@ type conduct struct {
 	more     int64
 	steps    int
 	finished int
+	misses   int
 	sawEnd   bool
 
 	unknowns, orphans skipped
@@ -63,6 +64,7 @@ func (c *conduct) notice(e timeline.Event) {
 		}
 	case timeline.Miss:
 		f := e.Fault
+		c.misses++
 		c.doubt("fault %d%s did not bite: %s", f.Number, parenthesis(cmp.Or(f.Text, f.Kind)), cmp.Or(f.Error, f.Evidence, "no evidence"))
 	}
 }

@@ -48,6 +48,10 @@ type Report struct {
 	// CommandEvents is how many of the events are about commands, and Faults where the faults began and were healed.
 	CommandEvents int64            `json:"-"`
 	Faults        []history.Anchor `json:"-"`
+	Misses        int              `json:"-"` // faults that did not bite
+	// Application says that the history is one of the user's own program, and Worked that some operation of it was ok.
+	Application bool `json:"application,omitempty"`
+	Worked      bool `json:"-"`
 	// Doubts are the reasons why nothing in this history can be upheld: a fault
 	// that did not bite, a step that did not fire, a run that did not end.
 	Doubts []string `json:"doubts,omitempty"`
@@ -96,4 +100,12 @@ type Figure struct {
 	Label string  `json:"label"` // for people
 	Value float64 `json:"value"`
 	Unit  string  `json:"unit,omitempty"` // "ms", "%" or none
+}
+
+// Headline returns the property that says most about a history.
+func Headline(results map[Property]Result) Property {
+	if results[Exclusion].Verdict == Unsupported {
+		return Data
+	}
+	return Exclusion
 }

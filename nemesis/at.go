@@ -14,17 +14,21 @@ type Message struct {
 	Client  string `yaml:"client" of:"client"`
 	Node    string `yaml:"node,omitempty" of:"node"`
 	Command string `yaml:"command,omitempty"`
+	// Like has only those commands count whose shape, the text without its values, contains it.
+	Like    string `yaml:"like,omitempty"`
 	Request int    `yaml:"request,omitempty"`
 	Reply   int    `yaml:"reply,omitempty"`
+	// Optional lets the run be conclusive if the message never comes, as once a bug is mended.
+	Optional bool `yaml:"optional,omitempty"`
 }
 
 func (m *Message) node() string { return cmp.Or(m.Node, Nodes) }
 
 func (m *Message) match() traffic.Match {
 	if m.Reply > 0 {
-		return traffic.Match{Dir: traffic.Reply, Nth: m.Reply, Command: m.Command}
+		return traffic.Match{Dir: traffic.Reply, Nth: m.Reply, Command: m.Command, Like: m.Like}
 	}
-	return traffic.Match{Dir: traffic.Request, Nth: m.Request, Command: m.Command}
+	return traffic.Match{Dir: traffic.Request, Nth: m.Request, Command: m.Command, Like: m.Like}
 }
 
 func (m *Message) String() string {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/span"
 )
 
@@ -48,7 +47,7 @@ func (d Draw) spec(rng *rand.Rand, w *World) Spec {
 	if d.On == OnAnyone {
 		d.On = pick(rng, []Aim{OnClient, OnNode})
 	}
-	names := map[Aim][]string{OnClient: w.clients(), OnNode: backend.NodeNames(w.Nodes)}[d.On]
+	names := map[Aim][]string{OnClient: w.clients(), OnNode: w.NodeNames}[d.On]
 	spec := Spec{Fault: d.Faults[0], Target: []string{pick(rng, names)}}
 	if d.OneWay {
 		spec.OneWay = pick(rng, []string{Out, In})

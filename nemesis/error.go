@@ -13,7 +13,7 @@ type Error struct {
 
 // Kind implements Fault.
 func (Error) Kind() Kind {
-	return Kind{Name: "error", Class: NetworkClass, Strikes: OneMessage}
+	return Kind{Name: "error", Class: NetworkClass, Strikes: OneMessage, Hunt: []Variant{{Name: "error", Where: AtMessage, Only: Requests, SidePaths: true, Apps: true}}}
 }
 
 func (e Error) describe(s *strike) history.Value {

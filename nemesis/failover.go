@@ -23,7 +23,7 @@ func (Failover) describe(s *strike) history.Value {
 }
 
 func (Failover) apply(ctx context.Context, s *strike) (*healing, error) {
-	if !s.Backend.Topology.Elects() || s.Nodes < 2 {
+	if !s.Backend.Topology.Elects() || len(s.NodeNames) < 2 {
 		return nil, fmt.Errorf("%w: this %s cluster elects no leader", backend.ErrUnsupported, s.Backend.Name)
 	}
 	if err := s.changeLeader(ctx, s.killAll); err != nil {

@@ -39,7 +39,7 @@ func length(s span.Span) time.Duration {
 func newFake(t *testing.T, topology backend.Topology) *fake {
 	f := &fake{t: t, down: map[string]bool{}, sprung: make(chan struct{})}
 	world := &World{
-		Backend: backend.Spec{Name: "fake", Topology: topology}, Nodes: 3, Cluster: f, Length: length,
+		Backend: backend.Spec{Name: "fake", Topology: topology}, NodeNames: backend.NodeNames(3), Cluster: f, Length: length,
 		Servers: map[string]Server{}, Hosts: map[string]Host{"a": part{fake: f, name: "a"}},
 	}
 	for _, name := range backend.NodeNames(3) {
@@ -74,6 +74,7 @@ func (f *fake) Sprung() <-chan struct{}       { return f.sprung }
 func (f *fake) Release()                      { f.note("release") }
 func (f *fake) Caught() traffic.Message       { return f.caught }
 func (f *fake) Refuse(with string) bool       { f.note("refuse with", with); return f.caught.Command != nil }
+func (f *fake) DeliverLast()                  { f.note("deliver last") }
 func (f *fake) Drop()                         { f.note("drop") }
 
 func (f *fake) Trap(match traffic.Match, links []Link) Trap {

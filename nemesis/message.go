@@ -12,10 +12,13 @@ type Hold struct{}
 // Kind implements Fault.
 func (Hold) Kind() Kind {
 	return Kind{Name: "hold", Class: NetworkClass, Strikes: OneMessage, Lasts: true, Hunt: []Variant{
-		{Name: "hold briefly", Where: AtMessage, Length: Brief},
-		{Name: "hold for a rival", Where: AtMessage, Length: RivalStays},
-		{Name: "hold past the lease", Where: AtMessage, Length: RivalPasses},
-		{Name: "hold for a cancel", Where: AtAsking, Length: Cancelled},
+		{Name: "race", Only: Requests, Length: Race, Apps: true},
+		{Name: "hold briefly", Where: AtMessage, Only: Replies, Length: Brief},
+		{Name: "hold for a rival", Where: AtMessage, Length: RivalStays, SidePaths: true},
+		{Name: "hold past the lease", Where: AtMessage, Length: RivalPasses, Apps: true},
+		{Name: "hold for a cancel", Where: AtAsking | AtRelease, Length: Cancelled},
+		{Name: "hold for a cancel and a retry", Where: AtRelease, Only: Requests, Length: Cancelled, Sequel: Retry},
+		{Name: "hold a renewal for the release", Where: AtRenewal, Length: Released},
 	}}
 }
 
@@ -38,7 +41,11 @@ type Drop struct{}
 func (Drop) Kind() Kind {
 	return Kind{
 		Name: "drop", Class: NetworkClass, Strikes: OneMessage,
-		Hunt: []Variant{{Name: "drop", Where: AtMessage}, {Name: "drop a renewal", Where: AtRenewal}},
+		Hunt: []Variant{
+			{Name: "drop", Where: AtMessage, SidePaths: true, Apps: true},
+			{Name: "drop, and retry", Where: AtRelease, Sequel: Retry},
+			{Name: "drop, relock and retry", Where: AtRelease, Sequel: RelockThenRetry},
+		},
 	}
 }
 

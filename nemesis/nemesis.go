@@ -203,6 +203,9 @@ func (n *Nemesis) Finish() {
 	n.background.Wait()
 	for _, in := range n.all {
 		value := history.Value{Text: "it was not seen to bite"}
+		if in.number == 0 && in.strike.At.Optional {
+			continue
+		}
 		if in.number == 0 {
 			n.announce(in, false)
 			value.Text = history.NeverTriggered
@@ -248,6 +251,13 @@ func (n *Nemesis) Calm() time.Time {
 		return time.Now()
 	}
 	return n.lastHeal
+}
+
+// Struck reports whether any fault has been applied.
+func (n *Nemesis) Struck() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.announced > 0
 }
 
 // Active reports whether a fault has struck, and is not healed yet.

@@ -23,9 +23,9 @@ func (Partition) Kind() Kind {
 			{Name: "cut off a working holder", Where: AtHolder, Length: RivalStays, WorksFor: "2*ttl"},
 			{Name: "partition briefly", Where: AtMessage, Length: Brief, IndependentOnly: true},
 			{Name: "partition", Where: AtMessage | AtRest, Length: RivalStays},
-			{Name: "cut off a waiter until it gives up", Where: AtRefusal, Length: UntilAnswered},
-			{Name: "cut off a call until it gives up", Where: AtCall, Length: UntilAnswered},
-			{Name: "isolate the leader", Where: AtMessage, On: OnLeaderPeers, Length: RivalPasses},
+			{Name: "cut off a waiter until it gives up", Where: AtRefusal, Only: Requests, Length: UntilAnswered},
+			{Name: "cut off a call until it gives up", Where: AtCall, Only: Requests, Length: UntilAnswered},
+			{Name: "isolate the leader", Where: AtMessage, Only: Requests, On: OnLeaderPeers, Length: RivalPasses},
 			{Name: "partition for a moment", Where: AtRenewal, Length: Momentary},
 		},
 	}

@@ -16,10 +16,9 @@ func (Pause) Kind() Kind {
 	return Kind{
 		Name: "pause", Class: PauseClass, Lasts: true, Chaos: []Draw{{On: OnClient}, {On: OnNode}},
 		Hunt: []Variant{
-			{Name: "pause briefly", Where: AtMessage, Length: Brief},
-			{Name: "pause for a rival", Where: AtMessage | AtRest, Length: RivalStays},
-			{Name: "pause past the lease", Where: AtMessage | AtRest, Length: RivalPasses},
-			{Name: "pause a server", Where: AtMessage, On: OnNode, Length: RivalPasses},
+			{Name: "pause for a rival", Where: AtMessage | AtRest, Only: Replies, Length: RivalStays},
+			{Name: "pause past the lease", Where: AtMessage | AtRest, Only: Replies, Length: RivalPasses, Apps: true},
+			{Name: "pause a server", Where: AtMessage, Only: Requests, On: OnNode, Length: RivalPasses},
 		},
 	}
 }
@@ -50,8 +49,9 @@ func (Kill) Kind() Kind {
 	return Kind{
 		Name: "kill", Class: CrashClass, Lasts: true, Chaos: []Draw{{On: OnClient}, {On: OnNode, Restarts: true}},
 		Hunt: []Variant{
-			{Name: "kill", Where: AtMessage | AtRest},
-			{Name: "restart a server", Where: AtMessage | AtRest, On: OnNode, Length: Brief, Restarts: true},
+			{Name: "kill", Where: AtMessage | AtRest, Only: Replies, Apps: true},
+			{Name: "restart a server", Where: AtMessage | AtRest, Only: Requests, On: OnNode, Length: Brief, Restarts: true, Apps: true},
+			{Name: "take the service down", Where: AtMessage | AtRest, Only: Requests, On: OnEveryNode, Length: Outage, Restarts: true},
 		},
 	}
 }
@@ -73,7 +73,10 @@ type Wipe struct{}
 func (Wipe) Kind() Kind {
 	return Kind{
 		Name: "wipe", Class: AmnesiaClass, Lasts: true, Chaos: []Draw{{On: OnNode}},
-		Hunt: []Variant{{Name: "wipe a server", Where: AtMessage | AtRest, On: OnNode, Length: HealedAtOnce}},
+		Hunt: []Variant{
+			{Name: "wipe a server", Where: AtMessage | AtRest, Only: Requests, On: OnNode, Length: HealedAtOnce, Apps: true},
+			{Name: "wipe servers in turn", Where: AtHolder, On: OnEachInTurn, Length: HealedAtOnce, IndependentOnly: true},
+		},
 	}
 }
 

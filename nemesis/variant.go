@@ -6,9 +6,16 @@ import "github.com/lockpick/lockpick/internal/span"
 type Variant struct {
 	Name   string
 	Where  Where
+	Only   Side // of a command; a rest has none
 	On     Aim
 	Length Length
+	Sequel Sequel
 	Fault  Fault // with its arguments, if it has any
+	// SidePaths also places it at the commands of tries, polls, stale handles, overdue holders and shared
+	// processes, where the lock's code is that of its main path in another state.
+	SidePaths bool
+	// Apps also places it at the commands of an application.
+	Apps bool
 	// IndependentOnly leaves it out unless there are several independent nodes.
 	IndependentOnly bool
 	// Restarts leaves it out on a stand-in, which keeps no data.
@@ -23,16 +30,36 @@ type Where uint16
 // The positions.
 const (
 	AtMessage       Where = 1 << iota
-	AtRest                // between two steps, on a client that holds or is asking
-	AtStart               // just before a client's acquire
-	AtWaiter              // the same, while another client holds the lock or is asking
-	AtHolder              // between two steps, on a client that has just taken or extended the lock
 	AtAsking              // at a message of the client's own acquire
 	AtRefusal             // at such a message, while another client holds the lock
 	AtCall                // at a message of any other call of the client's own
+	AtRelease             // at a message of its release of a lock that it holds
 	AtRenewal             // at a message of a holder that does nothing but renew
-	BetweenRenewals       // between two steps, on such a holder
-	AtFirstRenewal        // between two steps, on such a holder that has just taken the lock
+	AtRest                // between two steps, on a client that holds or is asking
+	AtHolder              // the same, on one that holds and has nobody waiting for it
+	AtStart               // just before a client's acquire
+	AtWaiter              // the same, while another client holds the lock
+	BetweenRenewals       // between two steps, on a holder that does nothing but renew
+	AtFirstRenewal        // the same, when it has just taken the lock
+)
+
+// Side is a command's request or its reply.
+type Side int
+
+// The sides. A client that is stopped at a request has sent it all the same, so its reply stands for both.
+// A server that is stopped at a reply has sent that, so the next request stands for it.
+const (
+	Requests Side = iota + 1
+	Replies
+)
+
+// Sequel is what the struck client does about a release that may have failed.
+type Sequel int
+
+// The sequels.
+const (
+	Retry           Sequel = iota + 1 // It releases again.
+	RelockThenRetry                   // It takes the lock anew, and only then releases the old grant again.
 )
 
 // Aim says how a hunt or a random schedule picks a fault's target.
@@ -43,6 +70,8 @@ const (
 	OnClient      Aim = iota
 	OnNode            // a server itself
 	OnAnyone          // a client or a node
+	OnEveryNode       // the whole service
+	OnEachInTurn      // a majority of the independent nodes, one TTL apart
 	OnLink            // a client's link to one independent node, or all its links to a led cluster
 	OnMajority        // a client's links to the first majority of independent nodes
 	OnMinority        // its links to the last minority of them
@@ -58,9 +87,12 @@ const (
 	HealedAtOnce                // A server restarts straight away.
 	Momentary                   // It is well within the outage that a renewed lease ought to survive.
 	Brief                       // It is over before any lease is.
-	Cancelled                   // It is brief, and the client cancels its acquire meanwhile.
+	Race                        // It is as brief, and another client performs a whole operation meanwhile, or blocks.
+	Cancelled                   // It is brief, and the client cancels its call meanwhile.
+	Released                    // It is brief, and the holder releases meanwhile.
 	OneLease                    // It lasts one TTL.
 	RivalPasses                 // It outlasts any lease, and a rival comes and goes within it.
+	Outage                      // It outlasts any lease, with nobody else about.
 	RivalStays                  // It ends once a rival has the lock, and a latecomer then asks too.
 	LongHold                    // It lasts as long as the struck client works.
 	UntilAnswered               // It lasts until the client gives up, while another keeps the lock.

@@ -14,13 +14,13 @@ import (
 
 // World is what faults can reach.
 type World struct {
-	Backend backend.Spec
-	Nodes   int
-	StandIn bool
-	Cluster Cluster
-	Servers map[string]Server
-	Hosts   map[string]Host // by client
-	Links   []Link          // the clients' and the servers'
+	Backend   backend.Spec
+	NodeNames []string // the servers that are no helpers
+	StandIn   bool
+	Cluster   Cluster
+	Servers   map[string]Server
+	Hosts     map[string]Host // by client
+	Links     []Link          // the clients' and the servers'
 	// Length works out a length of time for the run's real TTL.
 	Length func(span.Span) time.Duration
 }
@@ -95,6 +95,8 @@ type Trap interface {
 	Refuse(with string) bool
 	Release()
 	Drop()
+	// DeliverLast returns once the message is delivered, and its connection closed.
+	DeliverLast()
 }
 
 func (w *World) clients() []string { return slices.Sorted(maps.Keys(w.Hosts)) }
@@ -109,7 +111,7 @@ func (w *World) resolve(ctx context.Context, names []string) ([]string, error) {
 		case name == Clients:
 			all = append(all, w.clients()...)
 		case name == Nodes:
-			all = append(all, w.Backend.ServerNames(w.Nodes)...)
+			all = slices.AppendSeq(all, maps.Keys(w.Servers))
 		case name == Leader || name == Follower:
 			n, err := w.inRole(ctx, name)
 			if err != nil {
@@ -129,7 +131,7 @@ func (w *World) inRole(ctx context.Context, role string) (string, error) {
 	if err != nil || role == Leader {
 		return leader, err
 	}
-	for _, name := range backend.NodeNames(w.Nodes) {
+	for _, name := range w.NodeNames {
 		if name != leader && w.Servers[name].Up() {
 			return name, nil
 		}

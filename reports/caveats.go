@@ -17,6 +17,9 @@ func (r *Run) assumed() []caveat {
 		{"Holding", "A client holds the lock only while it says so itself, and a grant promises that nobody else gets it until the release or the end of the lease. The data is judged apart."},
 		{"Time", "Every event was stamped on one clock, which no fault moved."},
 	}
+	if r.Application {
+		all[0] = caveat{"Data", "The application is judged by its invariants alone, asked once all is quiet."}
+	}
 	if r.Store != "" {
 		all = append(all, caveat{"Store", "The " + r.Store + " store applies each single read and write atomically."})
 	}
@@ -38,6 +41,9 @@ func (r *Run) leftOut() []caveat {
 
 // remedy gives the usual cure for the property that the report leads with.
 func (r *Run) remedy() string {
+	if r.Application && r.digest.lead != nil {
+		return "Let the database decide: a conditional UPDATE, a unique key, SELECT … FOR UPDATE, and one transaction for an effect and its marker."
+	}
 	if r.digest.refutes == checker.Exclusion && r.Properties[checker.Data].Verdict == checker.Upheld && r.digest.tally.rejected > 0 {
 		return "It is already in place: the lock failed, but the store refused the stale writer."
 	}

@@ -45,9 +45,9 @@ func (s *script) strike(at history.Event, v history.Value) int {
 }
 
 // overlap has two clients hold the lock at once, by the same command.
-func (s *script) overlap(first, second, text string) {
+func (s *script) overlap(text string) {
 	var holders []*buyer
-	for _, client := range []string{first, second} {
+	for _, client := range []string{"a", "b"} {
 		b := s.send(client)
 		s.command(client, "n1", text, "OK")
 		holders = append(holders, b.does(history.OK, history.Acquire))
@@ -115,7 +115,7 @@ func TestStoryAndWitnessSpeakInCommands(t *testing.T) {
 
 func TestGrantsOfAWitnessNameTheirCommands(t *testing.T) {
 	s := twoClients()
-	s.overlap("a", "b", "SET k v")
+	s.overlap("SET k v")
 	events := s.end()
 	run := reportOn(t, events)
 	assert.Equal(t, "Client a got the lock (by SET).", run.Story[0])
@@ -130,7 +130,7 @@ func TestWitnessLeavesOutOtherKeysAndAClientsStart(t *testing.T) {
 	s.command("a", "n1", "SET warm-up v", "OK")
 	a.does(history.OK, history.Acquire).calls(history.Release, history.OK)
 	s.key = "stock"
-	s.overlap("a", "b", "SELECT GET_LOCK('k')")
+	s.overlap("SELECT GET_LOCK('k')")
 	run := reportOn(t, s.end())
 	assert.Equal(t, []string{
 		"a to n1: SELECT GET_LOCK('k') → OK [in acquire, which got the lock]",
@@ -209,7 +209,7 @@ func crowd(commands int) []byte {
 	s := twoClients()
 	for i := range commands {
 		if i == commands*9/10 {
-			s.overlap("a", "b", "SET k v")
+			s.overlap("SET k v")
 		}
 		s.command(fmt.Sprint("c", i%500), fmt.Sprint("n", i%20), fmt.Sprint("INCR k", i), "1")
 	}
@@ -273,7 +273,7 @@ func awkwardCommands(t *testing.T) *Run {
 	s.note("a", history.Command, history.Value{Node: awkward, Name: awkward, Text: text, Push: true})
 	s.note("a", history.Command, history.Value{Name: awkward, Push: true, Routine: true})
 	s.add(history.Event{Process: awkward, Type: history.Info, F: history.Unread, Value: history.Value{Node: awkward}, Error: awkward})
-	s.overlap("a", "b", text)
+	s.overlap(text)
 	return unaudited(t, s.end())
 }
 

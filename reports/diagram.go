@@ -100,6 +100,9 @@ func (d *digest) parties() (clients, nodes []string) {
 	for _, c := range slices.Concat(d.calls, d.operations) {
 		clients = append(clients, c.client)
 	}
+	for _, op := range d.app.operations {
+		clients = append(clients, op.Client)
+	}
 	for _, f := range d.faults.kept {
 		nodes = append(nodes, f.Nodes...)
 	}
@@ -184,7 +187,7 @@ func (g *diagram) drawBands(d *digest) {
 		}
 	}
 	slices.SortStableFunc(g.Bands, func(a, b band) int { return a.X - b.X })
-	if w := d.lead; w != nil {
+	if w := d.lead; w != nil && len(d.app.invariants) == 0 { // An invariant is about the whole run.
 		_, class := witnessLabel(d.refutes, w)
 		width := len(g.clients.names)*laneWidth - laneWidth/3
 		g.band(class, timeGutter+len(g.clients.names)*laneWidth/2, width, after(w.From), after(w.To))

@@ -60,6 +60,7 @@ type digest struct {
 	activity   activity
 	trends     trends
 	commands   *commandLog
+	app        appLog
 	unread     *timeline.Unread
 	whole      interval
 	calls      []*call    // those in focus, in the order of their ends
@@ -105,6 +106,7 @@ func byName(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Co
 func (d *digest) add(e timeline.Event) {
 	d.advance(e.At())
 	d.tally.add(e)
+	d.app.add(e, d.inDetail)
 	d.trends.add(e, d.whole)
 	switch e := e.(type) {
 	case *timeline.Call:

@@ -102,7 +102,7 @@ func fold(entries []*entry) (folded []*entry) {
 
 // entries gives the rows of the whole diagram, in order.
 func (d *digest) entries(laneOf func(client string) string) []*entry {
-	entries := slices.Concat(d.callEntries(laneOf), d.faultEntries(), d.witnessEntries())
+	entries := slices.Concat(d.callEntries(laneOf), d.faultEntries(), d.witnessEntries(), d.app.entries())
 	var breaks []timeline.Moment
 	for _, e := range entries {
 		if e.pattern == "" {

@@ -43,7 +43,10 @@ func (r *Run) findings() (tested, untested []finding) {
 			f.Unmet = !expect.Met(want, result)
 			f.Expected = expectation(want, result)
 		}
-		if !pinned && (result.Unexercised || result.Verdict == checker.Unsupported) {
+		if !pinned && r.Application && p != checker.Data {
+			continue // Only a lock has the others.
+		}
+		if !pinned && !r.Application && (result.Unexercised || result.Verdict == checker.Unsupported) {
 			untested = append(untested, f)
 		} else {
 			tested = append(tested, f)
@@ -102,7 +105,7 @@ func figureValue(f checker.Figure) string { return number(f.Value) + f.Unit }
 // setup says what was run, in the parts that the header has.
 func (r *Run) setup() []string {
 	var parts []string
-	for _, p := range [][2]string{{"lock", r.Lock}, {"workload", r.Workload}, {"store", r.Store}} {
+	for _, p := range [][2]string{{"app", r.App}, {"lock", r.Lock}, {"workload", r.Workload}, {"store", r.Store}} {
 		if p[1] != "" {
 			parts = append(parts, p[0]+" "+p[1])
 		}

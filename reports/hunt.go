@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lockpick/lockpick/checker"
@@ -48,6 +49,8 @@ func (h *Hunt) Print(w io.Writer, color bool) {
 			t.row(v.Grounds, plain, cell{fmt.Sprintf("  %-15s", p), bold}, cell{fmt.Sprintf("%-9s", v.Verdict), verdictStyles[v.Tone]})
 		}
 	}
+	t.section("Covered", 1)
+	t.row(h.Covered(), plain, cell{"  ", plain})
 	t.bullets("Notes", h.Notes)
 	if h.Status != expect.Passed && h.Status != expect.Failed {
 		t.bullets("Why it did not pass", h.Reasons)
@@ -66,14 +69,32 @@ func (h *Hunt) setup() []string {
 	return parts
 }
 
+// Covered says what the sweep tried, and what no hunt with these flags does.
+func (h *Hunt) Covered() string {
+	placements, sweep := h.Totals()
+	text := fmt.Sprintf("%d of %s had a conclusive trial: each fault of the classes %s, at each command", sweep.Conclusive(), count(placements, "placement"), list(h.Classes))
+	if h.Application {
+		text += " of one operation, and a race with a second operation at each"
+	} else {
+		text += " and rest of the plays"
+	}
+	if h.Sweep.Seconds > 0 {
+		text += fmt.Sprintf(", in %.0f s", h.Sweep.Seconds)
+	}
+	missed := []string{"bugs that need more than two faults or many clients"}
+	for _, class := range faultClasses {
+		if !slices.Contains(h.Classes, class) {
+			missed = append(missed, "--faults "+class)
+		}
+	}
+	return text + ". Not covered: " + strings.Join(missed, "; ") + "."
+}
+
 func (h *Hunt) pace() string {
 	return fmt.Sprintf("%s in %.0f s.", count(h.Trials, "trial"), h.Seconds)
 }
 
 func (s huntSection) print(t *terminal, f huntFinding) {
-	if s.kind == survey.Limit {
-		f.Heading = "Limit: a write that comes late"
-	}
 	t.section(f.Heading, 1)
 	if s.Advice != "" {
 		t.row(s.Advice, plain, cell{"  ", plain})
@@ -84,6 +105,9 @@ func (s huntSection) print(t *terminal, f huntFinding) {
 	for _, command := range f.Commands {
 		t.command(command, cell{label, faint})
 		label = strings.Repeat(" ", len(label))
+	}
+	if f.Remedy != "" && s.kind != survey.Limit {
+		t.row(f.Remedy, plain, cell{"  Mend    ", faint})
 	}
 	t.row(f.Rate, plain, cell{"  Rate    ", faint})
 	t.verbatim("  Report  ", f.Report)

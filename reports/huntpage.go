@@ -55,7 +55,7 @@ func (h *Hunt) verdict(p checker.Property) huntVerdict {
 func (h *Hunt) Verdicts() (all []huntVerdict) {
 	for _, verdict := range verdictOrder {
 		for _, p := range checker.Properties() {
-			if h.Properties[p].Verdict == verdict {
+			if h.Properties[p].Verdict == verdict && (!h.Application || p == checker.Data) {
 				all = append(all, h.verdict(p))
 			}
 		}
@@ -76,8 +76,12 @@ func (h *Hunt) explanation() string {
 
 // Sections returns the findings by kind, as the page, the summary and the terminal all show them.
 func (h *Hunt) Sections() []huntSection {
+	bugs := "Bugs in the lock"
+	if h.Application {
+		bugs = "Bugs in the application"
+	}
 	return []huntSection{
-		{survey.Bug, "Bugs in the lock", "", checker.Refuted, h.headed("Bug", h.Findings)},
+		{survey.Bug, bugs, "", checker.Refuted, h.headed("Bug", h.Findings)},
 		{survey.Weakness, "Weaknesses of the lock", weaknessAdvice, checker.Inconclusive, h.headed("Weakness", h.Weaknesses)},
 		{survey.Limit, "Limits of any lease", fencingAdvice, checker.Inconclusive, h.headed("Limit", h.Limits)},
 	}
@@ -89,9 +93,13 @@ func (h *Hunt) headed(kind string, findings []*survey.Finding) (all []huntFindin
 		for _, p := range f.Also {
 			refuted = append(refuted, string(p))
 		}
+		heading := fmt.Sprintf("%s %d: %s refuted", kind, i+1, list(refuted))
+		if f.Title != "" {
+			heading = fmt.Sprintf("%s %d: %s (%s refuted)", kind, i+1, f.Title, list(refuted))
+		}
 		all = append(all, huntFinding{
 			Finding: f,
-			Heading: fmt.Sprintf("%s %d: %s refuted", kind, i+1, list(refuted)),
+			Heading: heading,
 			Rate:    fmt.Sprintf("%d of %d runs of its %d-step scenario; seen in %s of the search", f.Reproduced, f.Runs, len(f.Steps), count(f.Seen, "trial")),
 			Rerun:   func(scenario string) string { return RunCommand(scenario, h.RunFlags...) },
 		})
@@ -110,10 +118,11 @@ func (h *Hunt) Coverage() []indexRate {
 		}
 		rates = append(rates, rate)
 	}
-	if n := h.Random.Tried(); n > 0 {
-		rate := tallyRate("random schedules", h.Random, 0)
-		rate.Text = humanize.Comma(int64(n)) + " tried" + rate.Text
-		rates = append(rates, rate)
+	for i, beyond := range []survey.Tally{h.MergedAway, h.Random} {
+		if rate := tallyRate([]string{"other placements", "random schedules"}[i], beyond, 0); beyond.Tried() > 0 {
+			rate.Text = humanize.Comma(int64(beyond.Tried())) + " tried" + rate.Text
+			rates = append(rates, rate)
+		}
 	}
 	return rates
 }

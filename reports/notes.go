@@ -67,7 +67,7 @@ func (d *digest) faultEntries() (entries []*entry) {
 // witnessEntries names the lead witness: where an overlap begins, or where any other is complete.
 func (d *digest) witnessEntries() []*entry {
 	w := d.lead
-	if w == nil {
+	if w == nil || len(d.app.invariants) > 0 { // An invariant has a row of its own.
 		return nil
 	}
 	label, _ := witnessLabel(d.refutes, w)

@@ -36,7 +36,7 @@ func NewRun(r *history.Reader, report *checker.Report, outcome expect.Outcome) (
 	}
 	header := r.Header()
 	d.explain(report)
-	run := &Run{digest: d, story: tell(d, report)}
+	run := &Run{digest: d}
 	run.timeline = sync.OnceValue(run.drawTimeline)
 	run.diagrams = sync.OnceValues(run.drawDiagrams)
 	run.Run = results.Run{
@@ -46,12 +46,16 @@ func NewRun(r *history.Reader, report *checker.Report, outcome expect.Outcome) (
 		Servers:  append([]history.Server{}, header.Servers...),
 		Report:   report,
 		Outcome:  outcome,
-		Story:    []string{},
 	}
-	run.Conclusion = conclude(report, &d.tally)
-	for _, line := range run.story.lines {
-		run.Story = append(run.Story, line.Text)
+	if report.Application {
+		run.story, run.Conclusion = tellApp(d), concludeApp(report.Properties[checker.Data], &d.tally)
+	} else {
+		run.story, run.Conclusion = tell(d, report), conclude(report, &d.tally)
 	}
+	if w := d.lead; w != nil && report.Application {
+		w.Commands = run.story.texts()
+	}
+	run.Story = run.story.texts()
 	return run, nil
 }
 

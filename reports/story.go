@@ -29,6 +29,14 @@ type line struct {
 	moments []time.Duration // of its clauses; none for a summary
 }
 
+func (s story) texts() []string {
+	texts := []string{}
+	for _, l := range s.lines {
+		texts = append(texts, l.Text)
+	}
+	return texts
+}
+
 // When gives the moment at which the line begins, if it has one.
 func (l line) When() string {
 	if len(l.moments) == 0 {

@@ -94,6 +94,7 @@ func (h *Hunt) writeSummary(w io.Writer) error {
 			out.finding(f, section.Advice)
 		}
 	}
+	out.line("%s\n", h.Covered())
 	out.line("| Play | Placements |\n|---|---|")
 	for _, play := range h.Coverage() {
 		out.line("| %s | %s |", play.Name, play.Text)
@@ -109,7 +110,11 @@ func (s summary) finding(f huntFinding, advice string) {
 	if advice != "" {
 		s.line("%s\n", advice)
 	}
-	s.line("- **What** %s\n- **When** %s\n- **Rate** %s\n\nSteps:\n", sentence(f.Summary), f.Cause, f.Rate)
+	s.line("- **What** %s\n- **When** %s", sentence(f.Summary), f.Cause)
+	if f.Remedy != "" {
+		s.line("- **Mend** %s", f.Remedy)
+	}
+	s.line("- **Rate** %s\n\nSteps:\n", f.Rate)
 	for _, step := range f.Steps {
 		s.code("- " + step)
 	}

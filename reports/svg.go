@@ -33,7 +33,9 @@ func (r *Run) writeSVG(w io.Writer) error {
 	s.write(r.Conclusion, "heading", 100, 22)
 	s.write(shorten(r.heading(), maxText), "", 150, 18)
 	s.Top = s.Height + 8
-	s.Height = s.Top + s.Timeline.Height + 32
+	if s.Height = s.Top + s.Timeline.Height + 32; r.Application { // It has no holds to draw.
+		s.Timeline, s.Height = nil, s.Top
+	}
 	for i, l := range r.story.lines {
 		s.write(fmt.Sprintf("%d. %s%s", i+1, l.Text, aside(l.When())), "step", 140, 18)
 	}

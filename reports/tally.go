@@ -19,6 +19,7 @@ type tally struct {
 	lockless                bool             // the clients take no lock, though their calls are recorded as if they did
 	classes                 map[string]int64 // how many faults struck of each
 	operation               history.Func     // the workload's: purchase, job or fetch
+	begun                   int64            // an application's operations
 	done, unknown           int64            // operations
 	stockBefore, stockAfter int64
 	records, effects        int64 // in the final state
@@ -42,6 +43,10 @@ func (t *tally) add(e timeline.Event) {
 		t.addCall(e)
 	case timeline.Orphan:
 		t.addCall(e.Call)
+	case timeline.Operation:
+		if e.Outcome == history.Invoke {
+			t.begun++
+		}
 	case timeline.Init:
 		t.lockless = slices.Contains(e.Caps, timeline.CapLockless)
 	case *timeline.Fault:

@@ -39,9 +39,11 @@ func (r *Run) Print(w io.Writer, color bool) {
 	for i, l := range r.story.lines {
 		t.row(l.Text, toneStyles[l.Tone], cell{fmt.Sprintf("%4d. ", i+1), faint})
 	}
-	t.section("Commands behind it", len(r.Commands()))
-	for _, command := range r.Commands() {
-		t.command(command, cell{"  ", plain})
+	if !r.Application { // Its story is in commands already.
+		t.section("Commands behind it", len(r.Commands()))
+		for _, command := range r.Commands() {
+			t.command(command, cell{"  ", plain})
+		}
 	}
 	r.printVerdicts(t)
 	r.printFigures(t)

@@ -27,7 +27,7 @@ func (p *Plan) Offers(caps []locks.Cap) error {
 }
 
 // ShortTTL returns a TTL that makes for quick runs on the plan's backend, yet outlasts a busy machine's hiccups.
-func (p *Plan) ShortTTL() time.Duration { return cmp.Or(p.BackendSpec.ShortTTL, 600*time.Millisecond) }
+func (p *Plan) ShortTTL() time.Duration { return cmp.Or(p.BackendSpec.ShortTTL, 400*time.Millisecond) }
 
 // LockParams returns the parameters that are the lock's and not the runner's.
 func (p *Plan) LockParams() Params {
@@ -63,4 +63,15 @@ func (p *Plan) WithCommand(err error) error {
 		return fmt.Errorf("%w\nits command, run in %s: %s", err, cmp.Or(p.DriverDir, "the working folder"), p.Driver)
 	}
 	return err
+}
+
+// BackendName names the plan's backend, or those of its app.
+func (p *Plan) BackendName() string { return cmp.Or(p.Backend, p.AppBackends) }
+
+// Subject names what is under test.
+func (p *Plan) Subject() string {
+	if p.App != nil {
+		return cmp.Or(p.App.Start, p.App.Operation.Run)
+	}
+	return cmp.Or(p.Lock, p.Driver)
 }

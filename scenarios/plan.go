@@ -32,6 +32,8 @@ type Plan struct {
 	StoreMode    store.Mode
 	Settings     *Settings
 	ClientNames  []string
+	AppServers   []Server // in the order of their names
+	AppBackends  string   // theirs, as in postgres+redis
 
 	storageSpec backend.Spec // zero for a store in memory
 }
@@ -57,13 +59,15 @@ const (
 func (r Planner) Plan(s *Scenario) (*Plan, error) {
 	resolved := *s
 	p := &Plan{Scenario: &resolved}
-	for _, check := range []func() error{
+	checks := []func() error{
 		func() error { return p.chooseLock(r.Locks) },
 		func() error { return p.chooseBackend(r.Backends) },
 		func() error { return p.chooseWorkload(r.Backends) },
-		p.nameClients, p.settleParams,
-		p.checkSteps, p.checkParams, p.checkExpectations,
-	} {
+	}
+	if p.App != nil {
+		checks = []func() error{func() error { return p.planApp(r.Backends) }}
+	}
+	for _, check := range append(checks, p.nameClients, p.settleParams, p.checkVariables, p.checkSteps, p.checkParams, p.checkExpectations) {
 		if err := check(); err != nil {
 			return nil, err
 		}
@@ -72,8 +76,8 @@ func (r Planner) Plan(s *Scenario) (*Plan, error) {
 	return p, nil
 }
 
-// wrong blames a field of the file. It returns nil for a nil error.
-func (s *Scenario) wrong(path string, err error) error {
+// Wrong blames a field of the file. It returns nil for a nil error.
+func (s *Scenario) Wrong(path string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -90,16 +94,18 @@ func findLock(kinds []locks.Kind, name string) (locks.Kind, error) {
 
 func (p *Plan) chooseLock(kinds []locks.Kind) error {
 	switch {
+	case len(p.Servers)+len(p.Setup)+len(p.Invariants) > 0:
+		return &InputError{p.source, max(p.lines["servers"], p.lines["setup"], p.lines["invariants"]), errors.New("servers, setup and invariants go with app, the program to run")}
 	case p.Lock != "" && p.Driver != "":
-		return p.wrong("driver", errors.New("give a lock or a driver, not both"))
+		return p.Wrong("driver", errors.New("give a lock or a driver, not both"))
 	case p.Driver != "":
 		return p.checkDriverDir()
 	case p.Lock == "":
-		return &InputError{p.source, 1, errors.New("name a lock (see `lockpick list locks`) or a driver")}
+		return &InputError{p.source, 1, errors.New("name a lock (see `lockpick list locks`) or a driver, or give an app")}
 	}
 	kind, err := findLock(kinds, p.Lock)
 	p.LockKind, p.Lock = &kind, kind.Name
-	return p.wrong("lock", err)
+	return p.Wrong("lock", err)
 }
 
 func (p *Plan) chooseBackend(known []backend.Spec) (err error) {
@@ -107,22 +113,22 @@ func (p *Plan) chooseBackend(known []backend.Spec) (err error) {
 	if p.LockKind != nil {
 		offered = p.LockKind.Backends
 	} else if p.Backend == "" {
-		return p.wrong("driver", errors.New("a driver needs a backend"))
+		return p.Wrong("driver", errors.New("a driver needs a backend"))
 	}
 	if p.Backend == "" {
 		p.Backend = append(slices.Clip(offered), known[0].Name)[0]
 	}
 	if p.BackendSpec, err = suggest.Find("backend", p.Backend, known, func(b backend.Spec) string { return b.Name }); err != nil {
-		return p.wrong("backend", err)
+		return p.Wrong("backend", err)
 	}
 	if p.Backend = p.BackendSpec.Name; len(offered) > 0 && !slices.Contains(offered, p.Backend) {
-		return p.wrong("backend", fmt.Errorf("lock %s runs on %s, not on %s", p.Lock, strings.Join(offered, " or "), p.Backend))
+		return p.Wrong("backend", fmt.Errorf("lock %s runs on %s, not on %s", p.Lock, strings.Join(offered, " or "), p.Backend))
 	}
 	if p.LockKind != nil {
 		p.Nodes = cmp.Or(p.Nodes, p.LockKind.Nodes)
 	}
 	if p.Nodes = cmp.Or(p.Nodes, p.BackendSpec.Nodes); p.Nodes < p.BackendSpec.MinNodes || p.Nodes > p.BackendSpec.MaxNodes {
-		return p.wrong("nodes", fmt.Errorf("%s runs on %d to %d nodes, not on %d", p.Backend, p.BackendSpec.MinNodes, p.BackendSpec.MaxNodes, p.Nodes))
+		return p.Wrong("nodes", fmt.Errorf("%s runs on %d to %d nodes, not on %d", p.Backend, p.BackendSpec.MinNodes, p.BackendSpec.MaxNodes, p.Nodes))
 	}
 	return nil
 }
@@ -130,25 +136,27 @@ func (p *Plan) chooseBackend(known []backend.Spec) (err error) {
 func (p *Plan) chooseWorkload(backends []backend.Spec) (err error) {
 	p.WorkloadKind, err = suggest.Find("workload", cmp.Or(p.Workload, "inventory"), workloads.All, func(w *workloads.Workload) string { return w.Name })
 	if err != nil {
-		return p.wrong("workload", err)
+		return p.Wrong("workload", err)
 	}
 	p.StoreMode, err = suggest.Find("store", cmp.Or(p.Store, "plain"), store.Modes, func(m store.Mode) string { return m.Name })
 	if err != nil {
-		return p.wrong("store", err)
+		return p.Wrong("store", err)
 	}
 	p.Workload, p.Store = p.WorkloadKind.Name, p.StoreMode.Name
 	if p.LockKind != nil && slices.Contains(p.LockKind.Caps, locks.CapStore) {
 		p.Storage = cmp.Or(p.Storage, p.Backend)
 	}
 	if p.Storage, err = suggest.Word("storage", cmp.Or(p.Storage, InMemory), storages()); err != nil {
-		return p.wrong("storage", err)
+		return p.Wrong("storage", err)
 	}
 	if i := slices.IndexFunc(backends, func(b backend.Spec) bool { return b.Name == p.Storage }); i >= 0 {
 		p.storageSpec = backends[i]
 	}
 	p.Guard, err = suggest.Word("guard", cmp.Or(p.Guard, GuardCheck), []string{GuardCheck, GuardNone})
-	return p.wrong("guard", err)
+	return p.Wrong("guard", err)
 }
+
+var reservedNames = []string{history.Runner, history.Nemesis, nemesis.Store, nemesis.Leader, nemesis.Follower, nemesis.Nodes, nemesis.Clients}
 
 // clientName also keeps names fit to be those of log files.
 var clientName = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.-]*$`)
@@ -168,15 +176,15 @@ func (p *Plan) nameClients() error {
 		}
 	}
 	if count < 1 || count > maxClients {
-		return p.wrong("clients", fmt.Errorf("a run has 1 to %d clients, not %d", maxClients, count))
+		return p.Wrong("clients", fmt.Errorf("a run has 1 to %d clients, not %d", maxClients, count))
 	}
-	taken := append(p.BackendSpec.ServerNames(p.Nodes), history.Runner, history.Nemesis, nemesis.Store, nemesis.Leader, nemesis.Follower, nemesis.Nodes, nemesis.Clients)
+	taken := slices.Concat(namesOf(p.farEnds(), strings.ToLower), reservedNames)
 	for _, name := range p.ClientNames {
 		if !clientName.MatchString(name) || utf8.RuneCountInString(name) > 40 {
-			return p.wrong("clients", fmt.Errorf("client name %.60q must be up to 40 letters, digits, dots and dashes", name))
+			return p.Wrong("clients", fmt.Errorf("client name %.60q must be up to 40 letters, digits, dots and dashes", name))
 		}
 		if slices.Contains(taken, strings.ToLower(name)) {
-			return p.wrong("clients", fmt.Errorf("the name %q is taken; call the client something else", name))
+			return p.Wrong("clients", fmt.Errorf("the name %q is taken; call the client something else", name))
 		}
 		taken = append(taken, strings.ToLower(name))
 	}
@@ -187,11 +195,11 @@ func (p *Plan) checkShares() (err error) {
 	p.Share = slices.Clone(p.Share)
 	for i := range p.Share {
 		if p.Share[i], err = words("client", p.Share[i], p.ClientNames); err != nil {
-			return p.wrong("share", err)
+			return p.Wrong("share", err)
 		}
 	}
 	if all := slices.Concat(p.Share...); len(slices.Compact(slices.Sorted(slices.Values(all)))) != len(all) {
-		return p.wrong("share", errors.New("a client can be in only one process"))
+		return p.Wrong("share", errors.New("a client can be in only one process"))
 	}
 	return nil
 }
@@ -219,7 +227,7 @@ func (p *Plan) settleParams() error {
 	p.Params = params
 	var failed *paramError
 	if p.Settings, failed = settle(params, 0); failed != nil {
-		return p.wrong("params."+failed.name, failed)
+		return p.Wrong("params."+failed.name, failed)
 	}
 	return nil
 }
@@ -232,7 +240,7 @@ func (p *Plan) checkParams() error {
 	known := slices.Concat(slices.Sorted(maps.Keys(defaults)), slices.Sorted(maps.Keys(p.LockKind.Params)), slices.Sorted(maps.Keys(p.Settings.used)))
 	for _, name := range slices.Sorted(maps.Keys(p.Params)) {
 		if !slices.Contains(known, name) {
-			return p.wrong("params."+name, suggest.Unknown("parameter", name, known))
+			return p.Wrong("params."+name, suggest.Unknown("parameter", name, known))
 		}
 	}
 	return nil
@@ -247,7 +255,7 @@ func (p *Plan) checkExpectations() error {
 			p.Expect[string(property)], err = suggest.Word("verdict", written[name], expect.All)
 		}
 		if err != nil {
-			return p.wrong("expect."+strings.ToLower(name), err)
+			return p.Wrong("expect."+strings.ToLower(name), err)
 		}
 	}
 	return nil

@@ -63,6 +63,9 @@ func (c *stepChecker) steps(steps Steps, times int64, afterFault bool) (checked 
 }
 
 func (p *Plan) step(step Step) (Step, error) {
+	if err := checkAppStep(step); err != nil && p.App != nil {
+		return nil, err
+	}
 	form := step.form()
 	args, edited := edit(step)
 	for _, a := range args {
@@ -82,7 +85,9 @@ func (p *Plan) step(step Step) (Step, error) {
 	if fault, ok := inject.Fault.(nemesis.Error); ok {
 		return p.checkError(inject, fault)
 	}
-	switch {
+	switch refuse, _ := inject.Fault.(nemesis.Refuse); {
+	case refuse.Deliver && (inject.At == nil || inject.At.Reply == 0):
+		return nil, errors.New("deliver lets a reply through first, so it needs an at with a reply")
 	case inject.Until == "":
 	case inject.For == "":
 		return nil, errors.New("until: answered needs for as its limit, since a client may never give up")
@@ -97,6 +102,14 @@ func (p *Plan) checkError(step Inject, fault nemesis.Error) (_ Step, err error) 
 	known := p.BackendSpec.Codec.Errors
 	if step.At.Node == nemesis.Store {
 		known = p.storageSpec.Codec.Errors
+	}
+	for _, s := range p.AppServers {
+		if server, _, _ := strings.Cut(step.At.Node, "."); server == s.Name || len(p.AppServers) == 1 {
+			known = s.Backend.Codec.Errors
+		}
+	}
+	if p.App != nil && known == nil {
+		return nil, errors.New("each server has its own errors, so name one as the node in at")
 	}
 	if step.At.Reply > 0 {
 		return nil, errors.New("error answers a request in the server's stead, so its at needs request, and not reply")
@@ -160,6 +173,13 @@ func (p *Plan) checkMessage(at *nemesis.Message) (err error) {
 
 // farEnds returns the names for the other end of a client's link.
 func (p *Plan) farEnds() []string {
+	if p.App != nil {
+		ends := []string{nemesis.Nodes}
+		for _, s := range p.AppServers {
+			ends = append(ends, namesOf(s.Backend.ServerNames(s.Backend.MinNodes), s.NodeName)...)
+		}
+		return ends
+	}
 	ends := append(p.BackendSpec.ServerNames(p.Nodes), nemesis.Leader, nemesis.Follower)
 	if p.Storage != InMemory {
 		ends = append(ends, nemesis.Store)

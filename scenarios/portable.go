@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -28,7 +29,7 @@ func (s *Scenario) Save(path string) error {
 func (s *Scenario) seenFrom(folder string) (*Scenario, error) {
 	saved := *s
 	saved.DriverDir, saved.DriverDirInRepo = "", ""
-	if s.Driver == "" {
+	if s.Driver == "" && s.App == nil {
 		return &saved, nil
 	}
 	working, err := filepath.Abs(s.DriverDir)
@@ -119,7 +120,7 @@ func openQuote(text string) (open rune) {
 
 // locateDriver makes the driver's folder absolute, for a scenario read from a file in a folder.
 func (s *Scenario) locateDriver(folder string) error {
-	if s.absoluteDir = filepath.IsAbs(s.DriverDir); s.absoluteDir || s.DriverDir+s.DriverDirInRepo == "" {
+	if s.absoluteDir = filepath.IsAbs(s.DriverDir); s.absoluteDir || s.DriverDir+s.DriverDirInRepo == "" && s.App == nil {
 		return nil
 	}
 	folder, err := realPath(folder)
@@ -139,11 +140,19 @@ func (s *Scenario) locateDriver(folder string) error {
 
 // namesFileIn reports whether a word of the driver's command is a file in a folder.
 func (s *Scenario) namesFileIn(dir string) bool {
-	return slices.ContainsFunc(strings.Fields(s.Driver), func(word string) bool {
+	return slices.ContainsFunc(strings.Fields(s.commands()), func(word string) bool {
 		word = strings.NewReplacer(`"`, "", "'", "", "$PWD", ".").Replace(word)
 		info, err := os.Stat(filepath.Join(dir, word))
 		return !filepath.IsAbs(word) && err == nil && !info.IsDir()
 	})
+}
+
+// commands returns what is run in the driver's or the app's folder.
+func (s *Scenario) commands() string {
+	if s.App == nil {
+		return s.Driver
+	}
+	return strings.Join(append(slices.Collect(maps.Values(s.Setup)), s.App.Start, s.App.Operation.Run), " ")
 }
 
 var localProgram = regexp.MustCompile(`^(\.\.?/[\w./-]+)(\s|$)`)
@@ -155,11 +164,11 @@ func (s *Scenario) checkDriverDir() error {
 		return nil
 	}
 	if !isFolder(s.DriverDir) {
-		return s.wrong("driver-dir", fmt.Errorf("there is no folder %s; %s", s.DriverDir, mend))
+		return s.Wrong("driver-dir", fmt.Errorf("there is no folder %s; %s", s.DriverDir, mend))
 	}
 	if program := localProgram.FindStringSubmatch(s.Driver); program != nil {
 		if _, err := os.Stat(filepath.Join(s.DriverDir, program[1])); err != nil {
-			return s.wrong("driver-dir", fmt.Errorf("there is no %s in %s; %s", program[1], s.DriverDir, mend))
+			return s.Wrong("driver-dir", fmt.Errorf("there is no %s in %s; %s", program[1], s.DriverDir, mend))
 		}
 	}
 	return nil

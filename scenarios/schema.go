@@ -32,7 +32,7 @@ func (r Planner) Schema() Schema {
 		"seed":     {"type": "integer"},
 		"durable":  {"type": "boolean"},
 	})
-	fields["steps"]["minItems"] = 1
+	fields["steps"]["minItems"], fields["servers"]["additionalProperties"] = 1, fields["backend"]
 	params := map[string]Schema{}
 	for name := range defaults {
 		params[name] = ref("value")
@@ -51,10 +51,10 @@ func (r Planner) Schema() Schema {
 		"description": "A length of time, such as 500ms, ttl/2 or 2*ttl+1s",
 		"anyOf":       []Schema{{"type": "string"}, {"const": 0}},
 	}
-	root := object(fields, "steps")
+	root := object(fields)
 	maps.Copy(root, Schema{
 		"$schema": "http://json-schema.org/draft-07/schema#", "title": "Lockpick scenario", "definitions": definitions,
-		"oneOf": []Schema{{"required": []string{"lock"}}, {"required": []string{"driver"}}}, "dependencies": Schema{"driver": []string{"backend"}},
+		"oneOf": []Schema{{"required": []string{"lock", "steps"}}, {"required": []string{"driver", "steps"}}, {"required": []string{"app", "servers", "invariants"}}}, "dependencies": Schema{"driver": []string{"backend"}},
 	})
 	return root
 }
@@ -69,7 +69,7 @@ func stepSchemas() map[string]Schema {
 		form := step.form()
 		args, _ := edit(step)
 		own := fieldSchemas(args)
-		required := namesOf(slices.DeleteFunc(args, func(a argument) bool { return !a.required }), func(a argument) string { return a.name })
+		required := requiredNames(args)
 		forms := []Schema{object(own, required...)}
 		if form.needsOne != nil {
 			forms[0]["anyOf"] = eachRequired(form.needsOne)
@@ -85,6 +85,10 @@ func stepSchemas() map[string]Schema {
 	full := object(byVerb)
 	full["minProperties"], full["maxProperties"] = 1, 1
 	return map[string]Schema{"message": message, "step": {"anyOf": []Schema{enum(bare), full}}}
+}
+
+func requiredNames(args []argument) []string {
+	return namesOf(slices.DeleteFunc(slices.Clone(args), func(a argument) bool { return !a.required }), func(a argument) string { return a.name })
 }
 
 func fieldSchemas(args []argument) map[string]Schema {
@@ -114,6 +118,11 @@ func typeSchema(t reflect.Type) Schema {
 		return ref("message")
 	}
 	switch t.Kind() {
+	case reflect.Pointer:
+		return typeSchema(t.Elem())
+	case reflect.Struct:
+		args := argumentsOf(reflect.Zero(t))
+		return object(fieldSchemas(args), requiredNames(args)...)
 	case reflect.Slice:
 		return Schema{"type": "array", "items": typeSchema(t.Elem())}
 	case reflect.Map:

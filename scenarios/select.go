@@ -42,7 +42,7 @@ func (r Planner) Select(names, tags []string, o Overrides) ([]*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		own := append(slices.Clip(p.Tags), cmp.Or(s.Backend, p.Backend))
+		own := slices.Concat(p.Tags, strings.Split(cmp.Or(s.Backend, p.BackendName()), "+"))
 		known = append(known, own...)
 		if (len(tags) == 0 || slices.ContainsFunc(own, wanted)) && (!p.hasTag(slowTag) || wanted(slowTag) || named[s]) {
 			plans = append(plans, p)

@@ -58,7 +58,7 @@ type Extend Release
 // Check asks whether such a grant is still held.
 type Check Release
 
-// Cancel gives up an acquire that is under way.
+// Cancel gives up an acquire or a release that is under way.
 type Cancel struct {
 	Client string `yaml:"client" of:"client"`
 }

@@ -23,9 +23,9 @@ type Grant struct {
 	driver  *Conn
 	key, id string
 
-	token     uint64
-	acquireID atomic.Int64
-	probeDue  atomic.Bool
+	token    uint64
+	underWay atomic.Int64 // the id of its acquire or its release
+	probeDue atomic.Bool
 
 	mu       sync.Mutex // one request at a time, so a probe follows a pending do
 	released bool
@@ -105,7 +105,7 @@ func completion(f history.Func, err error) history.Event {
 func (g *Grant) acquire(ctx context.Context, wait time.Duration, reach func(Point, *Grant) bool) error {
 	millis := (wait + time.Millisecond - 1).Milliseconds()
 	req := driver.Request{ID: g.driver.conn.NextID(), Op: driver.Acquire, Owner: g.driver.owner(g.client.Name), Key: g.key, WaitMillis: &millis}
-	g.acquireID.Store(req.ID)
+	g.underWay.Store(req.ID)
 	reach(Asking, g)
 	sending := func() {
 		if !g.Can(locks.CapFair) {
@@ -118,7 +118,7 @@ func (g *Grant) acquire(ctx context.Context, wait time.Duration, reach func(Poin
 	}
 	asked := time.Now()
 	reply, err := g.call(ctx, req, history.Value{Wait: time.Duration(millis) * time.Millisecond}, sending, queued)
-	g.acquireID.Store(0)
+	g.underWay.Store(0)
 	arena := g.client.arena
 	if err != nil {
 		arena.Refused.Add(1)
@@ -135,9 +135,9 @@ func (g *Grant) acquire(ctx context.Context, wait time.Duration, reach func(Poin
 	return nil
 }
 
-// Cancel asks the driver to give up the acquire, if it is under way.
+// Cancel asks the driver to give up the acquire or the release, if one is under way.
 func (g *Grant) Cancel(ctx context.Context) error {
-	target := g.acquireID.Load()
+	target := g.underWay.Load()
 	if target == 0 {
 		return nil
 	}
@@ -179,7 +179,9 @@ func (g *Grant) Release(ctx context.Context) error {
 	defer g.mu.Unlock()
 	g.released = true
 	g.client.arena.dismiss(g)
-	_, err := g.call(ctx, driver.Request{Op: driver.Release}, history.Value{}, nil, nil)
+	req := driver.Request{ID: g.driver.conn.NextID(), Op: driver.Release}
+	defer g.underWay.Store(0)
+	_, err := g.call(ctx, req, history.Value{}, func() { g.underWay.Store(req.ID) }, nil)
 	return err
 }
 

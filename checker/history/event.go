@@ -22,7 +22,7 @@ type Func string
 const (
 	Acquire Func = "acquire" // invoke has Wait (0 is a try); ok may have Token; fail is busy
 	Queued  Func = "queued"  // alone: the lock says that this acquire has its place in the queue
-	Cancel  Func = "cancel"  // alone: the runner asked the driver to give up this acquire
+	Cancel  Func = "cancel"  // alone: the runner asked the driver to give up this acquire, or its release
 	Check   Func = "check"   // invoke may have Probe; ok is held, fail is lost
 	Extend  Func = "extend"  // fail is lost
 	Release Func = "release" // fail is lost; a stale handle may be released again
@@ -45,6 +45,16 @@ const (
 	Purchase Func = "purchase" // ok has Done and N (the stock left), or neither when sold out
 	Job      Func = "job"      // ok has Done when this run applied the effect
 	Fetch    Func = "fetch"    // ok has Done when this fetch rebuilt the entry
+)
+
+// Events of an application, whose clients declare the cap Application. It makes no calls on a lock.
+const (
+	// Operation is one request to a service or one run of a job, with Text. Fail is a refusal, such as a 4xx.
+	Operation Func = "operation"
+	// Invariant stands alone, as ok or fail, with its Name, its server as Node, its query as Text, and Result.
+	Invariant Func = "invariant"
+
+	Application = "application"
 )
 
 // Events on the wire between a client and a server. They explain verdicts, and decide none.
@@ -164,6 +174,7 @@ type Value struct {
 
 	Node    Word  `json:"node,omitempty"`
 	Name    Word  `json:"name,omitempty"`
+	Result  Word  `json:"result,omitempty"`
 	Seq     int64 `json:"seq,omitempty"`     // numbers a run's commands, from 1
 	Routine bool  `json:"routine,omitempty"` // a handshake or a heartbeat
 	Push    bool  `json:"push,omitempty"`

@@ -36,6 +36,7 @@ type Scenario struct {
 	Description string            `json:"description,omitempty"`
 	Backend     string            `json:"backend,omitempty"`
 	Lock        string            `json:"lock,omitempty"` // a built-in lock's name, or a driver's command
+	App         string            `json:"app,omitempty"`  // an application's command
 	Workload    string            `json:"workload,omitempty"`
 	Store       string            `json:"store,omitempty"`
 	Twin        string            `json:"twin,omitempty"`    // the scenario that shows the remedy

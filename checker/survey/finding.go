@@ -28,8 +28,14 @@ func (k Kind) Folder() string {
 type Finding struct {
 	Property checker.Property   `json:"property"`
 	Also     []checker.Property `json:"also,omitempty"` // These were refuted by the same cause.
-	Summary  string             `json:"summary"`
-	Cause    string             `json:"cause"`
+	// Title says what is wrong with the lock, and Remedy what commonly mends it.
+	Title   string `json:"title,omitempty"`
+	Remedy  string `json:"remedy,omitempty"`
+	Summary string `json:"summary"`
+	Cause   string `json:"cause"`
+	// In an application, it breaks Invariant, and Takes says with what: no fault, a lost message, a crash or a pause past the lease.
+	Invariant string `json:"invariant,omitempty"`
+	Takes     string `json:"takes,omitempty"`
 	// Command is the name of the server command that the fault struck, if that is known.
 	Command string   `json:"command"`
 	Steps   []string `json:"steps"`

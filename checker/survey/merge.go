@@ -39,7 +39,7 @@ func Merge(shards []*Survey) *Survey {
 		return first
 	}
 	all := &Survey{
-		Lock: first.Lock, Backend: first.Backend, Servers: first.Servers, Classes: first.Classes, TTL: first.TTL, Seed: first.Seed,
+		Lock: first.Lock, Application: first.Application, Backend: first.Backend, Servers: first.Servers, Classes: first.Classes, TTL: first.TTL, Seed: first.Seed,
 		Status: expect.Passed, Properties: map[checker.Property]checker.Result{},
 		RunFlags: first.RunFlags,
 	}
@@ -67,6 +67,7 @@ func (s *Survey) add(shard *Survey) {
 	s.Seconds += shard.Seconds
 	s.Upheld += shard.Upheld
 	s.Random.add(shard.Random)
+	s.MergedAway.add(shard.MergedAway)
 	for _, play := range shard.Plays {
 		i := slices.IndexFunc(s.Plays, func(p *Play) bool { return p.Name == play.Name })
 		if i < 0 {

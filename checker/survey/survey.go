@@ -11,14 +11,16 @@ import (
 
 // Survey is what a hunt found and what it covered. Its JSON form is the hunt's result.json.
 type Survey struct {
-	Lock    string           `json:"lock"`
-	Backend string           `json:"backend"`
-	Servers []history.Server `json:"servers"`
-	Classes []string         `json:"classes"`
-	TTL     string           `json:"ttl"`
-	Seed    int64            `json:"seed"`
-	Shard   string           `json:"shard,omitempty"`
-	Command string           `json:"command"`
+	Lock string `json:"lock"`
+	// Application says that Lock is the command of the user's own program.
+	Application bool             `json:"application,omitempty"`
+	Backend     string           `json:"backend"`
+	Servers     []history.Server `json:"servers"`
+	Classes     []string         `json:"classes"`
+	TTL         string           `json:"ttl"`
+	Seed        int64            `json:"seed"`
+	Shard       string           `json:"shard,omitempty"`
+	Command     string           `json:"command"`
 	// RunFlags are those that `lockpick run` needs to start the same servers as the hunt did.
 	RunFlags []string `json:"run_flags,omitempty"`
 	expect.Outcome
@@ -35,11 +37,22 @@ type Survey struct {
 	Limits     []*Finding                          `json:"limits"`
 
 	// Trials counts every run to its end: plays, placements, random schedules and reruns.
-	Trials  int      `json:"trials"`
-	Seconds float64  `json:"seconds"`
-	Plays   []*Play  `json:"plays"`
-	Random  Tally    `json:"random"`
-	Notes   []string `json:"notes,omitempty"`
+	Trials  int     `json:"trials"`
+	Seconds float64 `json:"seconds"`
+	Sweep   Sweep   `json:"sweep"`
+	Plays   []*Play `json:"plays"`
+	// MergedAway counts the trials, after the sweep, of its placements in other plays.
+	MergedAway Tally    `json:"merged_away"`
+	Random     Tally    `json:"random"`
+	Notes      []string `json:"notes,omitempty"`
+}
+
+// Sweep says how much of the search for single faults, and for those that follow from them, was done.
+type Sweep struct {
+	Placements int `json:"placements"`
+	Tried      int `json:"tried"` // with a conclusive trial
+	// Seconds is when it ended, from the hunt's start. It is left out if the sweep was cut short.
+	Seconds float64 `json:"seconds,omitempty"`
 }
 
 // Play is one short story, and how its single-fault placements came out.
@@ -60,14 +73,17 @@ type Tally struct {
 // Tried is the number of trials.
 func (t Tally) Tried() int { return t.Clean + t.Bugs + t.Inconclusive }
 
+// Conclusive is the number of those that decided something.
+func (t Tally) Conclusive() int { return t.Clean + t.Bugs }
+
 func (t *Tally) add(other Tally) {
 	t.Clean += other.Clean
 	t.Bugs += other.Bugs
 	t.Inconclusive += other.Inconclusive
 }
 
-// Sweep sums up the plays.
-func (s *Survey) Sweep() (placements int, tally Tally) {
+// Totals sums up the plays.
+func (s *Survey) Totals() (placements int, tally Tally) {
 	for _, p := range s.Plays {
 		placements += p.Placements
 		tally.add(p.Tally)
@@ -79,13 +95,10 @@ func (s *Survey) Sweep() (placements int, tally Tally) {
 // placements at which property was upheld.
 func (s *Survey) Conclude(property checker.Property, upheld int) {
 	s.Headline, s.Upheld = property, upheld
-	placements, sweep := s.Sweep()
-	plays := 0
-	for _, p := range s.Plays {
-		if p.Placements > 0 {
-			plays++
-		}
-	}
+	placements, sweep := s.Totals()
+	s.Sweep.Placements, s.Sweep.Tried = placements, sweep.Conclusive()
+	// A shard has only some of the placements, and an interrupted hunt may not have learnt them all.
+	finished := sweep.Tried() == placements && upheld > 0 && s.Shard == "" && (!s.Interrupted || s.Sweep.Seconds > 0)
 	switch {
 	case len(s.Findings) == 1:
 		s.Conclusion = "Found a bug"
@@ -93,13 +106,15 @@ func (s *Survey) Conclude(property checker.Property, upheld int) {
 		s.Conclusion = fmt.Sprintf("Found %d bugs", len(s.Findings))
 	case s.Interrupted && sweep.Tried() == 0:
 		s.Conclusion = "No placement was tried"
-	case upheld == placements && placements > 0:
-		s.Conclusion = fmt.Sprintf("No bug found: %s upheld at all %d single-fault placements in %d plays", property, placements, plays)
+	case finished && upheld == placements:
+		s.Conclusion = fmt.Sprintf("No bug found, and the sweep is finished: %s upheld at all %d placements", property, placements)
+	case finished:
+		s.Conclusion = fmt.Sprintf("No bug found, and the sweep is finished: %s upheld at %d of %d placements", property, upheld, placements)
 	default:
-		s.Conclusion = fmt.Sprintf("No bug found: %s upheld at %d of %d single-fault placements in %d plays", property, upheld, placements, plays)
-		if open := sweep.Tried() - upheld; open > 0 {
-			s.Conclusion += fmt.Sprintf("; %d inconclusive", open)
-		}
+		s.Conclusion = fmt.Sprintf("No bug found: %s upheld at %d of %d placements", property, upheld, placements)
+	}
+	if open := sweep.Tried() - upheld; open > 0 && len(s.Findings) == 0 {
+		s.Conclusion += fmt.Sprintf("; %d left it undecided", open)
 	}
 	switch untried := placements - sweep.Tried(); {
 	case s.Interrupted && untried > 0:
@@ -109,8 +124,8 @@ func (s *Survey) Conclude(property checker.Property, upheld int) {
 	case untried > 0:
 		s.Conclusion += fmt.Sprintf("; the budget left %d placements untried", untried)
 	}
-	if s.Random.Clean > 0 && len(s.Findings) == 0 {
-		s.Conclusion += fmt.Sprintf("; no bug showed in %d random schedules either", s.Random.Clean)
+	if more := s.Random.Clean + s.MergedAway.Clean; more > 0 && len(s.Findings) == 0 {
+		s.Conclusion += fmt.Sprintf("; no bug showed in %d trials beyond the sweep either", more)
 	}
 	s.Conclusion += "."
 	if n := len(s.Weaknesses); n == 1 {

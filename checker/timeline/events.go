@@ -50,6 +50,7 @@ type (
 		Moment
 		Client, Host string
 		Caps         []string
+		TTL          time.Duration
 	}
 	// Exit says that a client was killed.
 	Exit struct {
@@ -74,6 +75,19 @@ type (
 		Key                 *Key
 		Final               bool
 		N, Version, Effects int64
+	}
+	// Operation is the beginning or the end of an application's operation. A client has one at a time.
+	Operation struct {
+		Moment
+		Client  string
+		Outcome history.Type // Invoke at its beginning
+		Text    string       // the request or the command, and at its end the answer
+	}
+	// Invariant is what one of an application's invariants gave, after the run.
+	Invariant struct {
+		Moment
+		Name, Server, Query, Result string
+		Holds                       bool
 	}
 	// Stall says that the machine stood still for so long, up to this moment.
 	Stall struct {

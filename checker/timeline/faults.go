@@ -52,9 +52,9 @@ func (f *Fault) Over() Moment {
 // Reaches reports whether the fault lasted until t, or lasts still.
 func (f *Fault) Reaches(t time.Duration) bool { return !f.Ended.Happened() || f.Ended.Time >= t }
 
-// ClosesConnections reports whether the fault itself may end a connection.
+// ClosesConnections reports whether the fault may end a connection. After an error it is the client that may close it.
 func (f *Fault) ClosesConnections() bool {
-	return f.Kind == "reset" || f.Kind == "drop" || f.Kind == "refuse" || f.Class == "crash" || f.Class == "amnesia"
+	return f.Kind == "reset" || f.Kind == "drop" || f.Kind == "refuse" || f.Kind == "error" || f.Class == "crash" || f.Class == "amnesia"
 }
 
 // Disturbance is the faults on one part of the system: a client, a process, the nodes, or all.

@@ -89,6 +89,10 @@ func (t *Timeline) feed(e *history.Event) {
 		t.markAcquire(e)
 	case history.Command:
 		t.feedCommand(e)
+	case history.Operation:
+		t.visit(Operation{t.Now, e.Process, e.Type, v.Text})
+	case history.Invariant:
+		t.visit(Invariant{t.Now, string(v.Name), string(v.Node), v.Text, string(v.Result), e.Type == history.OK})
 	case history.Unread:
 		t.visit(Unread{t.Now, e.Process, string(v.Node), e.Error})
 	case history.Start:
@@ -100,7 +104,7 @@ func (t *Timeline) feed(e *history.Event) {
 		t.visit(End{t.Now, e.Error})
 		t.Ended = e.Error == ""
 	case history.Init:
-		t.visit(Init{t.Now, e.Process, v.Host, v.Caps})
+		t.visit(Init{t.Now, e.Process, v.Host, v.Caps, v.TTL})
 		t.declare(t.ownerOf(t.clientOf(e.Process), true), v)
 	case history.Exit:
 		t.exit(t.clientOf(e.Process), e.Key)

@@ -40,12 +40,14 @@ func (a *app) driverInitCommand() *cobra.Command {
 	return cmd
 }
 
-// writtenStarter is the result of `driver init`.
+// writtenStarter is the result of `driver init` and `app init`.
 type writtenStarter struct {
 	Dir      string   `json:"dir"`
 	Files    []string `json:"files"`
 	Edit     string   `json:"edit"`
 	Commands []string `json:"commands"`
+
+	about string
 }
 
 func writeStarter(lang, dir string) (*writtenStarter, error) {
@@ -61,11 +63,14 @@ func writeStarter(lang, dir string) (*writtenStarter, error) {
 		return nil, err
 	}
 	enter := reports.ShellLine("cd", dir)
-	return &writtenStarter{Dir: dir, Files: files, Edit: language.LockFile, Commands: append([]string{enter}, starter.Commands...)}, nil
+	return &writtenStarter{
+		Dir: dir, Files: files, Edit: language.LockFile, Commands: append([]string{enter}, starter.Commands...),
+		about: "It is a working Redis lock. Try it, then put your own into",
+	}, nil
 }
 
 func (s *writtenStarter) Print(w io.Writer, _ bool) {
-	_, _ = fmt.Fprintf(w, "Wrote %s.\nIt is a working Redis lock. Try it, then put your own into %s:\n\n", strings.Join(s.Files, ", "), s.Edit)
+	_, _ = fmt.Fprintf(w, "Wrote %s.\n%s %s:\n\n", strings.Join(s.Files, ", "), s.about, s.Edit)
 	for _, line := range s.Commands {
 		_, _ = fmt.Fprintln(w, " ", reports.Printable(line))
 	}

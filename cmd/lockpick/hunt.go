@@ -28,29 +28,41 @@ func (a *app) huntCommand() *cobra.Command {
 		Progress: func(line string) { progress("  %s", line) },
 	}
 	cmd := &cobra.Command{
-		Use:   "hunt --lock NAME | --driver CMD --backend B",
-		Short: "Search for a bug: every single fault at every message, then random schedules",
-		Args:  cobra.NoArgs,
+		Use:   "hunt FILE | --lock NAME | --driver CMD --backend B",
+		Short: "Search for a bug: each fault at each command, then random schedules",
+		Args:  cobra.MaximumNArgs(1),
 	}
 	lockFlags(cmd.Flags(), &overrides)
 	cmd.Flags().StringSliceVar(&classes, "faults", nil, "clock and amnesia add to the default network,pause,crash; naming one of those makes the list exact")
 	cmd.Flags().DurationVar(&opt.Budget, "budget", time.Minute, "how long to search")
+	cmd.Flags().BoolVar(&opt.KeepGoing, "keep-going", false, "spend the whole budget, even once the sweep has ended with a bug")
 	cmd.Flags().Var(&opt.Shard, "shard", "try only the Ith of N shares of the placements")
 	cmd.Flags().Int64Var(&seed, "seed", 0, "fixes the order of the placements and the random schedules")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if opt.Budget <= 0 {
 			return results.BadInput("--budget must be above zero")
 		}
 		if opt.Classes, err = faultClasses(classes); err != nil {
 			return err
 		}
-		plan, err := hunt.Plan(&a.runner, overrides, seed)
+		plan, err := a.planHunt(args, overrides, seed)
 		if err != nil {
 			return err
 		}
 		return a.hunt(cmd.Context(), plan, opt)
 	}
 	return cmd
+}
+
+func (a *app) planHunt(args []string, o scenarios.Overrides, seed int64) (*scenarios.Plan, error) {
+	if len(args) == 0 {
+		return hunt.Plan(&a.runner, o, seed)
+	}
+	s, err := scenarios.ReadFile(args[0])
+	if err != nil {
+		return nil, err
+	}
+	return hunt.PlanApp(&a.runner, s, o, seed)
 }
 
 func faultClasses(names []string) ([]nemesis.Class, error) {
@@ -72,7 +84,7 @@ func (a *app) hunt(ctx context.Context, plan *scenarios.Plan, opt hunt.Options) 
 	if opt.Dir, err = a.beginPlan(plan); err != nil {
 		return err
 	}
-	progress("Hunting for %v", opt.Budget)
+	progress("Hunting for up to %v", opt.Budget)
 	found, err := hunt.Run(ctx, &a.runner, plan, opt)
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ func huntUntil(t *testing.T, dir, said string, signal syscall.Signal, args ...st
 func TestAWeaknessIsSavedButFailsNoHunt(t *testing.T) {
 	dir := withBrokenDriver(t)
 	command(t, dir, "hunt", "--backend", "redis", "--driver", "./broken watchdog-quits", "--budget", "20s", "--out", "out").
-		exits(exitPassed).says("Weakness 1: resilience refuted", "No bug found", "lockpick run out/weaknesses/1-resilience/scenario.yaml")
+		exits(exitPassed).says("Weakness 1: ", "(resilience refuted)", "No bug found", "lockpick run out/weaknesses/1-resilience/scenario.yaml")
 	assert.Contains(t, read(t, dir, "out", "summary.md"), "### Weakness 1")
 	assert.Contains(t, read(t, dir, "out", "report.html"), "Weaknesses of the lock")
 	assert.NotContains(t, read(t, dir, "out", "report.html"), "Bugs in the lock")
@@ -112,7 +112,7 @@ func TestASignalEndsAHuntWithItsFindingsSaved(t *testing.T) {
 
 func TestAnInterruptedHuntNeverPasses(t *testing.T) {
 	dir := t.TempDir()
-	for shard, said := range map[string]string{"1/2": "learning", "2/2": "no bug so far"} {
+	for shard, said := range map[string]string{"1/2": "Hunting for", "2/2": "no bug so far"} {
 		in := huntUntil(t, dir, said, syscall.SIGTERM, "--lock", "redis", "--shard", shard, "--out", "shards/"+shard[:1])
 		assert.True(t, decode[survey.Survey](in.exits(exitOpen)).Interrupted, said)
 	}

@@ -19,7 +19,7 @@ func TestAHuntsFindingIsARegressionTest(t *testing.T) {
 		t.Fatalf("it found %+v", found.Findings)
 	}
 	// The file is edited, since a flag would drop its expectation.
-	broken := strings.Replace(read(t, dir, found.Findings[i].Scenario), "600ms", "3s", 1)
+	broken := strings.Replace(read(t, dir, found.Findings[i].Scenario), "400ms", "3s", 1)
 	command(t, dir, "run", write(t, dir, "broken.yaml", broken), "--json").exits(exitFailed).verdicts(want{checker.OwnerRelease: checker.Refuted})
 	mended := strings.Replace(broken, "redis-blind-del", "redis", 1)
 	command(t, dir, "run", write(t, dir, "mended.yaml", mended)).exits(exitPassed).says("Every expectation was met")
@@ -28,11 +28,11 @@ func TestAHuntsFindingIsARegressionTest(t *testing.T) {
 func TestACleanHuntSaysWhatItLeftUntried(t *testing.T) {
 	dir := t.TempDir()
 	watched := "tee requests.$$ | " + served("redis")
-	in := command(t, dir, "hunt", "--driver", watched, "--backend", "redis", "--budget", "15s", "--json")
+	in := command(t, dir, "hunt", "--driver", watched, "--backend", "redis", "--budget", "8s", "--json")
 	in.limited("-n 256").exits(exitPassed).says("untried") // it must make do with few files
 	grantsAreNamedOnce(t, dir)
 	found := decode[survey.Survey](in)
-	if placements, sweep := found.Sweep(); len(found.Findings) > 0 || placements <= sweep.Tried() || found.Trials < len(found.Plays) {
+	if placements, sweep := found.Totals(); len(found.Findings) > 0 || placements <= sweep.Tried() || found.Trials < len(found.Plays) {
 		t.Errorf("it reports %+v", found)
 	}
 	for _, property := range []checker.Property{checker.Exclusion, checker.Data} {

@@ -76,7 +76,7 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON value")
 	flags.StringVar(&a.runtime, "runtime", "auto", "how to run servers: "+runtimeNames())
 	flags.StringArrayVar(&a.images, "image", nil, "run a server from an image, as `NAME=REF`, such as redis=redis:8; implies --runtime docker")
-	root.AddCommand(a.runCommand(), a.listCommand(), a.suiteCommand(), a.checkCommand(), a.reportCommand(), a.schemaCommand(), a.huntCommand(), a.compareCommand(), a.driverCommand(), a.doctorCommand())
+	root.AddCommand(a.runCommand(), a.listCommand(), a.suiteCommand(), a.checkCommand(), a.reportCommand(), a.schemaCommand(), a.huntCommand(), a.compareCommand(), a.driverCommand(), a.appCommand(), a.doctorCommand())
 	a.addVersion(root)
 	completeFlags(root)
 	return root

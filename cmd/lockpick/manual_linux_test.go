@@ -19,7 +19,7 @@ const shell = `set -eo pipefail
 lockpick() {
 	case "$*" in
 	*--image*|*"--runtime docker"*) "$PRODUCT" "$@" --help >/dev/null ;;
-	hunt*|compare*) timeout 3 "$PRODUCT" "$@" || [ $? = 124 ] ;;
+	hunt*|compare*) timeout 3 "$PRODUCT" "$@" || [[ $? =~ ^(1|124)$ ]] ;;
 	*) "$PRODUCT" "$@" || [ $? = 1 ] ;;
 	esac
 }

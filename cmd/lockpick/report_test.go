@@ -142,7 +142,7 @@ func TestReportAddsUpOnlyTheShardsOfOneHunt(t *testing.T) {
 	save("b", "2/3", expect.Failed, checker.Refuted, &survey.Finding{Property: checker.Data, Scenario: "/elsewhere/findings/1-data/scenario.yaml"})
 	save("c", "3/3", expect.Passed, checker.Upheld)
 
-	command(t, dir, "report", "a", "c").exits(exitOpen).says("at all 10 single-fault placements", "only 2 of 3 shards. Missing: 2/3.")
+	command(t, dir, "report", "a", "c").exits(exitOpen).says("No bug found: data upheld at 10 of 10 placements", "only 2 of 3 shards. Missing: 2/3.")
 	hunt := decode[results.Hunt](command(t, dir, "report", "a", "b", "c", "--out", "all", "--json").exits(exitFailed))
 	assert.Equal(t, "Found a bug.", hunt.Conclusion)
 	assert.Equal(t, checker.Refuted, hunt.Properties[checker.Data].Verdict)

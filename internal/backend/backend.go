@@ -22,6 +22,10 @@ type Spec struct {
 	Name     string
 	Topology Topology
 	Codec    traffic.Codec
+	// URL is how an application is usually told of it, with ${host}, ${port} and the like.
+	URL string
+	// Queries says that it takes an application's setup and invariants.
+	Queries bool
 	// Nodes is how many nodes it has by default.
 	Nodes, MinNodes, MaxNodes int
 	// Helpers names the servers that it has besides, such as sentinels.

@@ -55,17 +55,14 @@ type Driver struct {
 // New connects clients that share a process, which starts when it is first needed.
 func (run *Drivers) New(clients []string) (_ *Driver, err error) {
 	d, log := &Driver{run: run, clients: clients}, filepath.Join(run.Logs, clients[0]+".log")
-	if run.Loan.Covers(clients) {
-		d.host, err = run.Loan.Take(clients[0], log)
-	}
-	if d.host == nil && err == nil {
+	if d.host, err = run.Loan.take(log); d.host == nil && err == nil {
 		d.host, err = NewHost(clients[0], run.Cluster, log)
 	}
 	if err != nil {
 		return nil, err
 	}
 	for _, l := range d.host.Access.Links {
-		l.Observe(run.Observer)
+		l.Observe(traffic.As(clients[0], run.Observer))
 	}
 	return d, nil
 }
@@ -137,14 +134,16 @@ func (d *Driver) start(ctx context.Context) error {
 	if kept, _ := d.current(); kept != nil {
 		return d.adopt(kept, d.host.Greeting)
 	}
+	began := time.Now()
 	process, err := run.Start(d.host.Log)
 	if err != nil {
 		return fmt.Errorf("start client %s: %w", d.clients[0], err)
 	}
-	reply, err := process.Init(ctx, run.Cluster, d.host.Access, run.Cluster.RealTTL(), run.Plan.LockParams())
+	reply, err := process.Init(ctx, run.Cluster, d.host.Access, run.Cluster.Granted(run.Plan.Settings.TTL), run.Plan.LockParams())
 	if err != nil {
 		err = d.blame(process, err)
 	} else if err = run.Plan.Offers(reply.Caps); err == nil {
+		run.Loan.started(process, time.Since(began))
 		err = d.adopt(process, reply)
 	}
 	if err != nil {
@@ -157,7 +156,7 @@ func (d *Driver) start(ctx context.Context) error {
 func (d *Driver) adopt(process *Process, reply driver.Reply) error {
 	run := d.run
 	if d.settings == nil {
-		ttl := cmp.Or(run.TTL, time.Duration(reply.TTLMillis)*time.Millisecond, run.Cluster.RealTTL())
+		ttl := cmp.Or(run.TTL, time.Duration(reply.TTLMillis)*time.Millisecond, run.Cluster.Granted(run.Plan.Settings.TTL))
 		settled, err := run.Plan.SettingsFor(ttl)
 		if err != nil {
 			return err
@@ -204,8 +203,8 @@ func (d *Driver) CheckOverdue(before time.Time) {
 
 // Close runs once nothing uses the driver. What it fails to remove, the supervisor does.
 func (d *Driver) Close() {
-	if loan := d.run.Loan; loan.Covers(d.clients) {
-		loan.Leave(d.host)
+	if loan := d.run.Loan; loan != nil && d.clock == nil {
+		loan.leave(d.host)
 	} else {
 		d.host.Close()
 	}

@@ -16,7 +16,7 @@ type Host struct {
 	Greeting driver.Reply // the process's answer to init
 
 	made time.Time
-	runs int
+	runs int // that it has served
 }
 
 // NewHost connects a client that has no process yet.

@@ -8,39 +8,19 @@ import (
 )
 
 // maxRuns bounds what a driver that forgets nothing can pile up.
-const maxRuns = 100
+const maxRuns = 500
 
-// Pool keeps running clients between the runs on one cluster, since starting
-// them is most of a short run's work.
+// Pool keeps running clients between the runs on one cluster, since starting them is most of a short run's work.
 //
-// A run's verdicts come from its own history, so a kept client must have met
-// nothing that could excuse its lock: no fault, and no long stall of the machine.
+// A kept client has a past that the next run's history does not show. So whatever such a run
+// refutes is only a lead, until a run with new clients has shown it too.
 type Pool struct {
 	// Grants numbers the grants of all those runs, so that no process gets a name twice.
 	Grants atomic.Int64
 
-	longStall time.Duration
-
 	mu    sync.Mutex
-	idle  map[string][]*Host
-	pulse time.Time
+	idle  []*Host   // the longest idle first
 	upset time.Time // clients from before this are not used again
-}
-
-// NewPool returns a pool, whose owner must call Pulse much more often than longStall.
-func NewPool(longStall time.Duration) *Pool {
-	return &Pool{longStall: longStall, idle: map[string][]*Host{}, pulse: time.Now()}
-}
-
-// Pulse notes that the machine is running.
-func (p *Pool) Pulse() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	now := time.Now()
-	if now.Sub(p.pulse) > p.longStall {
-		p.upset = now
-	}
-	p.pulse = now
 }
 
 // Upset says that something has befallen every client that is now running.
@@ -50,36 +30,42 @@ func (p *Pool) Upset() {
 	p.upset = time.Now()
 }
 
-// take returns a sound host of that name, or nil.
-func (p *Pool) take(name string) *Host {
-	p.Pulse() // a stall may have ended this instant
-	for {
-		host, upset := p.pop(name)
-		if host == nil || host.made.After(upset) && host.Process.Conn.Err() == nil {
-			return host
-		}
-		host.Close()
-	}
-}
-
-func (p *Pool) pop(name string) (_ *Host, upset time.Time) {
+// Idle returns how many clients it has to lend.
+func (p *Pool) Idle() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	hosts := p.idle[name]
-	if len(hosts) == 0 {
-		return nil, p.upset
-	}
-	p.idle[name] = hosts[1:]
-	return hosts[0], p.upset
+	return len(p.idle)
 }
 
-// Close ends the idle clients. It must follow the last Settle.
-func (p *Pool) Close() {
-	var closing sync.WaitGroup
-	for _, hosts := range p.idle {
-		for _, host := range hosts {
-			closing.Go(host.Close)
+// Lend gives a run up to so many running clients. It starts the others itself.
+func (p *Pool) Lend(most int) *Loan {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	loan := &Loan{Pool: p}
+	for ; len(p.idle) > 0 && len(loan.lent) < most; p.idle = p.idle[1:] {
+		if host := p.idle[0]; host.made.After(p.upset) && host.Process.Conn.Err() == nil {
+			loan.lent = append(loan.lent, host)
+		} else {
+			loan.spent = append(loan.spent, host)
 		}
+	}
+	loan.Reused = len(loan.lent)
+	return loan
+}
+
+// Trim ends idle clients, until so many are left.
+func (p *Pool) Trim(left int) {
+	p.mu.Lock()
+	extra := p.idle[:max(0, len(p.idle)-max(left, 0))]
+	p.idle = p.idle[len(extra):]
+	p.mu.Unlock()
+	closeHosts(extra)
+}
+
+func closeHosts(hosts []*Host) {
+	var closing sync.WaitGroup
+	for _, host := range hosts {
+		closing.Go(host.Close)
 	}
 	closing.Wait()
 }
@@ -87,46 +73,59 @@ func (p *Pool) Close() {
 // Loan is one run's use of a pool. A nil Loan lends nothing.
 type Loan struct {
 	*Pool
-	bystanders []string
-	used       []*Host
+	Reused int // how many clients it lends
+	// Started, if set, is told of each new process, and how long that took to answer init.
+	Started func(*Process, time.Duration)
+
+	mu                sync.Mutex
+	lent, used, spent []*Host
 }
 
-// Lend offers a run kept processes for the clients that none of its faults touches.
-func (p *Pool) Lend(bystanders []string) *Loan { return &Loan{Pool: p, bystanders: bystanders} }
-
-// Covers reports whether the process of these clients may come from the pool, and go back to it.
-func (l *Loan) Covers(clients []string) bool {
-	return l != nil && !slices.ContainsFunc(clients, func(name string) bool { return !slices.Contains(l.bystanders, name) })
-}
-
-// Take returns a host with a running process, which from now on logs to the path, or nil.
-func (l *Loan) Take(name, logPath string) (*Host, error) {
-	host := l.take(name)
-	if host == nil {
+// take returns a host with a running process, which from now on logs to the path, or nil.
+func (l *Loan) take(logPath string) (*Host, error) {
+	if l == nil {
 		return nil, nil
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.lent) == 0 {
+		return nil, nil
+	}
+	host := l.lent[0]
 	if err := host.Log.moveTo(logPath); err != nil {
-		host.Close()
 		return nil, err
 	}
+	l.lent = l.lent[1:]
 	return host, nil
 }
 
-// Leave hands over a host that the run is done with.
-func (l *Loan) Leave(host *Host) { l.used = append(l.used, host) }
+func (l *Loan) started(p *Process, took time.Duration) {
+	if l != nil && l.Started != nil {
+		l.Started(p, took)
+	}
+}
 
-// Settle keeps the run's hosts if nothing went wrong in it, and else ends them.
-func (l *Loan) Settle(keep bool) {
+func (l *Loan) leave(host *Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.used = append(l.used, host)
+}
+
+// Settle follows the run. It keeps the clients that are fit for another, and ends the rest.
+func (l *Loan) Settle(fit bool) {
 	if l == nil {
 		return
 	}
+	kept := l.lent
 	for _, host := range l.used {
-		if host.runs++; !keep || host.Process == nil || host.runs >= maxRuns {
-			host.Close()
-			continue
+		if host.runs++; fit && host.Process != nil && host.runs < maxRuns {
+			kept = append(kept, host)
+		} else {
+			l.spent = append(l.spent, host)
 		}
-		l.mu.Lock()
-		l.idle[host.Name] = append(l.idle[host.Name], host)
-		l.mu.Unlock()
 	}
+	l.Pool.mu.Lock()
+	l.idle = slices.Concat(l.idle, kept)
+	l.Pool.mu.Unlock()
+	closeHosts(l.spent)
 }

@@ -24,25 +24,23 @@ func lent(t *testing.T) (*Loan, *Host) {
 	require.NoError(t, err)
 	host.Process, err = Start(supervisor, Shell(`while read l; do echo asked; echo '{"id":1,"result":"ok"}'; done`), nil, "", host.Log)
 	require.NoError(t, err)
-	loan := NewPool(time.Hour).Lend([]string{"a", "b"})
-	t.Cleanup(loan.Close)
-	loan.Leave(host)
+	loan := new(Pool).Lend(1)
+	loan.leave(host)
 	return loan, host
 }
 
 func TestAKeptClientServesOneRunAtATimeAndLogsToIt(t *testing.T) {
 	first, host := lent(t)
-	first.Settle(true)
-	next, log := first.Lend([]string{"a", "b"}), filepath.Join(t.TempDir(), "a.log")
-	for _, step := range []struct {
-		name string
-		want *Host
-	}{{"b", nil}, {"a", host}, {"a", nil}} {
-		got, err := next.Take(step.name, log)
-		require.NoError(t, err)
-		require.True(t, got == step.want, "took %v for %s", got, step.name)
-	}
 	defer host.Close()
+	first.Settle(true)
+	next, log := first.Lend(2), filepath.Join(t.TempDir(), "b.log")
+	assert.Equal(t, 1, next.Reused)
+	assert.Zero(t, first.Lend(2).Reused)
+	for _, want := range []*Host{host, nil} {
+		got, err := next.take(log)
+		require.NoError(t, err)
+		require.True(t, got == want, "took %v", got)
+	}
 	_, err := host.Process.Conn.Call(t.Context(), driver.Request{Op: driver.Time}, nil)
 	require.NoError(t, err)
 	text, err := os.ReadFile(log)
@@ -56,25 +54,14 @@ func TestAClientThatMayBeTheWorseForItIsEnded(t *testing.T) {
 		"it is worn out":     func(l *Loan, s *Host) { s.runs = maxRuns; l.Settle(true) },
 		"all were upset":     func(l *Loan, _ *Host) { l.Upset(); l.Settle(true) },
 		"it broke":           func(l *Loan, s *Host) { l.Settle(true); s.Process.Conn.Close() },
-		"the machine stalled": func(l *Loan, _ *Host) {
-			l.Settle(true)
-			l.pulse = l.pulse.Add(-2 * time.Hour)
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			loan, host := lent(t)
 			happens(loan, host)
-			got, err := loan.Take("a", filepath.Join(t.TempDir(), "a.log"))
-			require.NoError(t, err)
-			require.Nil(t, got)
+			next := loan.Lend(1)
+			assert.Zero(t, next.Reused)
+			next.Settle(true)
 			assert.True(t, host.Process.ending.Load())
 		})
 	}
-}
-
-func TestAProcessIsLentOnlyIfAllItsClientsAreBystanders(t *testing.T) {
-	loan := NewPool(time.Hour).Lend([]string{"a", "b"})
-	assert.True(t, loan.Covers([]string{"a", "b"}))
-	assert.False(t, loan.Covers([]string{"a", "c"}))
-	assert.False(t, (*Loan)(nil).Covers([]string{"a"}))
 }

@@ -139,11 +139,14 @@ func (c *Cluster) Connect(client string) (Access, error) {
 }
 
 // RealTTL is the TTL that the servers grant when asked for the configured one.
-func (c *Cluster) RealTTL() time.Duration {
+func (c *Cluster) RealTTL() time.Duration { return c.Granted(c.TTL) }
+
+// Granted is the TTL that the servers grant when asked for another.
+func (c *Cluster) Granted(asked time.Duration) time.Duration {
 	if clamper, ok := c.Service.(Clamper); ok {
-		return clamper.RealTTL(c.TTL)
+		return clamper.RealTTL(asked)
 	}
-	return c.TTL
+	return asked
 }
 
 // AwaitServing returns once a healthy client could take a lock.

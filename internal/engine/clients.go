@@ -19,7 +19,7 @@ type scripted struct {
 	clients map[string]*scriptedClient
 
 	blocked      atomic.Bool // Some client was kept out, so later steps may find nothing to do.
-	boundPassed  atomic.Bool // One was kept out for longer than the recovery bound.
+	boundPassed  atomic.Bool // One was kept out of a lock that should have been free, for longer than the recovery bound.
 	newcomerCame atomic.Bool
 }
 
@@ -55,7 +55,7 @@ func (s *scripted) run(ctx context.Context, step scenarios.Run) (string, error) 
 func (s *scripted) acquire(ctx context.Context, step scenarios.Acquire) (string, error) {
 	c, until := s.clients[step.Client], cmp.Or(step.Until, workloads.Granted)
 	o := c.newest()
-	if o == nil || !o.unanswered.Load() {
+	if o == nil || !o.unanswered.Load() || until == workloads.Queued && o.ended() {
 		o = s.begin(ctx, c, workloads.Bare, step.Key, step.Wait, workloads.Granted, true)
 	}
 	o.unanswered.Store(until == workloads.Queued)
@@ -113,7 +113,9 @@ func (s *scripted) ending(ctx context.Context, c *scriptedClient, o *operation, 
 		}
 		s.blocked.Store(true)
 		if time.Since(o.began) > s.Settings.Bound && o.Wait > s.Settings.Bound {
-			s.boundPassed.Store(true)
+			if !s.Arena.RivalHolds(c.name, o.Key) && time.Since(s.Nemesis.Calm()) > s.Settings.Bound {
+				s.boundPassed.Store(true)
+			}
 			s.askNewcomer(ctx, c, o.Key)
 		}
 		return "blocked", nil

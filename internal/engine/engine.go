@@ -29,6 +29,8 @@ type Config struct {
 	Nemesis  *nemesis.Nemesis
 	// Newcomer starts one more client, which no fault has touched. It returns nil if that fails.
 	Newcomer func(ctx context.Context, name string) (c client.Client, stop func())
+	// Spoke returns a channel that is closed at a client's next command. Only an application needs it.
+	Spoke func(client string) <-chan struct{}
 	// Stalled returns for how long the machine has stood still so far.
 	Stalled func() time.Duration
 	// Entering is told of each step, from 0, as it begins, and of the number of steps at the end.
@@ -36,6 +38,8 @@ type Config struct {
 	KeyPrefix string
 	// GiveUp skips the remaining steps once a client has waited out the recovery bound in vain.
 	GiveUp bool
+	// Terse leaves the steps' text out of a history that nobody will read.
+	Terse bool
 }
 
 // stage is what every step works with.
@@ -51,6 +55,7 @@ type player struct {
 	*stage
 	scripted *scripted
 	load     *loader
+	apps     *applications
 
 	current   atomic.Int64   // the step under way, from 0
 	followUps sync.WaitGroup // faults' then steps
@@ -65,7 +70,7 @@ func (u unfired) Error() string { return string(u) }
 // Arena.Fail, which must end ctx.
 func Play(ctx context.Context, cfg Config) error {
 	shared := &stage{Config: cfg}
-	p := &player{stage: shared, scripted: newScripted(shared), load: &loader{stage: shared}}
+	p := &player{stage: shared, scripted: newScripted(shared), load: &loader{stage: shared}, apps: &applications{stage: shared, running: map[string]chan struct{}{}}}
 	err := p.script(ctx)
 	if err == nil {
 		err = p.finish(ctx)
@@ -89,7 +94,10 @@ func (p *player) script(ctx context.Context) error {
 		if _, missed := errors.AsType[unfired](err); err != nil && !missed {
 			return err
 		}
-		text := scenarios.Text(step)
+		text := ""
+		if !p.Terse {
+			text = scenarios.Text(step)
+		}
 		if outcome != "" {
 			text += " (" + outcome + ")"
 		}

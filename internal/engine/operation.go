@@ -135,6 +135,11 @@ func (o *operation) proceed(target workloads.Point) {
 	o.update(func(p *progress) { p.target, p.parked = target, p.parked && p.target == target })
 }
 
+func (o *operation) ended() bool {
+	state, _ := o.snapshot()
+	return state.done
+}
+
 // dead reports whether the operation's process was killed.
 func (o *operation) dead() bool {
 	state, _ := o.snapshot()

@@ -14,6 +14,9 @@ import (
 func (p *player) play(ctx context.Context, step scenarios.Step) (outcome string, err error) {
 	switch step := step.(type) {
 	case scenarios.Run:
+		if p.Plan.App != nil {
+			return p.apps.run(ctx, step)
+		}
 		return p.scripted.run(ctx, step)
 	case scenarios.Acquire:
 		return p.scripted.acquire(ctx, step)

@@ -9,8 +9,18 @@ import (
 	"github.com/lockpick/lockpick/workloads"
 )
 
-// calm ends a play's faults, and begins its aftermath.
+// calm waits for the faults so far to run their course.
 var calm = scenarios.Await{Event: scenarios.AwaitCalm}
+
+// warmUp comes before a play, for the client that will be struck. A client library's first calls differ
+// from the later ones (it loads its scripts, say), so without it a command would have another number in a new process.
+func warmUp(client string) scenarios.Steps {
+	return scenarios.Steps{
+		scenarios.Acquire{Client: client, Key: warmUpKey}, scenarios.Extend{Client: client}, scenarios.Check{Client: client}, scenarios.Release{Client: client},
+	}
+}
+
+const warmUpKey = "warm-up"
 
 // aftermath comes after every play, with every client still alive. The lock must
 // answer truthfully and come free, and the client that was struck must be none the
@@ -18,7 +28,7 @@ var calm = scenarios.Await{Event: scenarios.AwaitCalm}
 func aftermath(faults []placement, caps []locks.Cap) scenarios.Steps {
 	struck, other := "a", "b"
 	if len(faults) > 0 {
-		struck = faults[0].position.client
+		struck = faults[0].client
 	}
 	if struck == other {
 		other = "a"
@@ -36,12 +46,22 @@ func aftermath(faults []placement, caps []locks.Cap) scenarios.Steps {
 	}
 	// Renewal must still work. For a TTL after a fault, a loss would be put down to that.
 	return append(steps, scenarios.Sleep{For: "ttl"},
-		scenarios.Acquire{Client: struck}, scenarios.Acquire{Client: other, Wait: "1.3*ttl"},
+		scenarios.Acquire{Client: struck}, scenarios.Acquire{Client: other, Wait: outlasting},
 		scenarios.Release{Client: struck}, scenarios.Release{Client: other})
 }
 
-// meetsRenewal reports whether the fault may strike a renewal, and leave its process alive.
+// meetsRenewal reports whether the fault strikes a holder that is left to its renewals, and leaves its process alive.
 func (p placement) meetsRenewal() bool {
 	kills := p.variant.class == nemesis.CrashClass && !p.variant.onServer()
-	return !kills && slices.Contains(p.call().busy, p.position.client)
+	return !kills && p.call == "" && p.own == holding && p.rival == nothing
+}
+
+// warmedUp returns how many of the first steps are warm-ups.
+func warmedUp(steps scenarios.Steps) (n int) {
+	for ; n < len(steps); n += len(warmUp("")) {
+		if acquire, _ := steps[n].(scenarios.Acquire); acquire.Key != warmUpKey {
+			break
+		}
+	}
+	return min(n, len(steps))
 }

@@ -19,62 +19,52 @@ import (
 // candidate is one cause, and the best trial so far that shows it.
 type candidate struct {
 	survey.Finding
-	kind     survey.Kind
-	spare    bool // another candidate to the same property came first
-	measured bool
-	trial    *trial
-	why      cause
+	kind  survey.Kind
+	trial *trial
+	why   cause
+	// ways holds the stories of other trials that showed it, in case its own proves a matter of luck.
+	ways    chan *scenarios.Scenario
+	offered int // how many have been put there
 }
 
-// These bound the work on one property. Beyond maxSure causes are hard to tell
-// apart, and beyond maxCandidates there is probably no sure way to the bug.
-const (
-	maxSure       = 2
-	maxOpen       = 6 // being rerun at once
-	maxCandidates = 16
-)
+// maxWays bounds the work on one cause. Beyond it there is probably no sure way to the bug.
+const maxWays = 5
 
-// alike returns the candidates that may have to do with these properties.
-func (l *outcomes) alike(refuted []checker.Property, why cause, kind survey.Kind) []*candidate {
-	return slices.DeleteFunc(slices.Clone(l.candidates), func(known *candidate) bool {
-		return known.kind != kind || !known.entails(refuted[0], why) && !slices.Contains(refuted, known.Property)
-	})
+// explaining returns the candidate that a trial is one more case of, or nil.
+func (l *outcomes) explaining(kind survey.Kind, why cause) *candidate {
+	for _, known := range l.candidates {
+		// Every limit has the same remedy, so one is enough.
+		if known.kind == kind && (kind == survey.Limit || known.Property == why.property && known.why.like(why) && known.why.needs() <= why.needs()) {
+			return known
+		}
+	}
+	return nil
 }
 
 // follow adds a trial to the candidate that explains it, or returns a new one.
-func (l *outcomes) follow(t *trial, refuted []checker.Property, why cause, kind survey.Kind) *candidate {
-	alike := l.alike(refuted, why, kind)
-	sure, open := 0, 0
-	for _, known := range alike {
-		if known.reliable() {
-			sure++
-		} else if !known.measured {
-			open++
-		}
+func (l *outcomes) follow(t *trial, seen time.Time, why cause) *candidate {
+	kind, refuted := t.shown()
+	known := l.explaining(kind, why)
+	if known == nil {
+		fresh := &candidate{kind: kind, why: why, trial: t, ways: make(chan *scenarios.Scenario, maxWays)}
+		fresh.Finding = survey.Finding{Property: refuted[0], Also: refuted[1:], Seen: 1, After: seen.Sub(l.began).Seconds(), Reproduced: 1, Runs: 1}
+		l.candidates = append(l.candidates, fresh)
+		return fresh
 	}
-	// Every limit has the same remedy, so one sure way to it is enough.
-	enough := sure >= maxSure || open >= maxOpen || len(alike) >= maxCandidates || kind == survey.Limit && sure+open > 0
-	for _, known := range alike {
-		// One that needs no fault explains all others, and one that does, those in the same
-		// call. But while it may prove a rare race, another way to the bug is worth having.
-		explains := known.why.kind == "" || why.kind != "" && known.why.call == why.call
-		same := kind != survey.Limit && known.why.kind == why.kind && known.trial.scenario.Name == t.scenario.Name
-		if enough || races(t.scenario.Steps) || explains && (known.reliable() || same) {
-			known.Seen++
-			return nil
-		}
+	known.Seen++
+	known.Also = union(known.Also, refuted, known.Property)
+	if !known.reliable() && known.offered < maxWays && !races(t.scenario.Steps) && why.story != known.why.story {
+		known.offered++
+		known.ways <- t.story(known.Property)
 	}
-	fresh := &candidate{kind: kind, spare: len(alike) > 0, why: why, trial: t}
-	fresh.Finding = survey.Finding{Property: refuted[0], Also: refuted[1:], Seen: 1, After: time.Since(l.began).Seconds(), Reproduced: 1, Runs: 1}
-	l.candidates = append(l.candidates, fresh)
-	return fresh
+	return nil
 }
 
-// bestHope reports whether no other candidate to its property shows it more surely.
-func (l *outcomes) bestHope(one *candidate) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return one == slices.MinFunc(l.alike([]checker.Property{one.Property}, one.why, one.kind), surestFirst)
+// union joins two lists of properties, the gravest first, and leaves one out.
+func union(a, b []checker.Property, but checker.Property) []checker.Property {
+	return slices.DeleteFunc(checker.Promises(), func(p checker.Property) bool {
+		return p == but || !slices.Contains(a, p) && !slices.Contains(b, p)
+	})
 }
 
 // speaksForItself reports whether no reliable candidate would stand for this one in the findings.
@@ -82,42 +72,51 @@ func (l *outcomes) speaksForItself(one *candidate) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return !slices.ContainsFunc(l.candidates, func(other *candidate) bool {
-		return other.reliable() && surestFirst(other, one) < 0 && other.concerns(one) && other.why.like(one.why)
+		return other != one && other.reliable() && other.sameBug(one) && plainestFirst(other, one) < 0
 	})
 }
 
-func surestFirst(a, b *candidate) int {
-	return cmp.Or(cmp.Compare(b.trust(), a.trust()), len(a.trial.scenario.Steps)-len(b.trial.scenario.Steps), cmp.Compare(a.After, b.After))
+// plainestFirst puts first the candidate that takes least, and then the one whose property says most about the cause.
+func plainestFirst(a, b *candidate) int {
+	promises := checker.Promises()
+	return cmp.Or(a.why.needs()-b.why.needs(), slices.Index(promises, a.Property)-slices.Index(promises, b.Property), cmp.Compare(a.After, b.After))
 }
 
-// merged joins the candidates that turned out, once shrunk, to refute one property for one
-// cause. The most reliable, and then the shortest, speaks for them.
+// sameBug reports whether two candidates may well have one cause. A race may have nothing to do with its trial's fault.
+func (l *candidate) sameBug(other *candidate) bool {
+	entails := func(a, b *candidate) bool {
+		return slices.Contains(a.Also, b.Property) && (a.why.call == b.why.call && a.why.stale == b.why.stale || a.why.kind == "" && b.why.kind != "")
+	}
+	byChance := l.Property == other.Property && (!l.reliable() || !other.reliable()) && l.Runs > 1 && other.Runs > 1
+	return l.kind == other.kind && (l.why.like(other.why) || entails(l, other) || entails(other, l) || byChance)
+}
+
+// merged joins the candidates that have one cause, directly or through others. The most reliable, and then the plainest, speaks for them.
 func merged(candidates []*candidate) (kept []*candidate) {
-	for _, next := range slices.SortedStableFunc(slices.Values(candidates), surestFirst) {
-		i := slices.IndexFunc(kept, func(k *candidate) bool { return k.covers(next) })
-		if i < 0 {
-			kept = append(kept, next)
-		} else {
-			kept[i].Seen += next.Seen
-			kept[i].After = min(kept[i].After, next.After)
+	left := slices.SortedStableFunc(slices.Values(candidates), func(a, b *candidate) int {
+		return cmp.Or(cmp.Compare(b.trust(), a.trust()), plainestFirst(a, b))
+	})
+	for len(left) > 0 {
+		group := []*candidate{left[0]}
+		left = left[1:]
+		for i := 0; i < len(group); i++ {
+			left = slices.DeleteFunc(left, func(other *candidate) bool {
+				// What shows only by chance joins a group, but draws no other into it.
+				joins := (i == 0 || group[i].Runs == 1 || group[i].reliable()) && group[i].sameBug(other)
+				if joins {
+					group = append(group, other)
+				}
+				return joins
+			})
 		}
+		first := group[0]
+		for _, other := range group[1:] {
+			first.Seen, first.After = first.Seen+other.Seen, min(first.After, other.After)
+			first.Also = union(first.Also, append(other.Also, other.Property), first.Property)
+		}
+		kept = append(kept, first)
 	}
 	return kept
-}
-
-func (l *candidate) concerns(other *candidate) bool {
-	return l.kind == other.kind && (l.Property == other.Property || l.entails(other.Property, other.why))
-}
-
-// entails reports whether the candidate's bug may be why a trial refutes p first. Two holders with no fault and
-// no stale call are a bug of their own: a lock that lets everyone in also does so after a stale release.
-func (l *candidate) entails(p checker.Property, why cause) bool {
-	return slices.Contains(l.Also, p) && (p != checker.Exclusion || why.kind != "")
-}
-
-// covers takes in any race, which may have nothing to do with its trial's fault.
-func (l *candidate) covers(other *candidate) bool {
-	return l.concerns(other) && (!other.reliable() || l.why.like(other.why))
 }
 
 // shownBy reports whether a trial shows the same kind of finding, on the same property.
@@ -156,7 +155,27 @@ func (l *candidate) regression(s *scenarios.Scenario) *scenarios.Scenario {
 		test.Title, test.Expect = "A write that comes late after its check", nil
 		test.Description = "Found by `lockpick hunt`. No lease prevents this; rerun it with --store fenced or --store versioned."
 	}
+	if test.App != nil {
+		test.Title, test.Description = fmt.Sprintf("The application must keep %q", l.why.invariant), "Found by `lockpick hunt`. It fails until the application is mended."
+		test.Steps = optional(test.Steps)
+	}
 	return &test
+}
+
+// optional lets the faults miss their commands, which a mended application may no longer send.
+func optional(steps scenarios.Steps) scenarios.Steps {
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		switch step := step.(type) {
+		case scenarios.Inject:
+			step.At = new(*step.At)
+			step.At.Optional, steps[i] = true, step
+		case scenarios.Repeat:
+			step.Steps = optional(step.Steps)
+			steps[i] = step
+		}
+	}
+	return steps
 }
 
 // save moves the candidate's trial into the hunt's folder.
@@ -167,6 +186,10 @@ func (l *candidate) save(opt Options, number int) error {
 	}
 	test := l.regression(l.trial.scenario)
 	l.Summary, l.Cause = l.trial.report.Properties[l.Property].Witness.Summary, l.why.String()
+	if l.Command = l.why.command; test.App != nil {
+		l.Takes, l.Invariant = l.why.takes.String(), l.why.invariant
+	}
+	l.Title, l.Remedy = diagnose(l.kind, l.why)
 	l.Scenario = filepath.Join(dir, folder.ScenarioFile)
 	for _, step := range test.Steps {
 		l.Steps = append(l.Steps, scenarios.Text(step))

@@ -50,7 +50,19 @@ func (t *trial) stalled() bool {
 	return t.excuse == lateByStall || slices.ContainsFunc(checker.Properties(), func(p checker.Property) bool { return t.report.Properties[p].Stalled })
 }
 
-// uneventful reports whether the trial gives no cause to think that a client is the worse for it.
-func (t *trial) uneventful() bool {
-	return !t.stalled() && len(t.broken()) == 0 && !t.refutes(checker.Resilience)
+// harmless reports whether the trial gives no cause to think that a client is the worse for it. A late write does a client no harm.
+func (t *trial) harmless() bool {
+	kind, _ := t.shown()
+	return kind != survey.Bug && !t.refutes(checker.Resilience) && !t.report.Properties[checker.Resilience].Stalled
+}
+
+// conclusive reports whether every fault bit, every step fired, and no stall left a property undecided.
+func (t *trial) conclusive() bool {
+	return len(t.report.Doubts) == 0 && !t.stalled() && (t.report.Worked || !t.report.Application)
+}
+
+// metNothing reports whether all went well, but the trial's one fault found no traffic and no connection to strike.
+func (t *trial) metNothing() bool {
+	kind, _ := t.shown()
+	return kind == "" && t.report.Misses == 1 && len(t.report.Doubts) == 1
 }

@@ -32,6 +32,5 @@ func TestATrialShowsItsGravestKindOfFinding(t *testing.T) {
 		kind, shown := one.shown()
 		assert.Equal(t, c.kind, kind, name)
 		assert.Equal(t, c.shown, shown, name)
-		assert.Equal(t, len(c.refuted) == 0, one.uneventful(), name)
 	}
 }

@@ -11,7 +11,13 @@ import (
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/checker/timeline"
 	"github.com/lockpick/lockpick/internal/results/folder"
+	"github.com/lockpick/lockpick/scenarios"
 )
+
+// story returns the trial's scenario, up to where it refuted a property.
+func (t *trial) story(p checker.Property) *scenarios.Scenario {
+	return withSteps(t.scenario, t.scenario.Steps[:t.stepsUntil(p)])
+}
 
 // stepsUntil returns how many of the trial's steps it took to refute a property.
 // What came later cannot be the cause, so cutting it needs no further trial.

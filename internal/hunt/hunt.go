@@ -1,5 +1,5 @@
-// Package hunt searches for bugs in a lock: it learns the messages of some short
-// plays, and reruns them with each fault at each message.
+// Package hunt searches for bugs in a lock: it learns the commands of some short
+// plays, and reruns them with each fault at each command.
 package hunt
 
 import (
@@ -10,16 +10,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
+	"runtime/debug"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lockpick/lockpick/checker/survey"
 	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/internal/runner"
-	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -31,6 +28,8 @@ type Options struct {
 	Budget  time.Duration
 	Shard   scenarios.Shard
 	Memory  uint64 // the limit, in bytes, on all its processes together
+	// KeepGoing spends the whole budget, even once the sweep has ended with a bug.
+	KeepGoing bool
 	// Rerun returns the command that runs a scenario file.
 	Rerun    func(path string) string
 	Progress func(line string)
@@ -43,15 +42,61 @@ const (
 	leastSearch = 4
 )
 
+// subject is what differs between a hunt in a lock and one in an application.
+type subject interface {
+	// prepare finds out what the search is timed by.
+	prepare(ctx context.Context) error
+	// learn fills the sweep. What it finds on the way is looked into until timed ends.
+	learn(ctx, timed context.Context) error
+	// learnPairs adds the placements that follow from a trial's.
+	learnPairs(t *trial, first placement, messages *tap)
+	// scenario returns a whole trial. again says that an earlier one was inconclusive.
+	scenario(p *play, again bool, faults ...placement) *scenarios.Scenario
+}
+
+// trialSource runs trials, many at once.
+type trialSource interface {
+	// runAll runs jobs at once. If they strike servers, they must all do so in the same way.
+	runAll(ctx context.Context, jobs []job) []result
+	// batch returns how many jobs to give runAll at a time.
+	batch() int
+	finished() int
+	close()
+}
+
 type hunter struct {
 	Options
-	base     *scenarios.Scenario // the lock, its backend and its parameters
-	trials   *trialRunner
+	subject
+	base     *scenarios.Scenario // what is hunted, on which servers, with which parameters
+	ttl      time.Duration
+	trials   trialSource
+	spares   *spares // nil where any trial may strike servers
+	costly   bool    // The servers are too slow to start to give each cut of a story its own.
+	sweep    *sweep
 	outcomes *outcomes
 
 	investigations sync.WaitGroup
-	// late is when to stop hoping for a sure way to a bug that has shown only by chance.
-	late time.Time
+	confirming     sync.Map // a mutex for each property, so that many trials which show one bug cost one rerun
+	// swept is closed once the sweep has ended, or half the budget. No surer way to a bug is then to be hoped for.
+	swept chan struct{}
+}
+
+func (h *hunter) run(ctx context.Context, j job) (*trial, error) {
+	ran := h.trials.runAll(ctx, []job{j})[0]
+	return ran.trial, ran.err
+}
+
+// PlanApp checks an application's scenario. The hunt tells its own stories, so any steps are left out.
+func PlanApp(runs *runner.Runner, s *scenarios.Scenario, o scenarios.Overrides, seed int64) (*scenarios.Plan, error) {
+	if s.App == nil {
+		return nil, s.Wrong("app", errors.New("a file to hunt in needs an app; for a lock, give --lock or --driver and no file"))
+	}
+	s, err := runs.Override(s, o)
+	if err != nil {
+		return nil, err
+	}
+	s.Seed, s.Steps, s.Clients, s.Expect, s.Twin = seed, nil, clients[:2], nil, ""
+	return runs.Plan(s)
 }
 
 // Plan checks what is to be hunted, and fills in a TTL short enough for quick trials.
@@ -60,7 +105,7 @@ func Plan(runs *runner.Runner, o scenarios.Overrides, seed int64) (*scenarios.Pl
 	if err != nil {
 		return nil, err
 	}
-	s.Seed, s.Steps, s.Clients = seed, warmUp, nil
+	s.Seed, s.Steps, s.Clients = seed, warmUp("a"), nil
 	plan, err := runs.Plan(s)
 	if err != nil || plan.Params["ttl"] != "" {
 		return plan, err
@@ -69,229 +114,88 @@ func Plan(runs *runner.Runner, o scenarios.Overrides, seed int64) (*scenarios.Pl
 	return runs.Plan(plan.Scenario)
 }
 
-// Run hunts until every placement is tried and the budget is spent. The plays
+// Run hunts until the budget is spent, or the sweep has ended with a bug. The plays
 // themselves and a few trials always run, whatever the budget. If ctx ends first, the
 // survey holds what was found until then, and is marked as interrupted.
 func Run(ctx context.Context, runs *runner.Runner, plan *scenarios.Plan, opt Options) (*survey.Survey, error) {
 	began := time.Now()
+	defer debug.SetGCPercent(debug.SetGCPercent(200)) // Thousands of goroutines make each collection costly.
 	logs := filepath.Join(opt.Dir, folder.LogsFolder)
 	if err := os.MkdirAll(logs, 0o755); err != nil {
 		return nil, err
 	}
 	log := newOutcomes(plan, opt, began)
-	shared, err := runs.StartCluster(ctx, plan, logs)
-	if err != nil {
-		if ctx.Err() != nil {
-			return log.close(0, true)
-		}
-		return nil, err
-	}
-	defer shared.Close()
-	log.describe(shared)
-	room := capacityFor(shared, time.Since(began), opt.Memory)
-	h := &hunter{Options: opt, base: plan.Scenario, outcomes: log, late: began.Add(opt.Budget / 2)}
-	if h.trials, err = newTrialRunner(runs, plan, shared, room); err != nil {
-		return nil, err
-	}
-	defer h.trials.close()
+	h := &hunter{Options: opt, base: plan.Scenario, outcomes: log, swept: make(chan struct{})}
 	serving, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	defer context.AfterFunc(shared.Broken(), func() { fail(context.Cause(shared.Broken())) })()
-
-	err = h.hunt(serving, began)
+	var err error
+	if plan.App != nil {
+		h.subject = newApplication(h, plan)
+		h.trials, err = newDeployments(runs, plan, opt.Memory)
+	} else {
+		h.subject, err = newLock(ctx, h, runs, plan, logs, fail)
+	}
+	if h.trials != nil {
+		defer h.trials.close()
+	}
+	if err == nil {
+		err = h.hunt(serving, began)
+	}
 	// A signal may reach the servers and the drivers too, so it outranks their errors.
 	interrupted := ctx.Err() != nil
 	if err = cmp.Or(context.Cause(serving), err); err != nil && !interrupted {
 		return nil, err
 	}
-	return log.close(int(h.trials.finished.Load()), interrupted)
+	return log.close(h.finished(), interrupted)
 }
 
 func (h *hunter) hunt(ctx context.Context, began time.Time) error {
+	err := h.prepare(ctx)
+	if err != nil {
+		return err
+	}
 	timed, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer h.investigations.Wait()
-	plays, err := h.learn(ctx, timed)
-	if err != nil {
-		cancel()
-		return err
-	}
-	lease, err := h.trials.runner.Lease(ctx, h.trials.plan, h.trials.shared) // the first trial has measured it
-	if err != nil {
-		cancel()
-		return err
-	}
-	ttl := cmp.Or(lease.Instead, h.trials.shared.RealTTL())
-	h.outcomes.survey.TTL = ttl.String()
 	left := time.Until(began.Add(h.Budget - min(windDown, h.Budget/10)))
-	defer time.AfterFunc(max(left, leastSearch*ttl), cancel).Stop()
-	rng := rand.New(rand.NewPCG(uint64(h.base.Seed), uint64(h.Shard.I)))
-	variants := usable(serversOf(h.trials.shared), h.Classes)
-	var all []placement
-	var byPlay [][]placement
-	for _, p := range plays {
-		if placements := p.placements(serversOf(h.trials.shared), variants, h.trials.caps()); len(placements) > 0 {
-			byPlay = append(byPlay, placements)
-			own := slices.DeleteFunc(slices.Clone(placements), func(p placement) bool { return !p.in(h.Shard) })
-			h.outcomes.plan(p.tally, len(own))
-			all = append(all, own...)
-		}
-	}
+	defer time.AfterFunc(max(left, leastSearch*h.ttl), cancel).Stop()
+	endSweep := sync.OnceFunc(func() { close(h.swept) })
+	defer time.AfterFunc(left/2, endSweep).Stop()
 	defer h.showProgress(began)()
-	h.search(timed, all, byPlay, rng)
+
+	h.sweep = newSweep(h.Shard, rand.New(rand.NewPCG(uint64(h.base.Seed), uint64(h.Shard.I))))
+	learnt := make(chan struct{})
+	go func() {
+		defer close(learnt)
+		defer h.sweep.settle(1)
+		if err = h.learn(ctx, timed); err != nil {
+			cancel()
+		}
+	}()
+	var exploring sync.WaitGroup
+	exploring.Go(func() {
+		<-learnt
+		h.explore(timed, rand.New(rand.NewPCG(uint64(h.base.Seed), ^uint64(h.Shard.I))))
+	})
+	h.search(timed, learnt)
+	endSweep()
+	if timed.Err() == nil {
+		h.Progress(h.outcomes.sweepEnded())
+	}
+	exploring.Wait()
 	h.investigations.Wait()
-	return nil
+	return err
 }
 
-// search tries the placements, and then random schedules. Trials that need servers
-// to themselves have a queue of their own, so that they keep no others waiting.
-func (h *hunter) search(ctx context.Context, all []placement, byPlay [][]placement, rng *rand.Rand) {
-	var workers sync.WaitGroup
-	for i, count := range []int{h.trials.room.sharing, h.trials.room.spares} {
-		alone := i == 1
-		other := func(p placement) bool { return p.variant.alone() != alone }
-		queue := make(chan []placement)
-		for range count {
-			workers.Go(func() {
-				for faults := range queue {
-					h.try(ctx, faults)
-				}
-			})
-		}
-		rng := rand.New(rand.NewPCG(rng.Uint64(), 0))
-		workers.Go(func() {
-			defer close(queue)
-			for p := range mostDifferentFirst(slices.DeleteFunc(slices.Clone(all), other), h.trials.plan.Settings, rng) {
-				if ctx.Err() != nil {
-					return
-				}
-				queue <- []placement{p}
-			}
-			pool := byPlay
-			if !alone {
-				pool = without(byPlay, other)
-			}
-			for ctx.Err() == nil && len(pool) > 0 {
-				queue <- schedule(pool, rng)
-			}
-		})
+func (h *hunter) finished() int {
+	if h.trials == nil {
+		return 0
 	}
-	workers.Wait()
-}
-
-func without(byPlay [][]placement, drop func(placement) bool) (kept [][]placement) {
-	for _, placements := range byPlay {
-		if left := slices.DeleteFunc(slices.Clone(placements), drop); len(left) > 0 {
-			kept = append(kept, left)
-		}
-	}
-	return kept
-}
-
-func (h *hunter) try(ctx context.Context, faults []placement) {
-	p := faults[0].play
-	tally := &p.tally.Tally
-	if len(faults) > 1 {
-		tally = &h.outcomes.survey.Random
-	}
-	t, err := h.conclusive(ctx, h.scenario(p, faults...))
-	switch {
-	case err == nil:
-		h.judge(ctx, t, tally)
-	case ctx.Err() == nil:
-		h.outcomes.failed(tally, faults[0], err)
-	}
-}
-
-// conclusive runs a trial, and again if it looked like a bug that a stall could explain.
-func (h *hunter) conclusive(ctx context.Context, s *scenarios.Scenario) (*trial, error) {
-	t, err := h.trials.run(ctx, s, runner.Options{}, ordinary)
-	if err != nil || !t.stalled() {
-		return t, err
-	}
-	again, err := h.trials.run(ctx, s, runner.Options{}, urgent)
-	if err != nil || again.stalled() || len(t.broken()) > 0 && t.excuse != lateByStall {
-		if err == nil {
-			again.discard()
-		}
-		return t, nil
-	}
-	t.discard()
-	return again, nil
-}
-
-// judge counts a trial, and looks into it if it shows something new.
-func (h *hunter) judge(ctx context.Context, t *trial, tally *survey.Tally) (bug bool) {
-	bug, candidate := h.outcomes.enter(t, tally)
-	if candidate == nil {
-		t.discard()
-		return bug
-	}
-	h.investigations.Go(func() { h.investigate(ctx, candidate) })
-	return bug
-}
-
-// errNoMessages is the end of a hunt that has nowhere to place a fault, although the driver may have greeted the servers.
-var errNoMessages = errors.New("the driver sent no message to the servers that Lockpick started in any play, so nothing was tested; " +
-	"take the lock through the addresses in the `endpoints` of `init`, and through no others")
-
-// learn runs each play that suits the lock with no fault, and returns those that
-// it survives, with their messages.
-func (h *hunter) learn(ctx, timed context.Context) ([]*play, error) {
-	plays, err := loadPlays()
-	if err != nil {
-		return nil, err
-	}
-	// A run by itself first: it tells the lock's caps, and gives a driver that builds itself time to.
-	first, err := h.trials.run(ctx, h.scenario(plays[0]), runner.Options{}, ordinary)
-	if err != nil {
-		return nil, err
-	}
-	first.discard()
-	plays = slices.DeleteFunc(plays, func(p *play) bool { return !p.suits(h.trials.caps()) })
-	h.Progress(fmt.Sprintf("learning the messages of %d plays", len(plays)))
-	var group errgroup.Group
-	for _, p := range plays {
-		h.outcomes.survey.Plays = append(h.outcomes.survey.Plays, p.tally)
-	}
-	for _, p := range plays {
-		group.Go(func() error { return h.learnPlay(ctx, timed, p) })
-	}
-	if err = group.Wait(); err == nil && h.base.Driver != "" && !slices.ContainsFunc(plays, (*play).informative) {
-		err = errNoMessages
-	}
-	return slices.DeleteFunc(plays, func(p *play) bool { return p.tally.Broken }), err
-}
-
-func (h *hunter) learnPlay(ctx, timed context.Context, p *play) error {
-	var mu sync.Mutex
-	var messages []message
-	t, err := h.trials.run(ctx, h.scenario(p), runner.Options{Tap: func(step int, seen traffic.Message) {
-		m := message{step, seen.From, seen.To, seen.Name(), seen.Dir == traffic.Reply}
-		// A client of a replicated service picks its own server, so its links count as one.
-		if m.Step -= len(warmUp); serversOf(h.trials.shared).led() {
-			m.Node = nemesis.Nodes
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		messages = append(messages, m)
-	}}, urgent)
-	if errors.Is(err, errPromoted) {
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("in the play %q, with no fault: %w", p.Name, err)
-	}
-	broken := h.judge(timed, t, new(survey.Tally))
-	mu.Lock()
-	defer mu.Unlock()
-	p.traffic, p.tally.Broken = slices.Clone(messages), broken
-	return nil
+	return h.trials.finished()
 }
 
 func (h *hunter) showProgress(began time.Time) (stop func()) {
 	return repeat(func(context.Context) time.Duration {
-		h.Progress(fmt.Sprintf("%3.0f s  %d trials; %s", time.Since(began).Seconds(), h.trials.finished.Load(), h.outcomes.status()))
+		h.Progress(fmt.Sprintf("%3.0f s  %d trials; %s", time.Since(began).Seconds(), h.finished(), h.outcomes.status()))
 		return max(2*time.Second, time.Since(began)/10)
 	})
 }

@@ -21,18 +21,23 @@ func (h *hunter) insist(ctx context.Context, l *candidate, whole *scenarios.Scen
 	select {
 	case <-ctx.Done():
 		return
-	case <-time.After(time.Until(h.late)):
+	case <-h.swept:
 	}
 	times := min(maxRepeats, int(longestRepeat/took))
 	// Once a lock or a client is stuck, every step of every later round would wait out the bound.
-	if times > 1 && l.Property != checker.Recovery && l.Property != checker.Resilience && h.outcomes.bestHope(l) {
-		h.measure(ctx, l, repeated(whole, times), reruns)
+	if times > 1 && len(scenarios.OfType[scenarios.Repeat](whole.Steps)) == 0 && l.Property != checker.Recovery && l.Property != checker.Resilience && h.outcomes.speaksForItself(l) {
+		h.measure(ctx, l, repeated(whole, times))
 	}
 }
 
 // repeated returns a whole trial's scenario with its play, and the end of its faults, so many times over.
 func repeated(s *scenarios.Scenario, times int) *scenarios.Scenario {
-	end := slices.Index(s.Steps, scenarios.Step(calm)) + 1
-	again := scenarios.Repeat{Times: times, Steps: s.Steps[len(warmUp):end]}
-	return withSteps(s, slices.Concat(warmUp, scenarios.Steps{again}, s.Steps[end:]))
+	start, end := warmedUp(s.Steps), 0
+	for i, step := range s.Steps {
+		if await, _ := step.(scenarios.Await); await == calm {
+			end = i + 1
+		}
+	}
+	again := scenarios.Repeat{Times: times, Steps: s.Steps[start:end]}
+	return withSteps(s, slices.Concat(s.Steps[:start], scenarios.Steps{again}, s.Steps[end:]))
 }

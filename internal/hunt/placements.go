@@ -3,10 +3,9 @@ package hunt
 import (
 	"fmt"
 	"hash/fnv"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/lockpick/lockpick/internal/backend"
+	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
@@ -14,159 +13,110 @@ import (
 
 // placement is one fault at one position of a play.
 type placement struct {
-	play     *play
-	step     int // the fault is injected, or armed, before this step of the play
-	variant  variant
-	position position
-	fault    scenarios.Inject
+	position
+	play    *play
+	variant variant
+	after   *placement // the fault without which its command is never sent, if any
 }
 
-func (p placement) call() call { return p.play.calls[p.step] }
-
-// position is a message, or a moment between two steps.
-type position struct {
-	where   nemesis.Where
-	client  string
-	node    string // the one to strike
-	message *nemesis.Message
+// identity is equal for the placements that are one, whichever play they occur in.
+type identity struct {
+	place
+	variant string
+	after   string
 }
 
-// Polls and heartbeats repeat without end. Within one step, a link's messages of
-// one size are tried so many times, and its messages of any size so many.
-const (
-	maxAlike    = 2
-	maxMessages = 12
-)
+func (p placement) identity() identity {
+	id := identity{place: p.place, variant: p.variant.Name}
+	if p.after != nil {
+		id.after = fmt.Sprint(p.after.variant.Name, p.after.command, p.after.side)
+	}
+	return id
+}
 
-// positions returns every position at a step of a play.
-func (p *play) positions(step int, c servers) []position {
-	nodes := backend.NodeNames(c.nodes)
-	if c.led() {
-		nodes = []string{nemesis.Leader}
+// in says which shard a placement belongs to by its identity alone, since machines may learn it from different plays.
+func (p placement) in(shard scenarios.Shard) bool {
+	hash := fnv.New32a()
+	_, _ = fmt.Fprint(hash, p.identity()) // a hash never fails
+	return shard.N == 0 || int(hash.Sum32()>>8)%shard.N == shard.I-1
+}
+
+// faults returns the placement, after the one that it depends on.
+func (p placement) faults() []placement {
+	if p.after != nil {
+		return []placement{*p.after, p}
 	}
-	if p.renewsOnly() {
-		return p.renewalPositions(step, nodes[0], c)
-	}
-	positions := p.messages(step, c)
-	s, busy := p.calls[step], p.calls[step].busy
-	for _, node := range nodes {
-		for _, client := range busy {
-			one := position{where: nemesis.AtRest, client: client, node: node}
-			if p.calls[step-1].leases(client) {
-				one.where |= nemesis.AtHolder
+	return []placement{p}
+}
+
+// placementsAt returns each variant that suits a position.
+func placementsAt(p *play, at position, usable []variant, caps []locks.Cap) (all []placement) {
+	for _, v := range usable {
+		_, isRelease := p.Steps[at.step].(scenarios.Release)
+		switch _, isError := v.Fault.(nemesis.Error); {
+		case v.Where&at.where == 0, at.message != nil && v.Only != 0 && v.Only != at.side:
+		case v.Length == nemesis.Cancelled && !slices.Contains(caps, locks.CapCancel), v.Sequel != 0 && !isRelease:
+		case at.first && !v.loses() && v.Length != nemesis.Race: // Each such trial costs a new process.
+		case isError:
+			for i, name := range at.errors {
+				with := v
+				with.Name, with.Fault, with.unusual = v.Name+" "+name, nemesis.Error{With: name}, i > 0
+				all = append(all, placement{position: at, play: p, variant: with})
 			}
-			positions = append(positions, one)
-		}
-	}
-	if p.calls[step].asks(s.client) {
-		kind := nemesis.AtStart
-		if len(busy) > 0 {
-			kind |= nemesis.AtWaiter
-		}
-		positions = append(positions, position{where: kind, client: s.client, node: nodes[0]})
-	}
-	return positions
-}
-
-// renewalPositions returns the positions of a holder that the step leaves to its renewals.
-func (p *play) renewalPositions(step int, node string, c servers) (positions []position) {
-	holder := p.calls[step].rivalHolder(p.calls[step].client)
-	if holder == "" {
-		return nil
-	}
-	for _, one := range p.messages(step, c) {
-		if one.where = nemesis.AtRenewal; one.client == holder {
-			positions = append(positions, one)
-		}
-	}
-	rest := position{where: nemesis.BetweenRenewals, client: holder, node: node}
-	if p.calls[step-1].leases(holder) {
-		rest.where = nemesis.AtFirstRenewal // A library may not have opened its connection for renewals yet.
-	}
-	return append(positions, rest)
-}
-
-func (p *play) messages(step int, c servers) (positions []position) {
-	counts := map[message]int{}
-	for _, m := range p.traffic {
-		if m.Step != step {
-			continue
-		}
-		link := m
-		if counts[m]++; counts[m] > maxAlike {
-			continue
-		}
-		one := position{where: nemesis.AtMessage, client: m.Client, node: m.Node, message: &nemesis.Message{Client: m.Client, Node: m.Node, Command: m.Name, Request: counts[link]}}
-		if m.Reply {
-			one.message.Request, one.message.Reply = 0, counts[link]
-		}
-		if p.calls[step].asks(m.Client) {
-			one.where |= nemesis.AtAsking
-		}
-		switch s := p.calls[step]; {
-		case s.client != m.Client || s.stale:
-		case s.rivalHolder(m.Client) == "":
-			one.where |= nemesis.AtCall
-		case p.plainRefusal(step):
-			one.where |= nemesis.AtRefusal
-		}
-		if c.led() {
-			one.node = nemesis.Leader
-		}
-		positions = append(positions, one)
-	}
-	return positions
-}
-
-// placements returns every move at every position of a play.
-func (p *play) placements(c servers, usable []variant, caps []locks.Cap) (all []placement) {
-	for step := range p.Steps {
-		seen := map[string]bool{} // two positions may come to the same fault
-		for _, at := range p.positions(step, c) {
-			for _, m := range usable {
-				if m.Where&at.where == 0 || m.Length == nemesis.Cancelled && !slices.Contains(caps, locks.CapCancel) {
-					continue
-				}
-				one := placement{play: p, step: step, variant: m, position: at, fault: m.step(at, p.calls[step].rivalHolder(at.client), c)}
-				if id := one.String(); !seen[id] {
-					seen[id] = true
-					all = append(all, one)
-				}
-			}
+		default:
+			all = append(all, placement{position: at, play: p, variant: v})
 		}
 	}
 	return all
 }
 
-// steps returns what the placement adds to its play.
-func (p placement) steps() scenarios.Steps {
+// leadsToPairs reports whether the commands with which a client answers this fault are worth a second one.
+func (p placement) leadsToPairs() bool {
+	return p.after == nil && p.variant.loses() && !p.variant.unusual && p.plain() && p.call != "" && p.call != history.Check
+}
+
+// plain reports whether the position is on the lock's main path, with as little else going on as can be.
+func (p position) plain() bool {
+	switch {
+	case p.message == nil:
+		return true
+	case p.try, p.stale, p.again, p.first, p.sibling != nothing, p.own == overdue, p.own == nested, p.rival == overdue:
+		return false
+	case p.call == "": // a heartbeat, or work that a call has left to the background
+		return p.own == holding && p.rival == nothing
+	}
+	return (p.rival != asking || p.call == history.Release) && (p.own == asking) == (p.call == history.Acquire)
+}
+
+// swept reports whether the sweep has the placement. On a side path, most variants are left for the time after it.
+func (p placement) swept() bool {
+	return p.plain() || p.after != nil || p.variant.SidePaths && !p.variant.unusual || p.play.ofApp
+}
+
+// before returns what the placement puts before its step.
+func (p placement) before(s servers) scenarios.Steps {
+	if p.variant.On == nemesis.OnEachInTurn {
+		return p.variant.inTurn(p.client, s)
+	}
+	fault := p.variant.step(p.position, s)
 	if p.variant.WorksFor != "" {
-		return scenarios.Steps{p.fault, scenarios.Keep{Client: p.position.client, For: p.variant.WorksFor}}
+		return scenarios.Steps{fault, scenarios.Keep{Client: p.client, For: p.variant.WorksFor}}
 	}
-	return scenarios.Steps{p.fault}
+	return scenarios.Steps{fault}
 }
 
-func (p placement) String() string {
-	return fmt.Sprint(p.play.Name, p.step, p.variant.Name, p.fault.Target, p.fault.From, p.fault.At)
-}
-
-// in says which shard a placement belongs to by its name alone, since machines
-// may learn slightly different messages.
-func (p placement) in(shard scenarios.Shard) bool {
-	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(p.String())) // a hash never fails
-	return shard.N == 0 || int(hash.Sum32()>>8)%shard.N == shard.I-1
-}
-
-// schedule draws several placements of one play. Only the first keeps its rival,
-// since there is only one.
-func schedule(byPlay [][]placement, rng *rand.Rand) []placement {
-	from := byPlay[rng.IntN(len(byPlay))]
-	faults := make([]placement, 2+rng.IntN(2))
-	for i := range faults {
-		if faults[i] = from[rng.IntN(len(from))]; i > 0 {
-			faults[i].fault.Then = nil
-		}
+// sequel returns what it puts after that step, so that the harm shows whatever the play goes on to do.
+func (p placement) sequel() scenarios.Steps {
+	try, leave := scenarios.Acquire{Client: rival, Wait: noWait}, scenarios.Release{Client: rival}
+	retry := scenarios.Release{Client: p.client, Stale: true}
+	switch {
+	case p.variant.Sequel == nemesis.Retry:
+		return scenarios.Steps{calm, retry}
+	case p.variant.Sequel == nemesis.RelockThenRetry:
+		return scenarios.Steps{calm, scenarios.Acquire{Client: p.client}, retry, try, scenarios.Check{Client: p.client}, leave, scenarios.Release{Client: p.client}}
+	case p.leases && p.variant.sparesTheLease():
+		// A lease that is shorter than its holder thinks shows only if a rival waits it out.
+		return scenarios.Steps{calm, try, leave, scenarios.Acquire{Client: rival, Wait: outlasting}, leave}
 	}
-	return faults
+	return nil
 }

@@ -2,8 +2,10 @@ package hunt
 
 import (
 	_ "embed"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lockpick/lockpick/checker/survey"
 	"github.com/lockpick/lockpick/internal/span"
@@ -11,7 +13,7 @@ import (
 	"github.com/lockpick/lockpick/scenarios"
 )
 
-// playsYAML holds one scenario a document. Its tags are the caps that it needs.
+// playsYAML holds one scenario a document. Its tags are the caps that it needs, or one of those below.
 //
 //go:embed plays.yaml
 var playsYAML string
@@ -25,28 +27,14 @@ const (
 // clients are all the names that trials give to clients.
 var clients = []string{"a", "b", "c", rival, latecomer}
 
-// warmUp comes before every play. A client library's first calls differ from the
-// later ones, and from one server's life to the next (it loads its scripts, say),
-// so without it a message would have another number on a fresh server.
-var warmUp = scenarios.Steps{
-	scenarios.Acquire{Client: "a", Key: "warm-up"}, scenarios.Extend{Client: "a"}, scenarios.Check{Client: "a"}, scenarios.Release{Client: "a"},
-}
-
 // noWait makes an acquire a try.
 const noWait span.Span = "0s"
 
 // play is a short story with no fault in it.
 type play struct {
 	*scenarios.Scenario
-	calls   []call // one for each step
-	tally   *survey.Play
-	traffic []message // its messages, by its own steps
-}
-
-type message struct {
-	Step               int
-	Client, Node, Name string
-	Reply              bool
+	tally *survey.Play
+	ofApp bool
 }
 
 func loadPlays() ([]*play, error) {
@@ -56,18 +44,28 @@ func loadPlays() ([]*play, error) {
 		if err != nil {
 			return nil, err
 		}
-		plays = append(plays, &play{Scenario: s, calls: callsOf(s), tally: &survey.Play{Name: s.Name}})
+		plays = append(plays, &play{Scenario: s, tally: &survey.Play{Name: s.Name}})
 	}
 	return plays, nil
 }
 
+// The tags that are no caps.
+const (
+	newClient = "new-client" // Its faults meet a process that has never used its lock.
+	oddTTL    = "odd-ttl"    // It runs with a second TTL, which is no round number.
+	noFaults  = "no-faults"
+)
+
 // suits reports whether a lock has the caps that the play needs.
 func (p *play) suits(caps []locks.Cap) bool {
-	return !slices.ContainsFunc(p.Tags, func(tag string) bool { return !slices.Contains(caps, locks.Cap(tag)) })
+	return !slices.ContainsFunc(p.Tags, func(tag string) bool {
+		return !slices.Contains([]string{newClient, oddTTL, noFaults}, tag) && !slices.Contains(caps, locks.Cap(tag))
+	})
 }
 
-// informative reports whether the play, once learnt, has shown a bug or a message to strike.
-func (p *play) informative() bool { return p.tally.Broken || len(p.traffic) > 0 }
+func (p *play) forNewClient() bool { return slices.Contains(p.Tags, newClient) }
+func (p *play) hasOddTTL() bool    { return slices.Contains(p.Tags, oddTTL) }
+func (p *play) takesFaults() bool  { return !p.hasOddTTL() && !slices.Contains(p.Tags, noFaults) }
 
 // renewsOnly reports whether the play is there for the mild faults that renewal ought to survive.
 func (p *play) renewsOnly() bool { return slices.Contains(p.Tags, string(locks.CapRenews)) }
@@ -79,22 +77,60 @@ func races(steps scenarios.Steps) bool {
 	return len(scenarios.OfType[scenarios.Load](steps))+len(scenarios.OfType[scenarios.Cancel](steps)) > 0
 }
 
-// scenario returns the whole trial: the play on the hunted lock, with faults before some of its steps.
-func (h *hunter) scenario(p *play, faults ...placement) *scenarios.Scenario {
-	s := *h.base
-	s.Name, s.Share, s.Steps = p.Name, p.Share, slices.Clone(warmUp)
+// oddTTLFor returns a second TTL. A lease that is rounded down to seconds then ends well before its holder thinks.
+func oddTTLFor(ttl time.Duration) time.Duration {
+	return max(ttl.Truncate(time.Second), time.Second) + 730*time.Millisecond
+}
+
+// lesson returns the play with no fault and every client warmed up, and how many steps come before its own.
+func (lk *lock) lesson(p *play) (_ *scenarios.Scenario, offset int) {
+	var steps scenarios.Steps
+	for _, client := range p.Clients {
+		if !p.forNewClient() || client == "a" {
+			steps = append(steps, warmUp(client)...)
+		}
+	}
+	return lk.fitted(p, slices.Concat(steps, p.Steps, aftermath(nil, nil))), len(steps)
+}
+
+// scenario returns a whole trial: the play, with faults before some of its steps. Only the
+// first has other clients act for it, since there is only one rival.
+func (lk *lock) scenario(p *play, _ bool, faults ...placement) *scenarios.Scenario {
+	steps := warmUp(faults[0].client)
+	if p.forNewClient() {
+		steps = warmUp("a")
+	}
 	for i, step := range p.Steps {
-		for _, f := range faults {
+		for n, f := range faults {
 			if f.step == i {
-				s.Steps = append(s.Steps, f.steps()...)
+				steps = append(steps, withThen(f.before(lk.servers), n == 0)...)
 			}
 		}
-		s.Steps = append(s.Steps, step)
+		if steps = append(steps, step); faults[0].step == i {
+			steps = append(steps, faults[0].sequel()...)
+		}
 	}
-	s.Steps = append(s.Steps, aftermath(faults, h.trials.caps())...)
+	return lk.fitted(p, append(steps, aftermath(faults, lk.runner.caps())...))
+}
+
+func withThen(steps scenarios.Steps, keep bool) scenarios.Steps {
+	if fault, ok := steps[0].(scenarios.Inject); ok && !keep {
+		fault.Then = nil
+		steps[0] = fault
+	}
+	return steps
+}
+
+// fitted returns the steps of a play as a scenario for the hunted lock.
+func (lk *lock) fitted(p *play, steps scenarios.Steps) *scenarios.Scenario {
+	s := *lk.base
+	if s.Name, s.Share, s.Steps = p.Name, p.Share, steps; p.hasOddTTL() {
+		s.Params = maps.Clone(s.Params)
+		s.Params["ttl"] = lk.oddTTL.String()
+	}
 	for i, step := range s.Steps {
 		// A lock with no try may take a wait of zero for a wait without end.
-		if try, ok := step.(scenarios.Acquire); ok && try.Wait == noWait && !slices.Contains(h.trials.caps(), locks.CapTry) {
+		if try, ok := step.(scenarios.Acquire); ok && try.Wait == noWait && !slices.Contains(lk.runner.caps(), locks.CapTry) {
 			try.Wait = briefly
 			s.Steps[i] = try
 		}

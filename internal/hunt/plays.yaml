@@ -1,8 +1,18 @@
+# The shortest plays come first, since the first play that has a placement tells it.
 name: try
 clients: [a, b]
 steps:
   - acquire: {client: a, wait: 0s}
   - acquire: {client: b, wait: 0s}
+  - release: b
+  - check: a
+  - release: a
+---
+name: hold
+clients: [a, b]
+steps:
+  - acquire: a
+  - acquire: {client: b, wait: ttl/4}
   - release: b
   - check: a
   - release: a
@@ -16,32 +26,112 @@ steps:
   - run: a
   - run: b
 ---
+# The extend comes late enough that a lease which it fails to move ends well before its holder thinks.
 name: extend
 tags: [extend]
 clients: [a, b]
 steps:
   - acquire: a
+  - sleep: ttl/3
   - extend: a
   - acquire: {client: b, wait: 0s}
   - release: b
-  - sleep: ttl/2
-  - extend: a
-  - acquire: {client: b, wait: 1.5*ttl}
   - check: a
   - release: a
+---
+# A lock that writes in its own transaction must have committed by its release.
+name: commit
+tags: [store]
+clients: [a, b]
+steps:
+  - run: {client: a, until: released}
+  - run: {client: b, until: read}
+  - run: a
+  - run: b
+---
+name: stale handles
+clients: [a, b, c]
+steps:
+  - acquire: a
+  - release: a
+  - acquire: b
+  - extend: {client: a, stale: true}
+  - release: {client: a, stale: true}
+  - acquire: {client: c, wait: 0s}
+  - check: b
+  - release: c
   - release: b
 ---
-# The waiter waits longer than the TTL, and the release comes just as a renewal is due.
-name: long hold
+# A process's old handle must not touch its own new grant, nor revive a free lock.
+name: own stale handle
 clients: [a, b]
 steps:
   - acquire: a
-  - acquire: {client: b, until: queued, wait: 4*ttl}
-  - keep: {client: a, for: 2*ttl}
   - release: a
-  - acquire: b
-  - keep: {client: b, for: 2*ttl/3}
+  - acquire: a
+  - release: {client: a, stale: true}
+  - acquire: {client: b, wait: 0s}
+  - check: a
   - release: b
+  - release: a
+  - extend: {client: a, stale: true}
+---
+name: first use
+tags: [new-client]
+clients: [a, b]
+steps:
+  - acquire: b
+  - release: b
+---
+name: shared process
+tags: [concurrent]
+clients: [a, b, c]
+share: [[a, c]]
+steps:
+  - acquire: a
+  - acquire: {client: c, wait: 0s}
+  - release: c
+  - acquire: {client: c, key: other}
+  - release: c
+  - acquire: {client: b, wait: 0s}
+  - release: b
+  - acquire: {client: c, until: queued}
+  - release: a
+  - acquire: c
+  - release: {client: a, stale: true}
+  - acquire: {client: b, wait: 0s}
+  - release: b
+  - release: c
+---
+# One task of a process waits, and a second asks beside it.
+name: shared wait
+tags: [concurrent]
+clients: [a, b, c]
+share: [[a, c]]
+steps:
+  - acquire: b
+  - acquire: {client: a, until: queued}
+  - acquire: {client: c, wait: 0s}
+  - release: c
+  - release: b
+  - acquire: a
+  - release: a
+  - run: c
+---
+# The first waiter gives up, which must neither let in nor strand the second.
+name: three clients
+clients: [a, b, c]
+steps:
+  - acquire: a
+  - acquire: {client: b, until: queued, wait: ttl/4}
+  - run: {client: c, until: queued}
+  - acquire: b
+  - release: b
+  - run: {client: b, until: queued}
+  - check: a
+  - release: a
+  - run: c
+  - run: b
 ---
 # Once a has the lock, all its messages are renewals. This play takes only the mild faults.
 name: renewal
@@ -78,79 +168,6 @@ steps:
   - check: a
   - release: a
 ---
-name: stale handles
-clients: [a, b, c]
-steps:
-  - acquire: a
-  - release: a
-  - acquire: b
-  - extend: {client: a, stale: true}
-  - release: {client: a, stale: true}
-  - acquire: {client: c, wait: 0s}
-  - check: b
-  - release: c
-  - release: b
----
-# A process's old handle must not touch its own new grant, nor revive a free lock.
-name: own stale handle
-clients: [a, b]
-steps:
-  - acquire: a
-  - release: a
-  - acquire: a
-  - release: {client: a, stale: true}
-  - acquire: {client: b, wait: 0s}
-  - check: a
-  - release: b
-  - release: a
-  - extend: {client: a, stale: true}
----
-# The first waiter gives up, which must neither let in nor strand the second.
-name: three clients
-clients: [a, b, c]
-steps:
-  - acquire: a
-  - acquire: {client: b, until: queued, wait: ttl/4}
-  - run: {client: c, until: queued}
-  - acquire: b
-  - release: b
-  - run: {client: b, until: queued}
-  - check: a
-  - release: a
-  - run: c
-  - run: b
----
-name: cancel
-tags: [cancel]
-clients: [a, b]
-steps:
-  - acquire: a
-  - acquire: {client: b, until: queued}
-  - cancel: b
-  - release: a
-  - acquire: b
-  - release: b
----
-name: shared process
-tags: [concurrent]
-clients: [a, b, c]
-share: [[a, c]]
-steps:
-  - acquire: a
-  - acquire: {client: c, wait: 0s}
-  - release: c
-  - acquire: {client: c, key: other}
-  - release: c
-  - acquire: {client: b, wait: 0s}
-  - release: b
-  - acquire: {client: c, until: queued}
-  - release: a
-  - acquire: c
-  - release: {client: a, stale: true}
-  - acquire: {client: b, wait: 0s}
-  - release: b
-  - release: c
----
 name: reentry
 tags: [reentrant]
 clients: [a, b]
@@ -163,17 +180,78 @@ steps:
   - release: b
   - release: a
 ---
-# A lock that writes in its own transaction must have committed by its release.
-name: commit
-tags: [store]
+# The waiter waits longer than the TTL, and the release comes just as a renewal is due.
+name: long hold
 clients: [a, b]
 steps:
-  - run: {client: a, until: released}
-  - run: {client: b, until: read}
-  - run: a
-  - run: b
+  - acquire: a
+  - acquire: {client: b, until: queued, wait: 4*ttl}
+  - keep: {client: a, for: 2*ttl}
+  - release: a
+  - acquire: b
+  - keep: {client: b, for: 2*ttl/3}
+  - release: b
+---
+name: cancel
+tags: [cancel, no-faults]
+clients: [a, b]
+steps:
+  - acquire: a
+  - acquire: {client: b, until: queued}
+  - cancel: b
+  - release: a
+  - acquire: b
+  - release: b
 ---
 name: contention
+tags: [no-faults]
 clients: [a, b, c]
 steps:
   - load: {clients: [a, b, c], for: ttl/2, wait: ttl}
+---
+name: extend and overrun
+tags: [extend, no-faults]
+clients: [a, b]
+steps:
+  - acquire: a
+  - extend: a
+  - sleep: ttl/2
+  - extend: a
+  - acquire: {client: b, wait: 1.5*ttl}
+  - check: a
+  - release: a
+  - release: b
+---
+# Some bugs need a hundredth acquire, or a tenth extend.
+name: long use
+tags: [no-faults]
+clients: [a, b]
+steps:
+  - repeat: {times: 130, steps: [acquire: a, release: a]}
+  - acquire: a
+  - repeat: {times: 20, steps: [extend: a]}
+  - acquire: {client: b, wait: 1.5*ttl}
+  - check: a
+  - release: a
+  - release: b
+---
+name: odd TTL
+tags: [odd-ttl]
+clients: [a, b]
+steps:
+  - acquire: a
+  - acquire: {client: b, wait: 1.2*ttl}
+  - check: a
+  - release: a
+  - release: b
+---
+name: extend with an odd TTL
+tags: [odd-ttl, extend]
+clients: [a, b]
+steps:
+  - acquire: a
+  - extend: a
+  - acquire: {client: b, wait: 1.2*ttl}
+  - check: a
+  - release: a
+  - release: b

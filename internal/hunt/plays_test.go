@@ -3,10 +3,12 @@ package hunt
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,6 +22,7 @@ import (
 	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/locks/builtin"
 	"github.com/lockpick/lockpick/locks/driver"
+	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
@@ -51,8 +54,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// hunterOf returns a hunter whose servers are up, and which knows the lock's caps.
-func hunterOf(t *testing.T, kind locks.Kind) *hunter {
+// lockOf returns a lock that is ready to be hunted: its servers are up, and its caps and plays are known.
+func lockOf(t *testing.T, kind locks.Kind, ttl string) *lock {
 	t.Helper()
 	supervisor, err := proc.NewSupervisor()
 	require.NoError(t, err)
@@ -61,32 +64,28 @@ func hunterOf(t *testing.T, kind locks.Kind) *hunter {
 		Backends: backends.Specs(), Locks: []locks.Kind{kind}, Runtime: cluster.Auto, Supervisor: supervisor,
 		Serve: func(lock string) []string { return reexec.Command(driverRole, lock) },
 	}
-	// A long lease leaves a wait that a busy machine's stalls cannot account for.
-	plan, err := Plan(runs, scenarios.Overrides{Lock: kind.Name, Set: []string{"ttl=2s"}}, 0)
+	plan, err := Plan(runs, scenarios.Overrides{Lock: kind.Name, Set: []string{"ttl=" + ttl}}, 0)
 	require.NoError(t, err)
-	shared, err := runs.StartCluster(t.Context(), plan, t.TempDir())
+	opt := Options{Dir: t.TempDir(), Classes: nemesis.Classes, Memory: 2 << 30, Progress: func(string) {}}
+	h := &hunter{Options: opt, base: plan.Scenario, outcomes: newOutcomes(plan, opt, time.Now()), swept: make(chan struct{})}
+	l, err := newLock(t.Context(), h, runs, plan, t.TempDir(), func(err error) { t.Error(err) })
 	require.NoError(t, err)
-	t.Cleanup(func() { shared.Close() })
-	trials, err := newTrialRunner(runs, plan, shared, capacityFor(shared, 0, 1<<30))
-	require.NoError(t, err)
-	t.Cleanup(trials.close)
-	trials.declared.Store(&kind.Caps)
-	return &hunter{base: plan.Scenario, trials: trials}
+	t.Cleanup(h.trials.close)
+	h.subject, h.sweep = l, newSweep(scenarios.Shard{}, rand.New(rand.NewPCG(1, 2)))
+	require.NoError(t, l.prepare(t.Context()))
+	return l
 }
 
 func TestEveryPlayShowsACorrectLockKeepingARivalOut(t *testing.T) {
-	plays, err := loadPlays()
-	require.NoError(t, err)
 	for _, kind := range correctLocks() {
 		t.Run(kind.Name, func(t *testing.T) {
-			h := hunterOf(t, kind)
+			// A long lease leaves a wait that a busy machine's stalls cannot account for.
+			l := lockOf(t, kind, "2s")
 			var trials sync.WaitGroup
-			for _, p := range plays {
-				if !p.suits(kind.Caps) {
-					continue
-				}
+			for _, p := range l.plays {
 				trials.Go(func() {
-					played, err := h.trials.run(t.Context(), h.scenario(p), runner.Options{}, urgent)
+					lesson, _ := l.lesson(p)
+					played, err := l.run(t.Context(), job{scenario: lesson, urgent: true})
 					if assert.NoError(t, err, p.Name) {
 						got := played.report.Properties[checker.Exclusion]
 						assert.Equal(t, checker.Upheld, got.Verdict, "%s: %+v", p.Name, got)

@@ -19,8 +19,8 @@ type probe struct {
 	stalled time.Duration // the sum of those that were late enough to matter
 }
 
-// take asks once, and returns how late the answer was.
-func (g *probe) take(ctx context.Context, ask func(context.Context) error) time.Duration {
+// take asks once, and notes how late the answer was.
+func (g *probe) take(ctx context.Context, ask func(context.Context) error) {
 	g.mu.Lock()
 	g.asked = time.Now()
 	g.mu.Unlock()
@@ -32,7 +32,6 @@ func (g *probe) take(ctx context.Context, ask func(context.Context) error) time.
 	}
 	g.last, g.asked = g.overdue(), time.Time{}
 	g.stalled += g.asStall(g.last)
-	return g.last
 }
 
 // overdue is how late the answer to the open question is already.

@@ -6,56 +6,76 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/survey"
-	"github.com/lockpick/lockpick/internal/runner"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
 const (
 	reruns = 10
-	// screening is how many reruns in a row a spare candidate must survive to get more.
-	screening = 3
-	rounds    = 3
+	rounds = 2
 	// fallbacks is how many lesser sets of cuts are measured when all together fail.
 	fallbacks = 2
 )
 
-// investigate measures how often a candidate's scenario shows its bug. As far as the time
-// allows, it then shrinks a sure one, and gives one that depends on luck more chances.
+// investigate looks for a short scenario that shows a candidate's bug every time. It goes
+// through the trials that have shown it, and gives one that depends on luck more chances.
 func (h *hunter) investigate(ctx context.Context, l *candidate) {
 	whole, took := l.trial.scenario, l.trial.took
-	story := withSteps(whole, whole.Steps[:l.trial.stepsUntil(l.Property)])
+	story := l.trial.story(l.Property)
 	h.outcomes.mu.Lock()
 	l.trial.scenario = story
 	h.outcomes.mu.Unlock()
-	if l.spare && (!h.measure(ctx, l, story, screening) || !h.outcomes.speaksForItself(l)) {
-		return
-	}
-	// A trial may wait for seconds, so a first candidate's cuts are tried beside its reruns.
-	var cutting sync.WaitGroup
-	defer cutting.Wait()
-	firstCuts := sync.OnceValue(func() []cut { return h.sparable(ctx, l, story) })
-	if !l.spare && l.kind != survey.Limit {
-		cutting.Go(func() { firstCuts() })
-	}
-	sure := h.measure(ctx, l, story, reruns)
-	switch {
-	case l.kind == survey.Limit:
-	case !sure || len(scenarios.OfType[scenarios.Load](story.Steps)) > 0:
-		h.insist(ctx, l, whole, took)
-	case h.outcomes.speaksForItself(l):
-		for round, cuts := 1, firstCuts(); h.shorten(ctx, l, cuts) && round < rounds; round++ {
-			cuts = h.sparable(ctx, l, l.trial.scenario)
+	for ; story != nil && h.outcomes.speaksForItself(l); story = h.nextWay(ctx, l) {
+		if h.pursue(ctx, l, story) {
+			return
 		}
 	}
+	if l.kind != survey.Limit {
+		h.insist(ctx, l, whole, took)
+	}
+}
+
+// nextWay returns the story of another trial that has shown a candidate's bug, or nil once none is to be hoped for.
+func (h *hunter) nextWay(ctx context.Context, l *candidate) *scenarios.Scenario {
+	if len(l.ways) > 0 && ctx.Err() == nil {
+		return <-l.ways
+	}
+	select {
+	case story := <-l.ways:
+		return story
+	case <-h.swept:
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+// pursue shrinks a story as far as the time allows, and reports whether it shows the bug every time.
+func (h *hunter) pursue(ctx context.Context, l *candidate, story *scenarios.Scenario) bool {
+	// Each cut of a story that strikes servers would need a cluster to itself.
+	if l.kind == survey.Limit || races(story.Steps) || reachOf(story.Steps) != clientsOnly && h.costly {
+		return h.measure(ctx, l, story) && !races(story.Steps)
+	}
+	// A trial may wait for seconds, so the first cuts are tried beside the reruns.
+	var cutting sync.WaitGroup
+	var cuts []cut
+	cutting.Go(func() { cuts = h.sparable(ctx, l, story) })
+	sure := h.measure(ctx, l, story)
+	cutting.Wait()
+	for round := 1; sure && h.outcomes.speaksForItself(l) && h.shorten(ctx, l, cuts) && round < rounds; round++ {
+		cuts = h.sparable(ctx, l, l.trial.scenario)
+	}
+	return sure
 }
 
 // measure reruns a scenario, and reports whether it showed the bug every time. It
 // becomes the candidate's if it is no less reliable than the last.
-func (h *hunter) measure(ctx context.Context, l *candidate, s *scenarios.Scenario, times int) bool {
-	shown, ran := h.rerun(ctx, l, s, times)
+func (h *hunter) measure(ctx context.Context, l *candidate, s *scenarios.Scenario) bool {
+	shown, ran := h.rerun(ctx, l, job{scenario: s, fresh: true, urgent: true}, reruns)
 	defer func() { discard(shown) }()
+	var why cause
+	if len(shown) > 0 {
+		why = h.outcomes.causeOf(shown[0], l.Property)
+	}
 	h.outcomes.mu.Lock()
 	defer h.outcomes.mu.Unlock()
 	switch own := s == l.trial.scenario; {
@@ -64,39 +84,36 @@ func (h *hunter) measure(ctx context.Context, l *candidate, s *scenarios.Scenari
 	case own && ran >= l.Runs, len(shown) >= l.Reproduced:
 		l.Reproduced, l.Runs = len(shown), ran
 		l.trial, shown[0] = shown[0], l.trial
-		l.why = causeOf(l.trial)
-		_, refuted := l.trial.shown()
-		l.Also = slices.DeleteFunc(l.Also, func(p checker.Property) bool { return !slices.Contains(refuted, p) })
+		l.why = why
 	}
-	l.measured = true
-	return len(shown) == times
+	return len(shown) == reruns
 }
 
 // rerun runs a scenario several times at once. It returns the trials that show
 // the candidate's bug, and how many ran to their end.
-func (h *hunter) rerun(ctx context.Context, l *candidate, s *scenarios.Scenario, times int) (shown []*trial, ran int) {
-	var mu sync.Mutex
-	var all sync.WaitGroup
-	for range times {
-		all.Go(func() {
-			t, err := h.trials.run(ctx, s, runner.Options{}, urgent)
-			if err != nil {
-				return
+func (h *hunter) rerun(ctx context.Context, l *candidate, j job, times int) (shown []*trial, ran int) {
+	for tried := 0; ran < times && tried < 2*times && ctx.Err() == nil; {
+		jobs := slices.Repeat([]job{j}, min(times-ran, max(2, h.trials.batch())))
+		tried += len(jobs)
+		for _, r := range h.trials.runAll(ctx, jobs) {
+			if r.err != nil {
+				continue
 			}
-			mu.Lock()
-			defer mu.Unlock()
+			if r.trial.stalled() && !l.shownBy(r.trial) { // It says nothing either way.
+				r.trial.discard()
+				continue
+			}
 			ran++
-			switch kind, _ := t.shown(); {
-			case l.shownBy(t):
-				shown = append(shown, t)
+			switch kind, _ := r.trial.shown(); {
+			case l.shownBy(r.trial):
+				shown = append(shown, r.trial)
 			case kind == survey.Bug && l.kind != survey.Bug:
-				h.judge(ctx, t, new(survey.Tally))
+				h.judge(ctx, r.trial, false)
 			default:
-				t.discard()
+				r.trial.discard()
 			}
-		})
+		}
 	}
-	all.Wait()
 	return shown, ran
 }
 
@@ -114,15 +131,16 @@ func (h *hunter) shows(ctx context.Context, l *candidate, s *scenarios.Scenario)
 	hasty := *s
 	hasty.Params = scenarios.Params{"bound": hastyBound}
 	maps.Copy(hasty.Params, s.Params)
-	shown, _ := h.rerun(ctx, l, &hasty, 1)
+	shown, _ := h.rerun(ctx, l, job{scenario: &hasty, urgent: true}, 1)
 	discard(shown)
 	return len(shown) > 0
 }
 
 // sparable returns the cuts that each leave the bug in place, the story's end first.
 func (h *hunter) sparable(ctx context.Context, l *candidate, s *scenarios.Scenario) (spare []cut) {
-	cuts := possibleCuts(s.Steps)
-	for _, i := range slices.Backward(passing(len(cuts), func(i int) bool { return h.shows(ctx, l, cutOut(s, cuts[i:i+1])) })) {
+	// Only its then steps end the fault of an application's story.
+	cuts := slices.DeleteFunc(possibleCuts(s.Steps), func(c cut) bool { return c.then && s.App != nil })
+	for _, i := range slices.Backward(thosePassing(len(cuts), func(i int) bool { return h.shows(ctx, l, cutOut(s, cuts[i:i+1])) })) {
 		spare = append(spare, cuts[i])
 	}
 	return spare
@@ -132,17 +150,17 @@ func (h *hunter) sparable(ctx context.Context, l *candidate, s *scenarios.Scenar
 func (h *hunter) shorten(ctx context.Context, l *candidate, cuts []cut) bool {
 	s := l.trial.scenario
 	// Steps may stand in for each other, so it takes the longest run of cuts that still shows the bug.
-	lengths := passing(len(cuts), func(n int) bool { return h.shows(ctx, l, cutOut(s, cuts[:n+1])) })
+	lengths := thosePassing(len(cuts), func(n int) bool { return h.shows(ctx, l, cutOut(s, cuts[:n+1])) })
 	for _, n := range slices.Backward(lengths[max(0, len(lengths)-fallbacks):]) {
-		if h.measure(ctx, l, cutOut(s, cuts[:n+1]), reruns) {
+		if h.measure(ctx, l, cutOut(s, cuts[:n+1])) {
 			return true
 		}
 	}
 	return false
 }
 
-// passing tests 0 to n-1 at once, and returns those that pass, in order.
-func passing(n int, test func(int) bool) (passed []int) {
+// thosePassing tests 0 to n-1 at once, and returns those that pass, in order.
+func thosePassing(n int, test func(int) bool) (passed []int) {
 	results := make([]bool, n)
 	var all sync.WaitGroup
 	for i := range n {
@@ -164,13 +182,11 @@ type cut struct {
 }
 
 func possibleCuts(steps scenarios.Steps) (cuts []cut) {
-	start := 0
-	if steps[0] == warmUp[0] {
-		// It goes whole or not at all. With a message to count, it stays: these
-		// servers are warm, but those of a later run will not be.
-		if start = len(warmUp); !slices.ContainsFunc(scenarios.OfType[scenarios.Inject](steps), func(f scenarios.Inject) bool { return f.At != nil }) {
-			cuts = append(cuts, cut{to: start})
-		}
+	// The warm-up goes whole or not at all. With a command to count, it stays: these
+	// servers are warm, but those of a later run will not be.
+	start := warmedUp(steps)
+	if start > 0 && !slices.ContainsFunc(scenarios.OfType[scenarios.Inject](steps), func(f scenarios.Inject) bool { return f.At != nil }) {
+		cuts = append(cuts, cut{to: start})
 	}
 	for i := start; i < len(steps); i++ {
 		if fault, _ := steps[i].(scenarios.Inject); len(fault.Then) > 0 {

@@ -6,17 +6,14 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/internal/backend"
-	"github.com/lockpick/lockpick/internal/client"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/internal/runner"
@@ -24,74 +21,70 @@ import (
 	"github.com/lockpick/lockpick/scenarios"
 )
 
-// trialRunner runs trials, many at once, on servers that it keeps between them.
+// trialRunner runs trials, many at once, on servers and with clients that it keeps between them.
 type trialRunner struct {
 	runner *runner.Runner
-	plan   *scenarios.Plan // says which servers
-	dir    string          // for the trials' folders
-	shared *cluster.Cluster
-	room   capacity
-
-	// pool keeps the shared cluster's bystanders running from trial to trial.
-	pool  *client.Pool
-	probe *probe
-	stops []func() // of what watches the machine and the servers
-
-	// starting paces the trials. Starting clients is most of a trial's
-	// work, so this keeps the cores busy without starving the trials under way.
-	starting, queueing *semaphore.Weighted
-	// underWay keeps them within the room.
-	underWay *semaphore.Weighted
-	// spare holds the clusters for trials that need servers to themselves; nil is one yet to be started.
-	spare chan *cluster.Cluster
+	dir    string // for the trials' folders
+	shared *site
+	spares *spares
+	pacer  *pacer
+	// One watch is on the machine alone, and one on the shared servers too.
+	machine, servers *runner.Watch
+	stops            []func()
 
 	numbers  atomic.Int64
-	finished atomic.Int64
+	ended    atomic.Int64
 	leader   atomic.Pointer[cluster.Node] // as last seen
 	declared atomic.Pointer[[]locks.Cap]
 }
 
-func newTrialRunner(runs *runner.Runner, plan *scenarios.Plan, shared *cluster.Cluster, room capacity) (*trialRunner, error) {
+func newTrialRunner(runs *runner.Runner, plan *scenarios.Plan, shared *cluster.Cluster, spareCount int, memory uint64) (*trialRunner, error) {
 	dir, err := runs.Supervisor.TempDir()
-	l := &trialRunner{
-		runner: runs, plan: plan, dir: dir, shared: shared, room: room, underWay: semaphore.NewWeighted(int64(room.trials)),
-		starting: semaphore.NewWeighted(int64(max(allNew, runtime.GOMAXPROCS(0)))), queueing: semaphore.NewWeighted(1),
-		spare: make(chan *cluster.Cluster, room.spares),
+	probe, pacer := &probe{ttl: shared.RealTTL()}, newPacer(memory, len(shared.Servers))
+	r := &trialRunner{
+		runner: runs, dir: dir, shared: &site{shared, pacer.newPool()}, pacer: pacer, machine: runner.NewWatch(nil), servers: runner.NewWatch(probe.stall),
+		spares: &spares{idle: make(chan *site, spareCount), dir: dir, start: func(ctx context.Context, logs string) (*cluster.Cluster, error) {
+			return runs.StartCluster(ctx, plan, logs)
+		}},
 	}
-	// A shorter stall than this costs no session or renewed lease.
-	longStall := shared.RealTTL() / 4
-	l.pool = client.NewPool(longStall)
-	l.probe = &probe{ttl: shared.RealTTL()}
-	l.stops = []func(){
-		repeat(func(context.Context) time.Duration { l.pool.Pulse(); return longStall / 10 }),
-		repeat(func(ctx context.Context) time.Duration {
-			if l.probe.take(ctx, shared.AwaitServing) > longStall {
-				l.pool.Upset()
-			}
-			return longStall / 2
-		}),
+	pacer.lag, pacer.backoff = r.machine.Lag, probe.backoff
+	for range spareCount {
+		spare := &site{pool: pacer.newPool()}
+		r.spares.all = append(r.spares.all, spare)
+		r.spares.idle <- spare
 	}
-	for range room.spares {
-		l.spare <- nil
-	}
-	return l, err
+	r.stops = []func(){r.machine.Stop, r.servers.Stop, repeat(func(ctx context.Context) time.Duration {
+		probe.take(ctx, shared.AwaitServing)
+		return shared.RealTTL() / 8
+	})}
+	return r, err
 }
 
 // caps returns what the lock has declared, which is nothing before its first trial.
-func (l *trialRunner) caps() []locks.Cap { return *cmp.Or(l.declared.Load(), new([]locks.Cap)) }
+func (r *trialRunner) caps() []locks.Cap { return *cmp.Or(r.declared.Load(), new([]locks.Cap)) }
 
 // close must follow the last trial.
-func (l *trialRunner) close() {
-	for _, stop := range l.stops {
+func (r *trialRunner) close() {
+	for _, stop := range r.stops {
 		stop()
 	}
-	l.pool.Close()
-	for range cap(l.spare) {
-		if c := <-l.spare; c != nil {
-			c.Close()
-		}
+	var closing sync.WaitGroup
+	for _, spare := range r.spares.all {
+		closing.Go(spare.close)
 	}
-	_ = os.RemoveAll(l.dir) // else the supervisor does
+	r.shared.close()
+	closing.Wait()
+	_ = os.RemoveAll(r.dir) // else the supervisor does
+}
+
+// job is a trial to run.
+type job struct {
+	scenario *scenarios.Scenario
+	fresh    bool          // Its clients are new processes, as those of `lockpick run` are.
+	urgent   bool          // It passes the search's trials.
+	lead     time.Duration // until its fault, where it strikes servers together with others
+	tap      *tap          // may be nil
+	admitted func()        // may be nil
 }
 
 // trial is one finished run. Its folder stays until it is discarded.
@@ -99,144 +92,141 @@ type trial struct {
 	scenario *scenarios.Scenario
 	dir      string
 	report   *checker.Report
+	reused   bool          // Some of its clients had served earlier trials.
 	excuse   excuse        // for any data that was lost
 	took     time.Duration // once its clients were up
+	ended    time.Time
 }
 
 func (t *trial) discard() { _ = os.RemoveAll(t.dir) }
 
+type result struct {
+	trial *trial
+	err   error
+}
+
 // errPromoted is the end of a trial during which its shared servers failed over by themselves.
 var errPromoted = errors.New("a replica was promoted, which no fault of this trial asked for")
 
-func (l *trialRunner) run(ctx context.Context, s *scenarios.Scenario, opt runner.Options, turn priority) (*trial, error) {
-	plan, err := l.runner.Plan(s)
-	if err != nil {
-		return nil, err
-	}
-	alone, marks := needs(s.Steps)
-	if opt.Cluster = l.shared; alone {
-		if opt.Cluster, err = l.borrow(ctx); err != nil {
-			return nil, err
+func (r *trialRunner) batch() int    { return r.pacer.batch() }
+func (r *trialRunner) finished() int { return int(r.ended.Load()) }
+
+func (r *trialRunner) runAll(ctx context.Context, jobs []job) []result {
+	results := make([]result, len(jobs))
+	var running sync.WaitGroup
+	switch reach := reachOf(jobs[0].scenario.Steps); reach {
+	case passing:
+		return r.onSpare(ctx, jobs, reach)
+	case lasting:
+		for i := range jobs {
+			running.Go(func() { results[i] = r.onSpare(ctx, jobs[i:i+1], reach)[0] })
 		}
-		defer func() { l.giveBack(opt.Cluster, marks || err != nil) }()
+	default:
+		for i, j := range jobs {
+			running.Go(func() { results[i] = r.onShared(ctx, j) })
+		}
 	}
-	if !alone {
-		opt.ServerStall = l.probe.stall
+	running.Wait()
+	return results
+}
+
+func (r *trialRunner) onShared(ctx context.Context, j job) result {
+	leader := r.primary(ctx)
+	ran := r.play(ctx, j, r.shared, nil)
+	if ran.err == nil && r.primary(ctx) != leader {
+		ran.trial.discard()
+		return result{err: errPromoted}
 	}
-	// What is learnt or found must hold for the new processes that `lockpick run` starts.
-	if !alone && turn == ordinary {
-		opt.Loan = l.pool.Lend(bystanders(s.Steps))
-	}
-	number := strconv.FormatInt(l.numbers.Add(1), 10)
-	t := &trial{scenario: s, dir: filepath.Join(l.dir, number)}
-	opt.Dir, opt.KeyPrefix, opt.GiveUp = t.dir, "t"+number+"-", true
-	leader := l.primary(ctx)
-	if t.took, err = l.paced(ctx, plan, opt, turn); err == nil {
-		t.report, err = folder.Check(t.dir)
-	}
-	if err == nil {
-		t.excuse, err = excuseOf(t, l.caps())
-	}
-	if err == nil && !alone && l.primary(ctx) != leader {
-		err = errPromoted
-	}
-	opt.Loan.Settle(err == nil && t.uneventful())
-	if err != nil {
-		t.discard()
-		return nil, err
-	}
-	l.finished.Add(1)
-	return t, nil
+	return ran
 }
 
 // primary returns the shared cluster's leader, if a change of it would be amnesia.
-func (l *trialRunner) primary(ctx context.Context) *cluster.Node {
-	if l.shared.Backend.Topology != backend.Replicated {
+func (r *trialRunner) primary(ctx context.Context) *cluster.Node {
+	if r.shared.Backend.Topology != backend.Replicated {
 		return nil
 	}
-	leader, _ := l.shared.Leader(ctx) // with none, the trial is not counted either
-	if l.leader.Swap(leader) != leader {
-		l.pool.Upset() // they may still be with the old one
+	leader, _ := r.shared.Leader(ctx) // with none, the trial is not counted either
+	if r.leader.Swap(leader) != leader {
+		r.shared.pool.Upset() // they may still be with the old one
 	}
 	return leader
 }
 
-// allNew is how many cores a trial takes while it starts every one of its clients.
-const allNew = 2
-
-func (l *trialRunner) paced(ctx context.Context, plan *scenarios.Plan, opt runner.Options, turn priority) (took time.Duration, err error) {
-	var starts int64 = allNew
-	if opt.Loan != nil {
-		starts = 1
+func (r *trialRunner) onSpare(ctx context.Context, jobs []job, reach reach) []result {
+	spare, err := r.spares.borrow(ctx)
+	results := slices.Repeat([]result{{err: err}}, len(jobs))
+	if err != nil {
+		return results
 	}
-	if err := l.awaitTurn(ctx, turn, starts); err != nil {
-		return 0, err
+	var running sync.WaitGroup
+	together := newStrike(jobs, spare.RealTTL())
+	for i, j := range jobs {
+		j.urgent = true // It keeps a cluster, and other trials, waiting.
+		if len(jobs) == 1 {
+			results[i] = r.play(ctx, j, spare, nil)
+		} else {
+			running.Go(func() { results[i] = r.play(ctx, j, spare, &member{strike: together}) })
+		}
 	}
-	defer l.underWay.Release(1)
-	var ready time.Time
-	started := sync.OnceFunc(func() { l.starting.Release(starts) })
-	defer started()
-	time.Sleep(l.probe.backoff())
-	opt.Ready = func(caps []locks.Cap) {
-		l.declared.Store(&caps)
-		ready = time.Now()
-		started()
-	}
-	err = l.runner.Run(ctx, plan, opt)
-	return time.Since(ready), err
+	running.Wait()
+	failed := slices.ContainsFunc(results, func(ran result) bool { return ran.err != nil && !errors.Is(ran.err, errMissedStrike) })
+	r.spares.giveBack(spare, reach == lasting || failed)
+	return results
 }
 
-// priority says whether a trial may pass the search's.
-type priority bool
-
-const (
-	ordinary priority = false
-	urgent   priority = true // it is about a bug already found
-)
-
-// awaitTurn lets only one ordinary trial at a time queue to start, so that urgent ones pass the rest.
-func (l *trialRunner) awaitTurn(ctx context.Context, turn priority, starts int64) error {
-	if turn == ordinary {
-		if err := l.queueing.Acquire(ctx, 1); err != nil {
-			return err
-		}
-		defer l.queueing.Release(1)
+func (r *trialRunner) play(ctx context.Context, j job, at *site, part *member) result {
+	number := strconv.FormatInt(r.numbers.Add(1), 10)
+	t := &trial{scenario: j.scenario, dir: filepath.Join(r.dir, number)}
+	opt := runner.Options{Dir: t.dir, KeyPrefix: "t" + number + "-", Trial: true, Cluster: at.Cluster, Watch: r.machine}
+	if at == r.shared {
+		opt.Watch = r.servers
 	}
-	if err := l.underWay.Acquire(ctx, 1); err != nil {
+	if j.tap != nil {
+		opt.Tap = j.tap.add
+	}
+	err := r.record(ctx, j, at, part, t, opt)
+	if part != nil && !part.leave() {
+		err = cmp.Or(err, errMissedStrike)
+	}
+	if err != nil {
+		t.discard()
+		return result{err: err}
+	}
+	r.ended.Add(1)
+	return result{trial: t}
+}
+
+func (r *trialRunner) record(ctx context.Context, j job, at *site, part *member, t *trial, opt runner.Options) error {
+	plan, err := r.runner.Plan(j.scenario)
+	if err != nil {
 		return err
 	}
-	err := l.starting.Acquire(ctx, starts)
-	if err != nil {
-		l.underWay.Release(1)
+	// A client keeps the TTL that it was started with.
+	usual := plan.Settings.TTL == at.TTL
+	j.fresh = j.fresh || !usual
+	var ticket *ticket
+	if err := r.pacer.await(ctx, j, func() bool { ticket = r.pacer.admit(j, at.pool, len(plan.Hosts())); return ticket != nil }); err != nil {
+		return err
 	}
-	return err
-}
-
-func (l *trialRunner) borrow(ctx context.Context) (*cluster.Cluster, error) {
-	select {
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	case c := <-l.spare:
-		if c != nil {
-			return c, nil
+	defer ticket.done()
+	var ready time.Time
+	opt.Loan, opt.Ready = ticket.Loan, func(caps []locks.Cap) {
+		r.declared.Store(&caps)
+		if ticket.ready(); part != nil {
+			part.begin(ctx, j.lead)
 		}
+		ready = time.Now()
 	}
-	logs := filepath.Join(l.dir, "servers-"+strconv.FormatInt(l.numbers.Add(1), 10))
-	err := os.Mkdir(logs, 0o755)
-	var c *cluster.Cluster
+	if part != nil {
+		opt.Share = part.share
+	}
+	if err = r.runner.Run(ctx, plan, opt); err == nil {
+		t.took, t.ended, t.reused = time.Since(ready), time.Now(), ticket.Reused > 0
+		t.report, err = folder.Check(t.dir)
+	}
 	if err == nil {
-		c, err = l.runner.StartCluster(ctx, l.plan, logs)
+		t.excuse, err = excuseOf(t, r.caps())
 	}
-	if err != nil {
-		l.spare <- nil
-	}
-	return c, err
-}
-
-func (l *trialRunner) giveBack(c *cluster.Cluster, spoilt bool) {
-	if spoilt {
-		c.Close()
-		c = nil
-	}
-	l.spare <- c
+	ticket.Settle(err == nil && usual && t.harmless())
+	return err
 }

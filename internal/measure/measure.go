@@ -21,6 +21,7 @@ type Config struct {
 	// Servers waits for the servers, which may start while the driver's processes do.
 	Servers func() (*cluster.Cluster, error)
 	Params  map[string]string
+	TTL     time.Duration
 	Logs    string // a folder
 }
 
@@ -48,7 +49,7 @@ func Driver(ctx context.Context, cfg Config) (Lease, error) {
 		return Lease{}, err
 	}
 	var lease Lease
-	if err = p.connect(ctx, c, c.RealTTL()); errors.Is(err, client.ErrSlowStart) {
+	if err = p.connect(ctx, c, c.Granted(cfg.TTL)); errors.Is(err, client.ErrSlowStart) {
 		return Lease{}, fmt.Errorf("the driver failed: %w", err)
 	} else if err == nil {
 		lease, err = p.measure(ctx)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/results/folder"
@@ -20,7 +21,7 @@ const commandsUnderLoad, commandsInAStory = 300, 10_000
 // commandLog records the commands on a run's links.
 type commandLog struct {
 	recorder *history.Recorder
-	tap      func(traffic.Message) // may be nil
+	tap      func(time.Duration, traffic.Message) // may be nil
 	kept     int64
 	spool    spool
 
@@ -74,9 +75,9 @@ func (l *commandLog) record(m traffic.Message, t history.Type, value history.Val
 		return
 	}
 	value.Node, value.Name, value.Seq = history.Word(m.To), history.Word(m.Name()), m.Seq
-	l.recorder.Record(history.Event{Process: m.From, Type: t, F: history.Command, Value: value, Error: grief})
+	at := l.recorder.Record(history.Event{Process: m.From, Type: t, F: history.Command, Value: value, Error: grief})
 	if l.tap != nil && (m.Dir == traffic.Request || m.Reply != nil) {
-		l.tap(m)
+		l.tap(at, m)
 	}
 }
 
@@ -89,7 +90,7 @@ func (l *commandLog) Unread(m traffic.Message, why error) {
 		l.recorder.Record(history.Event{Process: m.From, Type: history.Info, F: history.Unread, Value: history.Value{Node: history.Word(m.To)}, Error: why.Error()})
 	}
 	if !l.closed && l.tap != nil {
-		l.tap(m)
+		l.tap(l.recorder.Now(), m)
 	}
 }
 

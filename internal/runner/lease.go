@@ -63,7 +63,7 @@ func (r *Runner) measured(ctx context.Context, p *scenarios.Plan, logs string, s
 	if known.lease == nil {
 		lease, err := measure.Driver(ctx, measure.Config{
 			Start:   func(log *client.Log) (*client.Process, error) { return r.StartDriver(p, log) },
-			Servers: servers, Params: p.LockParams(), Logs: logs,
+			Servers: servers, Params: p.LockParams(), TTL: p.Settings.TTL, Logs: logs,
 		})
 		if err != nil {
 			return measure.Lease{}, p.WithCommand(err)
@@ -75,8 +75,8 @@ func (r *Runner) measured(ctx context.Context, p *scenarios.Plan, logs string, s
 	return *known.lease, known.lease.Playable()
 }
 
-// startAndMeasure starts the servers while the processes that measure the lease start.
-func (r *run) startAndMeasure(ctx context.Context) error {
+// start starts the servers while the processes that measure the lease start.
+func (r *run) start(ctx context.Context) error {
 	servers := sync.OnceValues(func() (*cluster.Cluster, error) {
 		err := r.startServers(ctx)
 		return r.Cluster, err

@@ -20,7 +20,6 @@ import (
 	"github.com/lockpick/lockpick/internal/measure"
 	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/internal/span"
-	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
 	"github.com/lockpick/lockpick/workloads"
@@ -40,13 +39,25 @@ type run struct {
 	commands *commandLog
 	drivers  []*client.Driver
 
-	step    atomic.Int64 // the one under way, from 0; it is -1 while the clients start
 	stalled atomic.Int64 // nanoseconds so far
 }
 
 func (r *run) logs() string { return filepath.Join(r.Dir, folder.LogsFolder) }
 
+// subject is what differs between a run of a lock and one of an application.
+type subject interface {
+	// start starts the servers.
+	start(ctx context.Context) error
+	// connect gives each client its links, and the nemesis its world.
+	connect(ctx context.Context) (engine.Config, error)
+	play(ctx context.Context, cfg engine.Config) error
+}
+
 func (r *run) record(ctx context.Context, out io.Writer) error {
+	var tested subject = r
+	if r.plan.App != nil {
+		tested = &appRun{run: r}
+	}
 	ctx, r.fail = context.WithCancelCause(ctx)
 	defer func() {
 		r.fail(nil)
@@ -54,23 +65,23 @@ func (r *run) record(ctx context.Context, out io.Writer) error {
 			closer()
 		}
 	}()
-	if err := r.startAndMeasure(ctx); err != nil {
+	if err := tested.start(ctx); err != nil {
 		return err
 	}
-	if err := r.plan.Save(folder.ScenarioPath(r.Dir)); err != nil {
-		return err
+	if !r.Trial {
+		if err := r.plan.Save(folder.ScenarioPath(r.Dir)); err != nil {
+			return err
+		}
 	}
 	r.recorder = history.NewRecorder(out, r.header())
 	r.recorder.Note(history.Start, history.Value{Steps: len(r.plan.Steps)}, nil)
 	r.commands = newCommandLog(r.recorder, r.plan, r.Dir)
 	defer r.commands.spool.close()
-	if r.Tap != nil {
-		r.commands.tap = func(m traffic.Message) { r.Tap(int(r.step.Load()), m) }
-	}
-	cfg, err := r.connect(ctx)
+	r.commands.tap = r.Tap
+	cfg, err := tested.connect(ctx)
 	if err == nil {
-		stopWatching := r.watch(ctx, cfg.Nemesis)
-		err = r.play(ctx, cfg)
+		stopWatching := r.watch(cfg.Nemesis)
+		err = tested.play(ctx, cfg)
 		err = cmp.Or(r.shortage(), context.Cause(ctx), err, r.noTraffic())
 		r.fail(err)
 		cfg.Nemesis.Finish()
@@ -106,7 +117,14 @@ func (r *run) dependOn(c *cluster.Cluster) {
 	r.closers = append(r.closers, func() { stop() })
 }
 
-// connect gives each client its links, and the nemesis its world.
+func (r *run) config(ctx context.Context, world *nemesis.World, arena *workloads.Arena) engine.Config {
+	return engine.Config{
+		Plan: r.plan, Clients: map[string]client.Client{}, KeyPrefix: r.KeyPrefix, GiveUp: r.Trial, Terse: r.Loan != nil && r.Loan.Reused > 0,
+		Arena: arena, Nemesis: nemesis.New(ctx, world, r.recorder, r.fail), Entering: r.enter,
+		Stalled: func() time.Duration { return time.Duration(r.stalled.Load()) },
+	}
+}
+
 func (r *run) connect(ctx context.Context) (cfg engine.Config, err error) {
 	shared, reach, err := r.openStore(ctx)
 	if err != nil {
@@ -114,12 +132,7 @@ func (r *run) connect(ctx context.Context) (cfg engine.Config, err error) {
 	}
 	p, world := r.plan, newWorld(r.Cluster)
 	world.Length = func(length span.Span) time.Duration { return r.drivers[0].Settings().Length(length) }
-	cfg = engine.Config{
-		Plan: p, Clients: map[string]client.Client{}, KeyPrefix: r.KeyPrefix, GiveUp: r.GiveUp,
-		Arena:   &workloads.Arena{Recorder: r.recorder, Store: shared, Mode: p.StoreMode, Unguarded: p.Guard == scenarios.GuardNone, Fail: r.fail},
-		Nemesis: nemesis.New(ctx, world, r.recorder, r.fail), Entering: r.enter,
-		Stalled: func() time.Duration { return time.Duration(r.stalled.Load()) },
-	}
+	cfg = r.config(ctx, world, &workloads.Arena{Recorder: r.recorder, Store: shared, Mode: p.StoreMode, Unguarded: p.Guard == scenarios.GuardNone, Fail: r.fail})
 	if cfg.Arena.Grants = new(atomic.Int64); r.Loan != nil {
 		cfg.Arena.Grants = &r.Loan.Grants
 	}
@@ -141,10 +154,15 @@ func (r *run) connect(ctx context.Context) (cfg engine.Config, err error) {
 		if err != nil {
 			return cfg, err
 		}
-		world.Links = slices.Concat(world.Links, linksOf(d.Access().Links), linksOf(links))
+		for _, l := range slices.Concat(d.Access().Links, links) {
+			world.Links = append(world.Links, nemesis.Link{From: names[0], To: l.To, Wire: l})
+		}
 		for _, name := range names {
 			world.Hosts[name], cfg.Clients[name] = d, d.Client(name, storer)
 		}
+	}
+	if r.Share != nil {
+		r.Share(world)
 	}
 	return cfg, nil
 }
@@ -153,7 +171,6 @@ func (r *run) connect(ctx context.Context) (cfg engine.Config, err error) {
 const startsAtOnce = 16
 
 func (r *run) play(ctx context.Context, cfg engine.Config) error {
-	r.step.Store(-1)
 	var group errgroup.Group
 	group.SetLimit(startsAtOnce)
 	for _, d := range r.drivers {
@@ -177,7 +194,7 @@ func (r *run) play(ctx context.Context, cfg engine.Config) error {
 }
 
 func (r *run) enter(step int) {
-	if r.step.Store(int64(step)); step < len(r.plan.Steps) {
+	if !r.Trial && step < len(r.plan.Steps) {
 		r.Progress(fmt.Sprintf("step %d/%d  %s", step+1, len(r.plan.Steps), scenarios.Text(r.plan.Steps[step])))
 	}
 }
@@ -188,7 +205,7 @@ var ErrNoTraffic = errors.New("the driver never sent a byte to the servers that 
 
 // noTraffic returns ErrNoTraffic if no client has spoken to a server. The built-in controls are meant not to.
 func (r *run) noTraffic() error {
-	if r.plan.LockKind != nil || slices.ContainsFunc(r.drivers, func(d *client.Driver) bool { return d.Access().Used() }) {
+	if r.plan.Driver == "" || slices.ContainsFunc(r.drivers, func(d *client.Driver) bool { return d.Access().Used() }) {
 		return nil
 	}
 	return ErrNoTraffic

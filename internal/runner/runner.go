@@ -16,6 +16,7 @@ import (
 	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
@@ -41,21 +42,35 @@ type Options struct {
 	// Cluster, if set, is used and left running. KeyPrefix then keeps runs apart.
 	Cluster   *cluster.Cluster
 	KeyPrefix string
+	// Deployment does the same for an application. It must have been reset.
+	Deployment *Deployment
 	// Loan, if set, gives the run clients that are already running on that cluster, and gets them back.
 	Loan *client.Loan
-	// ServerStall, if set, returns how long that cluster has stalled so far. The run records its share.
-	ServerStall func() time.Duration
-	// GiveUp skips the remaining steps once a client has waited out the recovery bound in vain.
-	GiveUp bool
+	// Watch, if set, is shared with other runs. Without one, the run watches the machine itself.
+	Watch *Watch
+	// Share, if set, may change what the run's faults reach, for runs that strike the same servers.
+	Share func(*nemesis.World)
+	// Trial marks one of a search's many runs. It saves no scenario, and skips its
+	// remaining steps once a client has waited out the recovery bound in vain.
+	Trial bool
 	// Ready, if set, is told the lock's caps once the clients have started.
 	Ready func([]locks.Cap)
-	// Tap, if set, is told of each message between a client and a server, and of the step during which it passed.
-	Tap func(step int, m traffic.Message)
+	// Tap, if set, is told of each message between a client and a server, and of its time in the history.
+	Tap func(at time.Duration, m traffic.Message)
 }
 
 // Supported returns backend.ErrUnsupported, with the cause, if the plan is sure
 // not to run on this machine.
 func (r *Runner) Supported(p *scenarios.Plan) error {
+	for _, server := range p.AppServers {
+		backend, _ := backends.Find(server.Backend.Name) // The plan has checked the name.
+		if _, err := backend.Locate(r.Runtime, r.Images); err != nil {
+			return err
+		}
+	}
+	if p.App != nil {
+		return nil
+	}
 	if p.LockKind != nil {
 		if err := p.Offers(p.LockKind.Caps); err != nil {
 			return err
@@ -96,9 +111,6 @@ func (r *Runner) Run(ctx context.Context, p *scenarios.Plan, opt Options) (err e
 	if opt.Progress == nil {
 		opt.Progress = func(string) {}
 	}
-	if opt.ServerStall == nil {
-		opt.ServerStall = func() time.Duration { return 0 }
-	}
 	file, err := folder.Claim(opt.Dir)
 	if err != nil {
 		return err
@@ -120,9 +132,14 @@ func backendOf(p *scenarios.Plan) cluster.Backend {
 // header describes the run to whoever reads its history.
 func (r *run) header() history.Header {
 	p := r.plan
-	ttl := cmp.Or(r.lease.Instead, r.Cluster.RealTTL())
+	ttl := cmp.Or(r.lease.Instead, r.Cluster.Granted(p.Settings.TTL))
 	params := scenarios.Params{"ttl": ttl.String(), "guard": p.Guard, "storage": p.Storage}
-	for name, value := range p.Settings.Params {
+	given := p.Settings.Params
+	if p.App != nil {
+		ttl, given = p.Settings.TTL, p.Params
+		params = scenarios.Params{"ttl": ttl.String()}
+	}
+	for name, value := range given {
 		if _, set := params[name]; !set && value != "" {
 			params[name] = value
 		}
@@ -136,11 +153,15 @@ func (r *run) header() history.Header {
 	if r.lease.Length > 0 {
 		params["ttl-measured"] = r.lease.Length.String()
 	}
+	app := ""
+	if p.App != nil {
+		app = p.Subject()
+	}
 	return history.Header{
 		Started: time.Now(), Seed: p.Seed, Params: params, Servers: r.servers(),
 		Scenario: history.Scenario{
 			Name: p.Name, Title: p.Title, Description: p.Description, Twin: p.TwinSource(),
-			Backend: p.Backend, Lock: cmp.Or(p.Lock, p.Driver), Workload: p.Workload, Store: p.Store,
+			Backend: p.BackendName(), Lock: cmp.Or(p.Lock, p.Driver), App: app, Workload: p.Workload, Store: p.Store,
 			Expect: p.Expect, Compare: p.Compare, Command: r.Command,
 		},
 	}

@@ -41,6 +41,9 @@ func (r *run) startStorage(ctx context.Context) error {
 }
 
 func (r *run) servers() []history.Server {
+	if r.Deployment != nil {
+		return r.Deployment.Servers()
+	}
 	if r.storage == nil || r.storage == r.Cluster {
 		return Describe(r.Cluster)
 	}

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/traffic"
 	"github.com/lockpick/lockpick/internal/wire"
@@ -12,7 +13,7 @@ import (
 // newWorld puts real servers within the reach of faults.
 func newWorld(c *cluster.Cluster) *nemesis.World {
 	world := &nemesis.World{
-		Backend: c.Backend.Spec, Nodes: c.Nodes, StandIn: c.Service.Product().StandIn, Cluster: realCluster{c},
+		Backend: c.Backend.Spec, NodeNames: backend.NodeNames(c.Nodes), StandIn: c.Service.Product().StandIn, Cluster: realCluster{c},
 		Servers: map[string]nemesis.Server{}, Hosts: map[string]nemesis.Host{}, Links: linksOf(c.Peers),
 	}
 	for _, n := range c.Servers {

@@ -87,7 +87,7 @@ func (r Runner) Suite(ctx context.Context, all []*scenarios.Plan, shard scenario
 	entries := make([]results.Entry, len(plans))
 	for i, plan := range plans {
 		entries[i] = results.NotRun(plan.Name)
-		entries[i].Title, entries[i].Backend, entries[i].Command = plan.Title, plan.Backend, r.command(plan)
+		entries[i].Title, entries[i].Backend, entries[i].Command = plan.Title, plan.BackendName(), r.command(plan)
 	}
 	save := func() (reports.Suite, error) {
 		report := reports.Suite{Suite: results.NewSuite(entries, time.Since(began), results.ShardsOf(shard.String(), whole)...)}

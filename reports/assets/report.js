@@ -171,6 +171,7 @@ function showWhole(event) {
 }
 
 function refit() {
+  if (timeline.closest("[hidden]")) return;
   document.querySelectorAll("#picture, #curves").forEach(fitLabels);
   show(view);
 }

@@ -18,11 +18,13 @@ import (
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/port"
 	"github.com/lockpick/lockpick/internal/reexec"
+	"github.com/lockpick/lockpick/internal/wire/grpc"
 )
 
 // Backend is one etcd cluster.
 var Backend = cluster.Backend{
 	Name: "etcd", Topology: backend.Consensus, Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "fsync of the write-ahead log",
+	URL: "http://${address}", Codec: grpc.Codec,
 	LateExpiry: 500 * time.Millisecond,
 	Source:     cluster.Source{Name: "etcd", Official: "gcr.io/etcd-development/etcd:v3.7.5"}, Find: locate,
 }

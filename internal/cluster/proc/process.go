@@ -12,9 +12,10 @@ import (
 
 // Spec describes a process to start.
 type Spec struct {
-	Argv []string // a bare Argv[0] is looked up in the harness's PATH
-	Dir  string   // empty means the harness's working folder
-	Env  []string // added to the harness's environment
+	Argv    []string // a bare Argv[0] is looked up in the harness's PATH
+	Dir     string   // empty means the harness's working folder
+	Env     []string // added to the harness's environment
+	OnlyEnv bool     // The child has Env and no more.
 
 	// The child gets these very files, or /dev/null for nil. The caller
 	// closes its own copies after Start.
@@ -89,7 +90,7 @@ func (s *Supervisor) Start(spec Spec) (*Process, error) {
 func (s *Supervisor) start(tree uint32, spec Spec) (pid int, err error) {
 	prog := program{Argv: spec.Argv, Dir: spec.Dir, Env: spec.Env, User: spec.User}
 	if s.cmd != nil {
-		if err := prog.resolve(); err != nil {
+		if err := prog.resolve(spec.OnlyEnv); err != nil {
 			return 0, err
 		}
 	}
@@ -112,7 +113,7 @@ func (s *Supervisor) start(tree uint32, spec Spec) (pid int, err error) {
 }
 
 // resolve completes a program from this process's PATH, folder and environment.
-func (p *program) resolve() (err error) {
+func (p *program) resolve(onlyEnv bool) (err error) {
 	// The command is never run here: it resolves the path and merges the environment.
 	cmd := exec.Command(p.Argv[0], p.Argv[1:]...)
 	if cmd.Err != nil {
@@ -125,7 +126,9 @@ func (p *program) resolve() (err error) {
 	if _, err := os.Stat(cmd.Dir); err != nil {
 		return err
 	}
-	cmd.Env = append(cmd.Environ(), p.Env...)
+	if cmd.Env = append(cmd.Environ(), p.Env...); onlyEnv {
+		cmd.Env = append([]string{"PWD=" + cmd.Dir}, p.Env...)
+	}
 	p.Path, p.Dir, p.Env = cmd.Path, cmd.Dir, cmd.Environ()
 	return nil
 }

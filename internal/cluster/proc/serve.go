@@ -120,7 +120,7 @@ func (s *server) start(tree uint32, prog program, fds []int) (int, error) {
 		return 0, errors.New("the supervisor has too many open files")
 	}
 	if prog.Path == "" {
-		if err := prog.resolve(); err != nil {
+		if err := prog.resolve(false); err != nil {
 			return 0, err
 		}
 	}

@@ -19,12 +19,12 @@ import (
 // Backend is any number of independent Redis masters.
 var Backend = cluster.Backend{
 	Name: "redis", Topology: backend.Independent, Nodes: 1, MinNodes: 1, MaxNodes: 15, Durability: durability, Source: source, Find: locate,
-	Codec: resp.Codec,
+	URL: url, Queries: true, Codec: resp.Codec,
 }
 
 var source = cluster.Source{Name: "redis", Official: "redis:8.2.1"}
 
-const durability = "appendfsync always"
+const durability, url = "appendfsync always", "redis://${address}"
 
 func locate(site cluster.Site) (cluster.Service, error) {
 	program, err := findServer(site)

@@ -25,7 +25,7 @@ import (
 var Sentinel = cluster.Backend{
 	Name: "redis-sentinel", Nodes: 3, MinNodes: 2, MaxNodes: 5,
 	Helpers: []string{"s1", "s2", "s3"}, Topology: backend.Replicated, Durability: durability, Source: source, Find: locateSentinel,
-	Codec: resp.Codec,
+	URL: url, Queries: true, Codec: resp.Codec,
 }
 
 const (

@@ -34,6 +34,9 @@ type engine interface {
 	configure(n *cluster.Node, r role) ([]string, error)
 	// admin is a superuser's way in: a Unix socket in the node's private folder.
 	admin(n *cluster.Node) (driver.Connector, error)
+	// owner is the way in that an application has, for its setup and its invariants.
+	owner(n *cluster.Node) (driver.Connector, error)
+	catalog() catalog
 	// settle is called until it succeeds after each start, to do what needs a running server.
 	settle(ctx context.Context, n *cluster.Node, r role) error
 	// tidy removes what a dead server has left outside its folder.
@@ -60,9 +63,13 @@ type role struct {
 	durable  bool
 }
 
+// urlOptions has what some client libraries need to be told: the servers offer no TLS.
+var urlOptions = map[string]string{"postgres": "?sslmode=disable"}
+
 func newBackend(name, image, durability string, codec traffic.Codec, find func(cluster.Site) (engine, error)) cluster.Backend {
 	return cluster.Backend{
-		Name: name, Nodes: 1, MinNodes: 1, MaxNodes: 2, Topology: backend.Promoted, Codec: codec, Durability: durability,
+		Name: name, Nodes: 1, MinNodes: 1, MaxNodes: 2, Topology: backend.Promoted, Durability: durability,
+		URL: name + "://${user}@${address}/${database}" + urlOptions[name], Queries: true, Codec: codec,
 		Source: cluster.Source{Name: name, Official: image},
 		Find: func(site cluster.Site) (cluster.Service, error) {
 			if site.Runtime == cluster.Embedded {

@@ -21,9 +21,9 @@ import (
 // Backend is an ensemble, or with one node a standalone server.
 var Backend = cluster.Backend{
 	Name: "zookeeper", Topology: backend.Consensus, Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "forceSync=yes",
+	URL: "${endpoints}", Codec: codec.Codec,
 	LateExpiry: tick,
 	Source:     cluster.Source{Name: "zookeeper", Official: "zookeeper:3.9.4"}, Find: locate,
-	Codec: codec.Codec,
 }
 
 // The timing is short, for quick failovers, yet outlasts a busy machine's hiccups.

@@ -64,10 +64,11 @@ func (t terms) judge(dir string) (*reports.Run, error) {
 		}
 		outcome := expect.Judge(verdicts, want)
 		// A pass that decides nothing would look like a lock that was found sound. Only a real run may have one.
-		mustDecide := want == nil && (t.mustDecide || reader.Header().Started.IsZero())
+		mustDecide := want == nil && (t.mustDecide || verdicts.Application || reader.Header().Started.IsZero())
 		if mustDecide && outcome.Status == expect.Passed && !decides(verdicts) {
+			headline := checker.Headline(verdicts.Properties)
 			outcome = expect.Outcome{Status: expect.Inconclusive, Reasons: []string{fmt.Sprintf(
-				"nothing was decided, not even %s: %s", checker.Exclusion, verdicts.Properties[checker.Exclusion].Reason)}}
+				"nothing was decided, not even %s: %s", headline, verdicts.Properties[headline].Reason)}}
 		}
 		run, err := reports.NewRun(reader, verdicts, outcome)
 		if err != nil {

@@ -1,4 +1,4 @@
-// Package starter writes a small working driver for a user to put their own lock into.
+// Package starter writes a small working driver for a user to put their own lock into, or an application to start from.
 package starter
 
 import (
@@ -75,6 +75,10 @@ func (l Language) Write(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	return write(files, dir)
+}
+
+func write(files []File, dir string) ([]string, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}

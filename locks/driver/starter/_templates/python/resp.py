@@ -1,4 +1,4 @@
-"""Just enough of a Redis client for the placeholder lock. Delete it with that lock."""
+"""Just enough of a Redis client for the placeholder. Delete it with that."""
 
 from __future__ import annotations
 
