@@ -29,7 +29,7 @@ steps:
 func TestAnErrorFaultTakesOnlyTheServersOwnErrors(t *testing.T) {
 	dir := t.TempDir()
 	with := func(name string) *invocation {
-		const text = "lock: redis\nsteps:\n  - error: {at: {client: a, command: SET, request: 1}, with: %s}\n  - run: a\n"
+		const text = "lock: redis\nsteps:\n  - error: {at: {client: a, command: EVALSHA, request: 1}, with: %s}\n  - run: a\n"
 		return command(t, dir, "run", write(t, dir, "s.yaml", fmt.Sprintf(text, name)), "--out", name)
 	}
 	with("oom").exits(exitPassed)

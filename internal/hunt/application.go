@@ -163,7 +163,13 @@ func (a *application) fault(p placement) scenarios.Inject {
 func (a *application) scenario(p *play, again bool, faults ...placement) *scenarios.Scenario {
 	var steps scenarios.Steps
 	for n, f := range faults {
-		steps = append(steps, withThen(scenarios.Steps{a.fault(f)}, n == 0)...)
+		fault := a.fault(f)
+		if n > 0 && fault.Then != nil { // There is only one rival, so a later fault must end by itself.
+			if fault.Then, fault.For = nil, pastTheLease; f.variant.Length == nemesis.Race {
+				fault.For = briefly
+			}
+		}
+		steps = append(steps, fault)
 	}
 	steps = append(steps, runA, calm, runB)
 	// The lock of a client that has died stands until its lease ends. A lost message may leave it so too, and then no operation is ok.

@@ -7,6 +7,7 @@ import (
 	"github.com/lockpick/lockpick/checker/survey"
 	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/scenarios"
 )
 
 // excuseOf finds out whether the lock is to blame for a trial's lost data.
@@ -58,7 +59,13 @@ func (t *trial) harmless() bool {
 
 // conclusive reports whether every fault bit, every step fired, and no stall left a property undecided.
 func (t *trial) conclusive() bool {
-	return len(t.report.Doubts) == 0 && !t.stalled() && (t.report.Worked || !t.report.Application)
+	return len(t.report.Doubts) == 0 && !t.stalled() && (!t.report.Application || t.report.Worked || t.outlastedTheLease())
+}
+
+// outlastedTheLease reports whether an application had an operation after any lease that the fault left had ended.
+// If none was ok even then, the one that was struck has probably taken effect, and sold the last item.
+func (t *trial) outlastedTheLease() bool {
+	return slices.ContainsFunc(t.scenario.Steps, func(step scenarios.Step) bool { return step == scenarios.Sleep{For: pastTheLease} })
 }
 
 // metNothing reports whether all went well, but the trial's one fault found no traffic and no connection to strike.
