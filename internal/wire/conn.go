@@ -110,17 +110,19 @@ func (c *conn) refuse(m *caught, with string) bool {
 }
 
 // delivering is told of the messages that are about to be written.
-func (c *conn) delivering(carried []*exchange) {
+func (c *conn) delivering(dir traffic.Direction, carried []*exchange) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, x := range carried {
-		if x.Reply != nil {
+		// A request that was held may have its reply already, and that is yet to be delivered.
+		answered := x.Reply != nil && x.Dir == dir
+		if answered {
 			c.skip(x.Reply.Skipped)
 		}
 		switch x.delivered = true; {
-		case x.Reply != nil && x.refused:
+		case answered && x.refused:
 			c.end(x, traffic.Refused)
-		case x.Reply != nil || x.Command.Unanswered:
+		case answered || x.Command.Unanswered:
 			c.end(x, traffic.Delivered)
 		}
 	}

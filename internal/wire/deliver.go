@@ -31,7 +31,7 @@ func (f *flow) send() bool {
 	default:
 	}
 	// A reply is recorded before its client can act on it.
-	f.conn.delivering(f.carried)
+	f.conn.delivering(f.dir, f.carried)
 	f.ready, f.carried = nil, f.carried[:0]
 	for data := range slices.Chunk(chunk.Data, maxChunk) {
 		if !f.write(&stream.StreamChunk{Data: data, Timestamp: chunk.Timestamp}) {

@@ -15,11 +15,16 @@ import (
 // pair opens a link to a listener, and returns it with a way to connect through it.
 func pair(t *testing.T) (*Link, func() (client, server net.Conn)) {
 	t.Helper()
+	return pairWith(t, traffic.Codec{})
+}
+
+func pairWith(t *testing.T, codec traffic.Codec) (*Link, func() (client, server net.Conn)) {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	l, err := Open("a", "n1", listener.Addr().String(), traffic.Codec{})
+	l, err := Open("a", "n1", listener.Addr().String(), codec)
 	if err != nil {
 		t.Fatal(err)
 	}
