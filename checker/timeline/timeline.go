@@ -44,6 +44,7 @@ type Timeline struct {
 	keyNamed map[string]*Key
 	clients  map[string]*client
 	commands []*Command // those that are open
+	judged   Moment     // of the latest event that is no command
 }
 
 // New returns the timeline of a history that has yet to be read.
@@ -76,10 +77,14 @@ func (t *Timeline) Read(r *history.Reader, visit func(Event)) error {
 }
 
 func (t *Timeline) feed(e *history.Event) {
-	for t.Tick > 0 && (e.F == history.Start || (e.Time-t.Now.Time)%t.Tick != 0 && t.Now.Happened()) {
-		t.Tick /= 1000
-	}
 	t.Now, t.Lines = Moment{e.Line, e.Time}, t.Lines+1
+	// Commands may come from another log, with a finer clock, and must change no verdict.
+	if e.F != history.Command {
+		for t.Tick > 0 && (e.F == history.Start || (e.Time-t.judged.Time)%t.Tick != 0 && t.judged.Happened()) {
+			t.Tick /= 1000
+		}
+		t.judged = t.Now
+	}
 	if p := phasesOf(e.F); p.sent != 0 {
 		t.feedCall(e, p)
 		return
