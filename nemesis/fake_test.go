@@ -14,10 +14,11 @@ import (
 
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/backend"
-	"github.com/lockpick/lockpick/internal/span" // fake is a cluster of three servers and one client, a, in which every process and link only notes what is done to it.
+	"github.com/lockpick/lockpick/internal/span"
 	"github.com/lockpick/lockpick/internal/traffic"
 )
 
+// fake is a cluster of three servers and one client, a, in which every process and link only notes what is done to it.
 type fake struct {
 	caught traffic.Message
 	*Nemesis

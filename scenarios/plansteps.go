@@ -154,6 +154,9 @@ func (p *Plan) checkArgument(a argument) error {
 }
 
 func (p *Plan) checkMessage(at *nemesis.Message) (err error) {
+	if at.Client == "" {
+		return errors.New("at needs client, to say whose message it is")
+	}
 	if at.Client, err = suggest.Word("client", at.Client, p.ClientNames); err != nil {
 		return err
 	}

@@ -52,7 +52,7 @@ func Word[S ~string](what string, name S, known []S) (S, error) {
 }
 
 func distance(name, candidate string) int {
-	name = strings.ToLower(name)
+	name, candidate = strings.ToLower(name), strings.ToLower(candidate)
 	d := levenshtein.ComputeDistance(name, candidate)
 	if len(name) >= 4 && strings.Contains(candidate, name) {
 		return min(d, 1+d/8) // a part of a long name is a near miss
