@@ -111,7 +111,7 @@ func (c *conduct) notes(r *history.Reader) []string {
 		notes = append(notes, fmt.Sprintf("skipped %s with an unknown \"f\", first %q on line %d", count(s.n, "event"), s.f, s.line))
 	}
 	if u := c.unread; u.Happened() {
-		notes = append(notes, fmt.Sprintf("a connection from %s to %s could not be read (%s), so its commands are not shown, and its messages count by socket reads", u.Client, u.Node, u.Why))
+		notes = append(notes, fmt.Sprintf("a connection from %.40s to %.40s could not be read (%.200s), so its commands are not shown, and its messages count by socket reads", u.Client, u.Node, u.Why))
 	}
 	return notes
 }
