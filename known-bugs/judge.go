@@ -31,7 +31,7 @@ func (t target) judge(found *survey.Survey, reproduce func(string, checker.Prope
 		return f.Property != t.property && !slices.Contains(f.Also, t.property) || !t.sign.fits(f)
 	})
 	// A lock with a sign has other bugs, which may refute the same property.
-	verdict, otherBugs := found.Properties[t.property].Verdict, t.sign != nil
+	verdict, otherBugs := found.Properties[t.property].Verdict, t.sign != ""
 	switch tested := verdict == checker.Upheld || otherBugs && verdict == checker.Refuted; {
 	case found.Interrupted:
 		return "", errors.New("the hunt was interrupted")

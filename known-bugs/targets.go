@@ -15,7 +15,7 @@ type target struct {
 	fixed    bool     // the hunt must uphold the property, and not refute it
 	driver   driver   // has no binary for a built-in lock
 	flags    []string // those that choose the lock
-	sign     *sign    // is nil if any finding of the property is the known bug
+	sign     sign     // is empty if any finding of the property is the known bug
 }
 
 // driver is a folder under known-bugs/. A Go module is built against one of its module
@@ -81,7 +81,7 @@ func library(folder, version, modfile string, property checker.Property, backend
 	return target{name: name, property: property, fixed: modfile == "fixed.mod", driver: d, flags: flags}
 }
 
-func (t target) by(s *sign) target {
+func (t target) by(s sign) target {
 	t.sign = s
 	return t
 }

@@ -23,6 +23,7 @@ type cause struct {
 	command  string       // at which it struck, if at any
 	stale    bool         // A grant was used after its release, or after a rival had taken over.
 	intruder bool         // The struck client is the one that was let in second.
+	waiter   bool         // It was waiting behind a holder.
 	// An application's cause is the invariant that it breaks, and what that takes.
 	invariant string
 	takes     need
@@ -42,7 +43,7 @@ func (c cause) like(other cause) bool {
 	case c.stale != other.stale || c.breaks != other.breaks:
 		return false
 	}
-	return c.call == other.call || (c.call == "" || other.call == "") && c.intruder == other.intruder
+	return c.call == other.call || (c.call == "" || other.call == "") && c.intruder == other.intruder && c.waiter == other.waiter
 }
 
 // needs orders causes by how little they take.
@@ -181,6 +182,9 @@ func (r *causeReader) strike(f *timeline.Fault) {
 	}
 	if r.kind, r.call, r.command = f.Kind, call, f.Command; call == "" && struck != "" && r.holds[struck] == 0 {
 		r.call = history.Acquire // The fault lies in wait for it.
+	}
+	for client, holds := range r.holds {
+		r.waiter = r.waiter || r.property == checker.Exclusion && r.call == history.Acquire && client != struck && holds > 0
 	}
 	r.intruder = r.property == checker.Exclusion && len(r.witness.Clients) > 1 && r.witness.Clients[1] == struck
 	if class := nemesis.Class(f.Class); class == nemesis.ClockClass || class == nemesis.AmnesiaClass {

@@ -24,6 +24,9 @@ steps:
   - run: {client: b, until: queued}
   - run: {client: a, until: checked}
   - run: a
+  - run: {client: b, until: granted}
+  - acquire: {client: a, wait: 0s} # A waiter whose entry has expired may be granted, and keep nobody out.
+  - release: a
   - run: b
 ---
 # The extend comes late enough that a lease which it fails to move ends well before its holder thinks.
