@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/expect"
@@ -59,13 +61,24 @@ func (t target) judge(found *survey.Survey, reproduce func(string, checker.Prope
 	return "", errors.New(result)
 }
 
-// reproduce counts the reruns of a scenario that refute the property.
-func reproduce(scenario string, property checker.Property) (int, error) {
-	var tally struct {
+// reproduce counts the reruns of a scenario that refute the property. They mostly wait, so several run at once.
+func reproduce(scenario string, property checker.Property) (refuted int, _ error) {
+	const each = 2
+	tallies, errs := make([]struct {
 		Verdicts map[checker.Property]map[checker.Verdict]int
+	}, reruns/each), make([]error, reruns/each)
+	var running sync.WaitGroup
+	for i := range tallies {
+		out := filepath.Join(filepath.Dir(scenario), "reruns", strconv.Itoa(i+1))
+		running.Go(func() {
+			errs[i] = lockpick(&tallies[i], "run", scenario, "--repeat", strconv.Itoa(each), "--seed", strconv.Itoa(i*each), "--out", out)
+		})
 	}
-	err := lockpick(&tally, "run", scenario, "--repeat", strconv.Itoa(reruns))
-	return tally.Verdicts[property][checker.Refuted], err
+	running.Wait()
+	for _, tally := range tallies {
+		refuted += tally.Verdicts[property][checker.Refuted]
+	}
+	return refuted, errors.Join(errs...)
 }
 
 // lockpick runs a command and decodes its result.json, which --json also prints.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
-	"github.com/lockpick/lockpick/internal/traffic"
 )
 
 // Reset closes the connections that are open.
@@ -44,10 +43,7 @@ func (Reset) apply(ctx context.Context, s *strike) (*healing, error) {
 }
 
 // Refuse closes the connections that are open, and refuses new ones.
-type Refuse struct {
-	// Deliver lets the reply in At through first, with the close right behind it.
-	Deliver bool `yaml:"deliver,omitempty"`
-}
+type Refuse struct{}
 
 // Kind implements Fault.
 func (Refuse) Kind() Kind {
@@ -58,7 +54,6 @@ func (Refuse) Kind() Kind {
 			{Name: "refuse a working holder", Where: AtHolder, Length: RivalStays, WorksFor: "2*ttl"},
 			{Name: "leave a working holder a minority", Where: AtHolder, On: OnMajority, Length: RivalStays, WorksFor: "2*ttl", IndependentOnly: true},
 			{Name: "refuse past the lease", Where: AtMessage, Length: RivalPasses},
-			{Name: "refuse just after a reply", Where: AtMessage, Only: Replies, Length: RivalStays, Fault: Refuse{Deliver: true}},
 			{Name: "reach a minority", Where: AtStart, On: OnMajority, Length: OneLease, IndependentOnly: true},
 			{Name: "reach a bare majority", Where: AtStart, On: OnMinority, Length: OneLease, IndependentOnly: true},
 			{Name: "refuse for a moment", Where: AtRenewal, Length: Momentary},
@@ -66,20 +61,11 @@ func (Refuse) Kind() Kind {
 	}
 }
 
-func (r Refuse) describe(s *strike) history.Value {
-	if r.Deliver {
-		return told("connections %s were closed and refused, once they had delivered what was under way", s.between())
-	}
+func (Refuse) describe(s *strike) history.Value {
 	return told("connections %s were closed and refused", s.between())
 }
 
-func (r Refuse) apply(ctx context.Context, s *strike) (*healing, error) {
-	if r.Deliver && s.trap != nil {
-		for _, e := range s.edges() { // Nothing that the client sends next may get through.
-			defer e.Impair(traffic.Request, traffic.Impairment{Hold: true})()
-		}
-		s.trap.DeliverLast()
-	}
+func (Refuse) apply(ctx context.Context, s *strike) (*healing, error) {
 	var undo []func() error
 	refused := 0
 	for _, e := range s.edges() {

@@ -182,7 +182,7 @@ func (n *Nemesis) announce(in *injection, strikes bool) {
 		value.Text += " at " + s.message()
 	}
 	if m := s.caught; m.Name() != "" {
-		value.Name, value.Seq, value.Reply = history.Word(m.Name()), m.Seq, m.Dir == traffic.Reply
+		value.Name, value.Seq, value.Reply = history.Word(m.Name()), history.Count(m.Seq), m.Dir == traffic.Reply
 	}
 	value.Clients, value.Nodes = s.touched()
 	value.Private = kind.Class == NetworkClass && !slices.ContainsFunc(s.edges(), func(e edge) bool { return !slices.Contains(value.Clients, e.From) })

@@ -12,7 +12,10 @@ import (
 )
 
 // Partition holds all traffic, and delivers it on healing, as TCP does.
-type Partition struct{}
+type Partition struct {
+	// Close lets the reply in At through first, and closes its connection right behind it. New connections then hang.
+	Close bool `yaml:"close,omitempty"`
+}
 
 // Kind implements Fault.
 func (Partition) Kind() Kind {
@@ -23,6 +26,7 @@ func (Partition) Kind() Kind {
 			{Name: "cut off a working holder", Where: AtHolder, Length: RivalStays, WorksFor: "2*ttl"},
 			{Name: "partition briefly", Where: AtMessage, Length: Brief, IndependentOnly: true},
 			{Name: "partition", Where: AtMessage | AtRest, Length: RivalStays},
+			{Name: "close behind a reply", Where: AtMessage, Only: Replies, Length: RivalStays, Fault: Partition{Close: true}},
 			{Name: "cut off a waiter until it gives up", Where: AtRefusal, Only: Requests, Length: UntilAnswered},
 			{Name: "cut off a call until it gives up", Where: AtCall, Only: Requests, Length: UntilAnswered},
 			{Name: "isolate the leader", Where: AtMessage, Only: Requests, On: OnLeaderPeers, Length: RivalPasses},
@@ -31,14 +35,26 @@ func (Partition) Kind() Kind {
 	}
 }
 
-func (Partition) describe(s *strike) history.Value {
+func (p Partition) describe(s *strike) history.Value {
+	if p.Close {
+		value := told("a connection was closed, and %s cut off from %s", s.was(), s.farSide())
+		value.Closes = true
+		return value
+	}
 	if s.OneWay != "" {
 		return told("%s was held", s.traffic())
 	}
 	return told("%s cut off from %s", s.was(), s.farSide())
 }
 
-func (Partition) apply(_ context.Context, s *strike) (*healing, error) {
+func (p Partition) apply(_ context.Context, s *strike) (*healing, error) {
+	if p.Close && s.trap != nil {
+		for _, e := range s.edges() { // Nothing that the client sends next may get through.
+			defer e.Impair(traffic.Request, traffic.Impairment{Hold: true})()
+		}
+		s.trap.DeliverLast()
+		s.bit("its connection was closed")
+	}
 	return s.impair(traffic.Impairment{Hold: true}, "held"), nil
 }
 

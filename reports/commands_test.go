@@ -19,7 +19,7 @@ import (
 func (s *script) request(client, node, text string) history.Event {
 	s.commands++
 	name, _, _ := strings.Cut(text, " ")
-	v := history.Value{Node: history.Word(node), Name: history.Word(name), Seq: s.commands, Text: text, Routine: name == "PING"}
+	v := history.Value{Node: history.Word(node), Name: history.Word(name), Seq: history.Count(s.commands), Text: text, Routine: name == "PING"}
 	s.add(history.Event{Process: client, Type: history.Invoke, F: history.Command, Value: v})
 	return history.Event{Process: client, Type: history.OK, F: history.Command, Value: v}
 }

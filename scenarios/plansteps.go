@@ -85,9 +85,9 @@ func (p *Plan) step(step Step) (Step, error) {
 	if fault, ok := inject.Fault.(nemesis.Error); ok {
 		return p.checkError(inject, fault)
 	}
-	switch refuse, _ := inject.Fault.(nemesis.Refuse); {
-	case refuse.Deliver && (inject.At == nil || inject.At.Reply == 0):
-		return nil, errors.New("deliver lets a reply through first, so it needs an at with a reply")
+	switch partition, _ := inject.Fault.(nemesis.Partition); {
+	case partition.Close && (inject.At == nil || inject.At.Reply == 0):
+		return nil, errors.New("close lets a reply through first, so it needs an at with a reply")
 	case inject.Until == "":
 	case inject.For == "":
 		return nil, errors.New("until: answered needs for as its limit, since a client may never give up")

@@ -22,6 +22,25 @@ func (w *Word) UnmarshalJSON(text []byte) error {
 	return (*name)(w).UnmarshalJSON(text)
 }
 
+// Flag is to a boolean what Word is to a string.
+type Flag bool
+
+// UnmarshalJSON takes anything but true for false.
+func (f *Flag) UnmarshalJSON(text []byte) error {
+	*f = string(text) == "true"
+	return nil
+}
+
+// Count is to a whole number what Word is to a string.
+type Count int64
+
+// UnmarshalJSON takes anything else for zero.
+func (c *Count) UnmarshalJSON(text []byte) error {
+	n, _ := strconv.ParseInt(string(text), 10, 64)
+	*c = Count(n)
+	return nil
+}
+
 // SetAside has the commands after the first so many written to spool, and not to the history.
 // Once the run's witnesses are known, Restore puts back those that matter.
 func (r *Recorder) SetAside(after int64, spool io.Writer) {

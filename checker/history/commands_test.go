@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -24,7 +25,7 @@ func newLongRun(kept int64) *longRun {
 }
 
 func (r *longRun) half(client string, t Type, seq int64) {
-	r.Record(Event{Process: client, Type: t, F: Command, Value: Value{Name: "SET", Seq: seq}})
+	r.Record(Event{Process: client, Type: t, F: Command, Value: Value{Name: "SET", Seq: Count(seq)}})
 }
 
 func (r *longRun) commands(client string, n int) {
@@ -53,12 +54,12 @@ func (r *longRun) restored(t *testing.T, anchors ...Anchor) (order []int64) {
 		require.EqualValues(t, i, e.Index)
 		require.GreaterOrEqual(t, e.Time, events[max(0, i-1)].Time)
 		if e.Type == OK {
-			require.True(t, open[e.Value.Seq], "a reply without its request")
-			delete(open, e.Value.Seq)
+			require.True(t, open[int64(e.Value.Seq)], "a reply without its request")
+			delete(open, int64(e.Value.Seq))
 			continue
 		}
-		if order = append(order, e.Value.Seq); e.F == Command {
-			open[e.Value.Seq] = true
+		if order = append(order, int64(e.Value.Seq)); e.F == Command {
+			open[int64(e.Value.Seq)] = true
 		}
 	}
 	require.Empty(t, open, "requests without their replies")
@@ -133,4 +134,12 @@ func TestAConvertedLogMayHaveCommands(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, events, 5)
 	require.Equal(t, Value{Node: "1", Name: "SET", Text: "SET k"}, events[0].Value)
+}
+
+func TestALogsOwnFieldsMayHaveTheNamesOfACommands(t *testing.T) {
+	r, err := NewReader(strings.NewReader(`{"format":"` + Format + `","version":1}
+{"time":1,"process":"a","type":"invoke","f":"acquire","key":"k","value":{"reply":"OK","seq":"x-1","push":1,"routine":{},"node":7,"name":[1]}}
+`))
+	require.NoError(t, err)
+	require.NoError(t, r.Next(new(Event)))
 }

@@ -169,16 +169,17 @@ type Value struct {
 	Nodes   []string `json:"nodes,omitempty"`
 	// Private says that the fault is on those clients' own links, and leaves the nodes themselves alone.
 	Private bool          `json:"private,omitempty"`
-	Delay   time.Duration `json:"delay,omitempty"` // the most that a latency adds to a message
-	By      time.Duration `json:"by,omitempty"`    // how far a clock is moved
+	Closes  Flag          `json:"closes,omitempty"` // a partition that closes a connection too
+	Delay   time.Duration `json:"delay,omitempty"`  // the most that a latency adds to a message
+	By      time.Duration `json:"by,omitempty"`     // how far a clock is moved
 
 	Node    Word  `json:"node,omitempty"`
 	Name    Word  `json:"name,omitempty"`
 	Result  Word  `json:"result,omitempty"`
-	Seq     int64 `json:"seq,omitempty"`     // numbers a run's commands, from 1
-	Routine bool  `json:"routine,omitempty"` // a handshake or a heartbeat
-	Push    bool  `json:"push,omitempty"`
-	Reply   bool  `json:"reply,omitempty"` // the fault struck at the command's reply, and not at its request
+	Seq     Count `json:"seq,omitempty"`     // numbers a run's commands, from 1
+	Routine Flag  `json:"routine,omitempty"` // a handshake or a heartbeat
+	Push    Flag  `json:"push,omitempty"`
+	Reply   Flag  `json:"reply,omitempty"` // the fault struck at the command's reply, and not at its request
 
 	Step     int           `json:"step,omitempty"`
 	Steps    int           `json:"steps,omitempty"`

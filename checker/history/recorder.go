@@ -77,7 +77,7 @@ func (r *Recorder) Record(e Event) time.Duration {
 	defer r.mu.Unlock()
 	r.event = e
 	r.event.Index, r.event.Time = r.next, r.Now()
-	if e.F == Command && r.spool != nil && e.Value.Seq > r.commandsKept {
+	if e.F == Command && r.spool != nil && int64(e.Value.Seq) > r.commandsKept {
 		r.spool.write(&r.event)
 	} else {
 		r.next++

@@ -37,7 +37,7 @@ func (t *Timeline) feedCommand(e *history.Event) {
 	t.Commands++
 	if e.Type == history.Invoke || v.Push {
 		c := &Command{
-			Seq: v.Seq, Client: e.Process, Node: string(v.Node), Name: string(v.Name), Text: v.Text, Routine: v.Routine, Push: v.Push,
+			Seq: int64(v.Seq), Client: e.Process, Node: string(v.Node), Name: string(v.Name), Text: v.Text, Routine: bool(v.Routine), Push: bool(v.Push),
 			Sent: t.Now, Outcome: e.Type,
 		}
 		if c.Push {
@@ -50,7 +50,9 @@ func (t *Timeline) feedCommand(e *history.Event) {
 	}
 	t.visit(t.Now)
 	// With no numbers, replies come in the order of their requests.
-	if i := slices.IndexFunc(t.commands, func(c *Command) bool { return c.Seq == v.Seq && c.Client == e.Process && c.Node == string(v.Node) }); i >= 0 {
+	if i := slices.IndexFunc(t.commands, func(c *Command) bool {
+		return c.Seq == int64(v.Seq) && c.Client == e.Process && c.Node == string(v.Node)
+	}); i >= 0 {
 		c := t.commands[i]
 		c.Ended, c.Outcome, c.Reply, c.Error = t.Now, e.Type, v.Text, e.Error
 		t.commands = slices.Delete(t.commands, i, i+1)

@@ -11,7 +11,7 @@ import (
 )
 
 func command(client string, outcome history.Type, node history.Word, seq int64, text string) history.Event {
-	return history.Event{Process: client, Type: outcome, F: history.Command, Value: history.Value{Node: node, Name: "GET", Seq: seq, Text: text}}
+	return history.Event{Process: client, Type: outcome, F: history.Command, Value: history.Value{Node: node, Name: "GET", Seq: history.Count(seq), Text: text}}
 }
 
 func commandsOf(t *testing.T, events ...history.Event) (lines []string) {

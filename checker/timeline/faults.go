@@ -33,6 +33,8 @@ type Fault struct {
 	Skews  bool   // it left one of its clocks wrong
 	Undone Moment // when all of those were right again
 	Undoes bool   // it put an earlier fault's clocks right, and left none wrong
+
+	closes bool // whatever its kind
 }
 
 // At returns when the fault began.
@@ -54,7 +56,7 @@ func (f *Fault) Reaches(t time.Duration) bool { return !f.Ended.Happened() || f.
 
 // ClosesConnections reports whether the fault may end a connection. After an error it is the client that may close it.
 func (f *Fault) ClosesConnections() bool {
-	return f.Kind == "reset" || f.Kind == "drop" || f.Kind == "refuse" || f.Kind == "error" || f.Class == "crash" || f.Class == "amnesia"
+	return f.closes || f.Kind == "reset" || f.Kind == "drop" || f.Kind == "refuse" || f.Kind == "error" || f.Class == "crash" || f.Class == "amnesia"
 }
 
 // Disturbance is the faults on one part of the system: a client, a process, the nodes, or all.
@@ -152,7 +154,7 @@ func (t *Timeline) beginFault(e *history.Event) {
 	f := &Fault{
 		Number: v.Fault, Kind: v.Kind, Class: v.Class, Text: v.Text, Clients: v.Clients, Nodes: v.Nodes, Delay: v.Delay,
 		OnNodes: len(v.Nodes) > 0 && !v.Private || len(v.Clients) == 0, Noted: e.Type == history.Info, Began: t.Now,
-		Command: string(v.Name), Seq: v.Seq, AtReply: v.Reply,
+		Command: string(v.Name), Seq: int64(v.Seq), AtReply: bool(v.Reply), closes: bool(v.Closes),
 	}
 	t.visit(f)
 	t.LastFault, t.Faults[f.Number], t.unended = t.Now, f, append(t.unended, f)

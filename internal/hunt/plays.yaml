@@ -1,18 +1,18 @@
 # The shortest plays come first, since the first play that has a placement tells it.
-name: try
-clients: [a, b]
-steps:
-  - acquire: {client: a, wait: 0s}
-  - acquire: {client: b, wait: 0s}
-  - release: b
-  - check: a
-  - release: a
----
 name: hold
 clients: [a, b]
 steps:
   - acquire: a
   - acquire: {client: b, wait: ttl/4}
+  - release: b
+  - check: a
+  - release: a
+---
+name: try
+clients: [a, b]
+steps:
+  - acquire: {client: a, wait: 0s}
+  - acquire: {client: b, wait: 0s}
   - release: b
   - check: a
   - release: a

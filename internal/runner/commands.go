@@ -46,7 +46,7 @@ func (l *commandLog) Began(m traffic.Message) int64 {
 	defer l.mu.Unlock()
 	l.seq++
 	if m.Seq = l.seq; m.Command != nil {
-		l.record(m, history.Invoke, history.Value{Text: m.Command.Text, Routine: m.Command.Routine}, "")
+		l.record(m, history.Invoke, history.Value{Text: m.Command.Text, Routine: history.Flag(m.Command.Routine)}, "")
 	}
 	return m.Seq
 }
@@ -63,7 +63,7 @@ func (l *commandLog) Ended(m traffic.Message, fate traffic.Fate) {
 		outcome = history.Fail
 	}
 	m.Dir = traffic.Reply
-	l.record(m, outcome, history.Value{Text: reply.Text, Push: m.Command == nil, Routine: reply.Routine}, fates[fate])
+	l.record(m, outcome, history.Value{Text: reply.Text, Push: m.Command == nil, Routine: history.Flag(reply.Routine)}, fates[fate])
 }
 
 var fates = [...]string{
@@ -74,7 +74,7 @@ func (l *commandLog) record(m traffic.Message, t history.Type, value history.Val
 	if l.closed {
 		return
 	}
-	value.Node, value.Name, value.Seq = history.Word(m.To), history.Word(m.Name()), m.Seq
+	value.Node, value.Name, value.Seq = history.Word(m.To), history.Word(m.Name()), history.Count(m.Seq)
 	at := l.recorder.Record(history.Event{Process: m.From, Type: t, F: history.Command, Value: value, Error: grief})
 	if l.tap != nil && (m.Dir == traffic.Request || m.Reply != nil) {
 		l.tap(at, m)
