@@ -37,7 +37,7 @@ func (Partition) Kind() Kind {
 
 func (p Partition) describe(s *strike) history.Value {
 	if p.Close {
-		value := told("a connection was closed, and %s cut off from %s", s.was(), s.farSide())
+		value := told("%s cut off from %s and had a connection closed", s.was(), s.farSide())
 		value.Closes = true
 		return value
 	}
@@ -51,6 +51,10 @@ func (p Partition) apply(_ context.Context, s *strike) (*healing, error) {
 	if p.Close && s.trap != nil {
 		for _, e := range s.edges() { // Nothing that the client sends next may get through.
 			defer e.Impair(traffic.Request, traffic.Impairment{Hold: true})()
+		}
+		// Toxiproxy closes a moment after it writes. A client that stands still meanwhile gets both at once, as from one packet.
+		if host := s.Hosts[s.At.Client]; host != nil && host.Pause() == nil {
+			defer host.Resume() //nolint:errcheck // It fails only if the client is gone.
 		}
 		s.trap.DeliverLast()
 		s.bit("its connection was closed")

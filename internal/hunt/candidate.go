@@ -85,7 +85,7 @@ func plainestFirst(a, b *candidate) int {
 // sameBug reports whether two candidates may well have one cause. A race may have nothing to do with its trial's fault.
 func (l *candidate) sameBug(other *candidate) bool {
 	entails := func(a, b *candidate) bool {
-		return slices.Contains(a.Also, b.Property) && (a.why.call == b.why.call && a.why.stale == b.why.stale || a.why.kind == "" && b.why.kind != "")
+		return slices.Contains(a.Also, b.Property) && (a.why.call == b.why.call || a.why.kind == "" && b.why.kind != "")
 	}
 	byChance := l.Property == other.Property && (!l.reliable() || !other.reliable()) && l.Runs > 1 && other.Runs > 1
 	return l.kind == other.kind && (l.why.like(other.why) || entails(l, other) || entails(other, l) || byChance)

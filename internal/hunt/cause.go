@@ -183,6 +183,9 @@ func (r *causeReader) strike(f *timeline.Fault) {
 	if r.kind, r.call, r.command = f.Kind, call, f.Command; call == "" && struck != "" && r.holds[struck] == 0 {
 		r.call = history.Acquire // The fault lies in wait for it.
 	}
+	if f.Kind == "kill" && len(f.Clients) > 0 && r.call != history.Acquire && isLiveness(r.property) {
+		r.call = "" // A dead holder's lock must end, whatever it was doing.
+	}
 	for client, holds := range r.holds {
 		r.waiter = r.waiter || r.property == checker.Exclusion && r.call == history.Acquire && client != struck && holds > 0
 	}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/lockpick/lockpick/internal/backend"
 )
 
 // patience bounds the wait for a signal to take effect. Only a process stuck
@@ -77,7 +79,7 @@ func (t tree) pause() error {
 			return false, err
 		}
 		if second.stopped == 0 {
-			return false, errors.New("it has already ended")
+			return false, fmt.Errorf("it has already ended: %w", backend.ErrDown)
 		}
 		return true, nil
 	}, func() error { return fmt.Errorf("pids %v still run %v after SIGSTOP", first.running, patience) })
