@@ -22,6 +22,8 @@ type candidate struct {
 	kind  survey.Kind
 	trial *trial
 	why   cause
+	// between is the cause of a trial that showed it between calls, if any did. It is then not about the call in why.
+	between *cause
 	// ways holds the stories of other trials that showed it, in case its own proves a matter of luck.
 	ways    chan *scenarios.Scenario
 	offered int // how many have been put there
@@ -51,7 +53,9 @@ func (l *outcomes) follow(t *trial, seen time.Time, why cause) *candidate {
 		l.candidates = append(l.candidates, fresh)
 		return fresh
 	}
-	known.Seen++
+	if known.Seen++; why.call == "" && why.kind != "" {
+		known.between = &why
+	}
 	known.Also = union(known.Also, refuted, known.Property)
 	if !known.reliable() && known.offered < maxWays && !races(t.scenario.Steps) && why.story != known.why.story {
 		known.offered++
@@ -88,7 +92,8 @@ func (l *candidate) sameBug(other *candidate) bool {
 		return slices.Contains(a.Also, b.Property) && (a.why.call == b.why.call || a.why.kind == "" && b.why.kind != "")
 	}
 	byChance := l.Property == other.Property && (!l.reliable() || !other.reliable()) && l.Runs > 1 && other.Runs > 1
-	return l.kind == other.kind && (l.why.like(other.why) || entails(l, other) || entails(other, l) || byChance)
+	alike := l.why.like(other.why) || cmp.Or(l.between, &l.why).like(*cmp.Or(other.between, &other.why))
+	return l.kind == other.kind && (alike || entails(l, other) || entails(other, l) || byChance)
 }
 
 // merged joins the candidates that have one cause, directly or through others. The most reliable, and then the plainest, speaks for them.

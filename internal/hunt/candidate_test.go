@@ -51,3 +51,12 @@ func TestWhatFollowsFromABugIsListedUnderAlso(t *testing.T) {
 	assert.Equal(t, []*candidate{exclusion}, merged([]*candidate{data, exclusion}))
 	assert.Equal(t, []checker.Property{checker.Data}, exclusion.Also)
 }
+
+func TestABugThatShowsBetweenCallsJoinsThoseWithinThem(t *testing.T) {
+	in := func(call history.Func) *candidate {
+		return sure(cause{property: checker.Recovery, kind: "kill", call: call})
+	}
+	all := []*candidate{in(history.Release), in(history.Acquire), in(history.Extend)}
+	all[0].between = &in("").why
+	assert.Len(t, merged(all), 1)
+}

@@ -42,6 +42,8 @@ func (c cause) like(other cause) bool {
 		return true
 	case c.stale != other.stale || c.breaks != other.breaks:
 		return false
+	case c.breaks != "" && c.property == other.property: // The lock rests on a clock, or on data, in every call.
+		return true
 	}
 	return c.call == other.call || (c.call == "" || other.call == "") && c.intruder == other.intruder && c.waiter == other.waiter
 }

@@ -76,7 +76,9 @@ type hunter struct {
 	outcomes *outcomes
 
 	investigations sync.WaitGroup
-	confirming     sync.Map // a mutex for each property, so that many trials which show one bug cost one rerun
+	confirming     sync.Map   // a mutex for each property, so that many trials which show one bug cost one rerun
+	quiet          sync.Mutex // It guards quietRuns, and is held throughout each.
+	quietRuns      int
 	// swept is closed once the sweep has ended, or half the budget. No surer way to a bug is then to be hoped for.
 	swept chan struct{}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/lockpick/lockpick/checker"
 	"github.com/lockpick/lockpick/checker/survey"
 )
 
@@ -13,6 +14,7 @@ const confirmations = 2
 
 // judge counts a trial, and looks into it if it shows something new. swept says that it is one of the sweep's.
 func (h *hunter) judge(ctx context.Context, t *trial, swept bool) verdict {
+	t = h.rerunInQuiet(ctx, t)
 	seen := t.ended
 	kind, refuted := t.shown()
 	var why cause
@@ -45,6 +47,28 @@ func (h *hunter) judge(ctx context.Context, t *trial, swept bool) verdict {
 	}
 	h.investigations.Go(func() { h.investigate(ctx, fresh) })
 	return came
+}
+
+// maxQuietRuns bounds the time for which a hunt stands still on a machine that stalls whatever it does.
+const maxQuietRuns = 3
+
+// rerunInQuiet reruns a trial in which the lock seemed stuck while the machine stalled, and starts no others meanwhile.
+// Such a trial lasts for seconds, so on busy cores it would meet stalls every time. Any other trial is returned as it is.
+func (h *hunter) rerunInQuiet(ctx context.Context, t *trial) *trial {
+	if !t.report.Properties[checker.Recovery].Stalled || !h.quiet.TryLock() {
+		return t
+	}
+	defer h.quiet.Unlock()
+	if h.quietRuns == maxQuietRuns || h.outcomes.foundBug() {
+		return t
+	}
+	h.quietRuns++
+	again, err := h.run(ctx, job{scenario: t.scenario, fresh: true, urgent: true, quiet: true})
+	if err != nil {
+		return t
+	}
+	t.discard()
+	return again
 }
 
 // confirm reruns a trial with new clients, since what happened to the old ones earlier is not in its history.

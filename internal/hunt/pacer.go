@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -34,6 +35,7 @@ type pacer struct {
 	lag     func() time.Duration
 	backoff func() time.Duration // that the shared servers need
 	turns   [2]chan struct{}     // One ordinary trial at a time waits to be admitted, and one urgent one.
+	quiet   atomic.Bool          // No ordinary one is.
 
 	mu       sync.Mutex
 	pools    []*client.Pool
@@ -101,7 +103,7 @@ func (p *pacer) await(ctx context.Context, j job, admit func() bool) error {
 	for began := time.Now(); ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
 		waited := time.Since(began)
 		yields := waited < longestYield && (p.lag() > busyLag || !j.urgent && len(p.turns[1]) > 0) || waited < p.backoff()
-		if !yields && admit() {
+		if !yields && (j.urgent || !p.quiet.Load()) && admit() {
 			if j.admitted != nil {
 				j.admitted()
 			}

@@ -82,6 +82,7 @@ type job struct {
 	scenario *scenarios.Scenario
 	fresh    bool          // Its clients are new processes, as those of `lockpick run` are.
 	urgent   bool          // It passes the search's trials.
+	quiet    bool          // Only urgent trials start while it runs.
 	lead     time.Duration // until its fault, where it strikes servers together with others
 	tap      *tap          // may be nil
 	admitted func()        // may be nil
@@ -204,6 +205,10 @@ func (r *trialRunner) record(ctx context.Context, j job, at *site, part *member,
 	// A client keeps the TTL that it was started with.
 	usual := plan.Settings.TTL == at.TTL
 	j.fresh = j.fresh || !usual
+	if j.quiet {
+		r.pacer.quiet.Store(true)
+		defer r.pacer.quiet.Store(false)
+	}
 	var ticket *ticket
 	if err := r.pacer.await(ctx, j, func() bool { ticket = r.pacer.admit(j, at.pool, len(plan.Hosts())); return ticket != nil }); err != nil {
 		return err
