@@ -122,3 +122,14 @@ func TestAnInterruptedHuntNeverPasses(t *testing.T) {
 func TestAHuntOfADriverThatIgnoresTheServersTestsNothing(t *testing.T) {
 	command(t, t.TempDir(), "hunt", "--backend", "redis", "--driver", served("local-mutex"), "--budget", "1h").exits(exitOpen).says("nothing was tested")
 }
+
+func TestTwoBrokenClientsAreNoStuckLock(t *testing.T) {
+	t.Parallel()
+	dir := withBrokenDriver(t)
+	write(t, dir, "s.yaml", `
+driver: ./broken dials-once
+backend: redis
+steps: [run: a, run: b, reset: clients, run: b, run: a]
+expect: {resilience: refuted, recovery: not-refuted}`)
+	command(t, dir, "run", "s.yaml").exits(exitPassed)
+}

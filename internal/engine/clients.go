@@ -18,9 +18,9 @@ type scripted struct {
 	*stage
 	clients map[string]*scriptedClient
 
-	blocked      atomic.Bool // Some client was kept out, so later steps may find nothing to do.
-	boundPassed  atomic.Bool // One was kept out of a lock that should have been free, for longer than the recovery bound.
-	newcomerCame atomic.Bool
+	blocked     atomic.Bool // Some client was kept out, so later steps may find nothing to do.
+	boundPassed atomic.Bool // One was kept out of a lock that should have been free, for longer than the recovery bound.
+	newcomers   newcomers
 }
 
 func newScripted(shared *stage) *scripted {

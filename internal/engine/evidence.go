@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/lockpick/lockpick/checker"
@@ -55,16 +56,32 @@ func (s *stage) linger(ctx context.Context, g *workloads.Grant, useful func() bo
 	return false
 }
 
+// newcomers are the clients that a run has added. One fault may break several clients, and each needs its own.
+type newcomers struct {
+	mu              sync.Mutex
+	names, askedFor []string
+	failed          bool // The last did not get the lock, so the lock itself is stuck.
+}
+
+const maxNewcomers = 5
+
 // askNewcomer finds out whether the lock is stuck, or only the client that waited
 // out the bound: a new client asks for it and, if that works, the first asks again.
 func (s *scripted) askNewcomer(ctx context.Context, stuck *scriptedClient, key string) {
-	if s.Arena.RivalHolds(stuck.name, key) || time.Since(s.Nemesis.Calm()) < s.Settings.Bound/2 || s.newcomerCame.Swap(true) {
+	if s.Arena.RivalHolds(stuck.name, key) || time.Since(s.Nemesis.Calm()) < s.Settings.Bound/2 {
+		return
+	}
+	n := &s.newcomers
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.failed || slices.Contains(n.askedFor, stuck.name) || len(n.names) == maxNewcomers {
 		return
 	}
 	name := history.Newcomer
-	for slices.Contains(s.Plan.ClientNames, name) {
+	for slices.Contains(s.Plan.ClientNames, name) || slices.Contains(n.names, name) {
 		name += "+"
 	}
+	n.names, n.askedFor, n.failed = append(n.names, name), append(n.askedFor, stuck.name), true
 	// A newcomer that cannot even start has not got the lock, and leaves the verdict as it is.
 	newcomer, stop := s.Newcomer(ctx, name)
 	if newcomer == nil {
@@ -74,7 +91,7 @@ func (s *scripted) askNewcomer(ctx context.Context, stuck *scriptedClient, key s
 	op := workloads.Operation{Workload: workloads.Bare, Key: key, Wait: min(s.Settings.TTL, s.Settings.Bound) / 4}
 	limited, cancel := context.WithTimeout(ctx, op.Wait+overtime)
 	defer cancel()
-	if newcomer.Run(limited, op) == nil {
+	if n.failed = newcomer.Run(limited, op) != nil; !n.failed {
 		_ = stuck.Run(ctx, op) // the history has the answer
 	}
 }

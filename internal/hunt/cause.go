@@ -23,7 +23,7 @@ type cause struct {
 	command  string       // at which it struck, if at any
 	stale    bool         // A grant was used after its release, or after a rival had taken over.
 	intruder bool         // The struck client is the one that was let in second.
-	waiter   bool         // It was waiting behind a holder.
+	waiter   bool         // It was waiting quietly behind a holder, and was later granted a lock that it did not have.
 	// An application's cause is the invariant that it breaks, and what that takes.
 	invariant string
 	takes     need
@@ -40,12 +40,12 @@ func (c cause) like(other cause) bool {
 		return false
 	case (c.kind == "") != (other.kind == ""):
 		return true
-	case c.stale != other.stale || c.breaks != other.breaks:
+	case c.stale != other.stale || c.breaks != other.breaks || c.waiter != other.waiter:
 		return false
 	case c.breaks != "" && c.property == other.property: // The lock rests on a clock, or on data, in every call.
 		return true
 	}
-	return c.call == other.call || (c.call == "" || other.call == "") && c.intruder == other.intruder && c.waiter == other.waiter
+	return c.call == other.call || (c.call == "" || other.call == "") && c.intruder == other.intruder
 }
 
 // needs orders causes by how little they take.
@@ -188,10 +188,12 @@ func (r *causeReader) strike(f *timeline.Fault) {
 	if f.Kind == "kill" && len(f.Clients) > 0 && r.call != history.Acquire && isLiveness(r.property) {
 		r.call = "" // A dead holder's lock must end, whatever it was doing.
 	}
-	for client, holds := range r.holds {
-		r.waiter = r.waiter || r.property == checker.Exclusion && r.call == history.Acquire && client != struck && holds > 0
-	}
 	r.intruder = r.property == checker.Exclusion && len(r.witness.Clients) > 1 && r.witness.Clients[1] == struck
+	if r.property == checker.Exclusion && call == history.Acquire && f.Command == "" && !r.intruder {
+		for client, holds := range r.holds {
+			r.waiter = r.waiter || client != struck && holds > 0
+		}
+	}
 	if class := nemesis.Class(f.Class); class == nemesis.ClockClass || class == nemesis.AmnesiaClass {
 		r.breaks = f.Class
 	} else if f.Delay > 0 {
