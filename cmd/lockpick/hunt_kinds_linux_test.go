@@ -130,6 +130,6 @@ func TestTwoBrokenClientsAreNoStuckLock(t *testing.T) {
 driver: ./broken dials-once
 backend: redis
 steps: [run: a, run: b, reset: clients, run: b, run: a]
-expect: {resilience: refuted, recovery: not-refuted}`)
+expect: {resilience: refuted, recovery: upheld}`)
 	command(t, dir, "run", "s.yaml").exits(exitPassed)
 }

@@ -34,20 +34,17 @@ func aftermath(faults []placement, caps []locks.Cap) scenarios.Steps {
 		other = "a"
 	}
 	// The other goes first, since the struck client might clear away what it has left behind.
-	steps := scenarios.Steps{
-		calm,
-		scenarios.Acquire{Client: other, Wait: noWait}, scenarios.Release{Client: other},
+	steps := scenarios.Steps{calm, scenarios.Acquire{Client: other, Wait: noWait}, scenarios.Release{Client: other}}
+	if slices.Contains(caps, locks.CapRenews) && slices.ContainsFunc(faults, placement.meetsRenewal) {
+		// Renewal must still work, in the very next hold. For a TTL after a fault, a loss would be put down to that.
+		steps = append(steps, scenarios.Sleep{For: "ttl"},
+			scenarios.Acquire{Client: struck}, scenarios.Acquire{Client: other, Wait: outlasting},
+			scenarios.Release{Client: struck}, scenarios.Release{Client: other})
+	}
+	return append(steps,
 		scenarios.Run{Client: other, Until: workloads.Granted},
 		scenarios.Acquire{Client: struck, Wait: noWait}, scenarios.Release{Client: struck},
-		scenarios.Run{Client: other}, scenarios.Run{Client: struck},
-	}
-	if !slices.Contains(caps, locks.CapRenews) || !slices.ContainsFunc(faults, placement.meetsRenewal) {
-		return steps
-	}
-	// Renewal must still work. For a TTL after a fault, a loss would be put down to that.
-	return append(steps, scenarios.Sleep{For: "ttl"},
-		scenarios.Acquire{Client: struck}, scenarios.Acquire{Client: other, Wait: outlasting},
-		scenarios.Release{Client: struck}, scenarios.Release{Client: other})
+		scenarios.Run{Client: other}, scenarios.Run{Client: struck})
 }
 
 // meetsRenewal reports whether the fault strikes a holder that is left to its renewals, and leaves its process alive.
