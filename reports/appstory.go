@@ -36,6 +36,9 @@ var operationWords = map[history.Type]string{history.Invoke: "begins", history.O
 func (a *appLog) entries() (entries []*entry) {
 	for _, op := range a.operations {
 		c := between(op.Moment, op.Moment, call{client: op.Client, f: history.Operation, outcome: op.Outcome})
+		if op.Outcome == history.Invoke { // Its beginning is drawn as a dot, and not as a call with no answer.
+			c.outcome = history.OK
+		}
 		entries = append(entries, &entry{Moment: op.Moment, kind: callKind, client: op.Client, call: &c, text: operationWords[op.Outcome] + " " + shorten(op.Text, maxText)})
 	}
 	for _, invariant := range a.invariants {

@@ -96,7 +96,7 @@ func stronger(a, b checker.Result) checker.Result {
 	return cmp.Or(a, b)
 }
 
-func union(have, more []string) []string {
+func union[T comparable](have, more []T) []T {
 	for _, text := range more {
 		if !slices.Contains(have, text) {
 			have = append(have, text)
@@ -108,8 +108,11 @@ func union(have, more []string) []string {
 // joined counts once what several shards found.
 func joined(have, more []*Finding) []*Finding {
 	for _, f := range more {
-		if i := slices.IndexFunc(have, func(h *Finding) bool { return h.Property == f.Property && h.Cause == f.Cause }); i >= 0 {
-			have[i].Seen += f.Seen
+		same := func(h *Finding) bool {
+			return h.Property == f.Property && (h.Cause == f.Cause && h.Invariant == f.Invariant || h.Title != "" && h.Title == f.Title)
+		}
+		if i := slices.IndexFunc(have, same); i >= 0 {
+			have[i].Seen, have[i].Also = have[i].Seen+f.Seen, union(have[i].Also, f.Also)
 		} else {
 			have = append(have, f)
 		}
