@@ -111,3 +111,14 @@ func TestAnApplicationThatIgnoresItsServersRunsOnceAndLeavesNothing(t *testing.T
 		assert.True(t, syscall.Kill(child, 0) != nil || strings.Contains(string(stat), ") Z"), "its child is still running")
 	}
 }
+
+func TestAnApplicationsServersMayBeContainers(t *testing.T) {
+	realEngine(t)
+	needCommand(t, "python3", "--version")
+	dir := t.TempDir()
+	command(t, dir, "app", "init", "shop").exits(exitPassed)
+	const race = "steps: [{hold: {at: {client: a, request: 1}, then: [run: b, heal: a]}}, run: a]\n"
+	file := write(t, filepath.Join(dir, "shop"), "race.yaml", read(t, dir, "shop", "app.yaml")+race)
+	run := command(t, dir, "run", file, "--runtime", "docker", "--json").exits(exitPassed).verdicts(want{checker.Data: checker.Upheld})
+	assert.Equal(t, "docker", run.Servers[0].Runtime)
+}
