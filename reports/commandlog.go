@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	firstCommands = 10_000 // are all kept, as a run with no load records them
-	laterCommands = 10_000 // more may be kept near faults, and any number near a witness
-	nearCommands  = 24     // on each side of a fault or a cited event, of each party
+	firstCommands  = 10_000 // are all kept, as a run with no load records them
+	firstOfLongRun = 1_000  // in their place, where only parts of the run are drawn
+	laterCommands  = 1_000  // more may be kept near faults, and any number near a witness
+	nearCommands   = 24     // on each side of a fault or a cited event, of each party
 )
 
 // command is what a report keeps of a request and its reply, or of a push.
@@ -42,7 +43,7 @@ type commandLog struct {
 	kept []*command
 	gaps bool
 
-	seen int64
+	seen, first int64 // The first so many are all kept.
 	// The parties are each client of a witness, and under "" all the others.
 	parties map[string]*party
 	hosts   map[string]string           // by client
@@ -56,10 +57,13 @@ type party struct {
 	wanted int // how many of the next are to be kept
 }
 
-func newCommandLog(witnesses []string) *commandLog {
+func newCommandLog(witnesses []string, short bool) *commandLog {
 	l := &commandLog{
 		parties: map[string]*party{"": {}}, hosts: map[string]string{},
 		open: map[string][]*timeline.Call{}, latest: map[string]*command{},
+	}
+	if l.first = firstOfLongRun; short {
+		l.first = firstCommands
 	}
 	for _, client := range witnesses {
 		l.parties[client] = &party{}
@@ -77,7 +81,7 @@ func (l *commandLog) add(e timeline.Event) {
 			l.open[host] = append(l.openCalls(host), e)
 		}
 	case *timeline.Fault:
-		if len(l.kept) < firstCommands+laterCommands {
+		if len(l.kept) < int(l.first)+laterCommands {
 			l.recall()
 		}
 	case timeline.Init:
@@ -114,7 +118,7 @@ func (l *commandLog) addCommand(sent *timeline.Command) {
 		l.latest[c.Client] = c
 	}
 	p := cmp.Or(l.parties[c.sender()], l.parties[""])
-	if l.seen <= firstCommands || p.wanted > 0 {
+	if l.seen <= l.first || p.wanted > 0 {
 		l.kept, p.wanted = append(l.kept, c), max(p.wanted-1, 0)
 		return
 	}

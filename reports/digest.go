@@ -78,7 +78,7 @@ func digestOf(r *history.Reader, report *checker.Report) (*digest, error) {
 	if d.lead != nil {
 		d.clients = slices.Clone(d.lead.Clients[:min(len(d.lead.Clients), maxClients)])
 	}
-	d.commands = newCommandLog(d.clients)
+	d.commands = newCommandLog(d.clients, d.short)
 	r.Trust() // The checker has read the same history.
 	t, add := timeline.New(), d.add
 	if report.CommandEvents > 0 {
