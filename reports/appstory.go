@@ -56,9 +56,14 @@ func (a *appLog) entries() (entries []*entry) {
 func tellApp(d *digest) (s story) {
 	entries := slices.Concat(d.app.entries(), d.faultEntries())
 	for _, c := range d.commands.kept {
-		if !c.routine() {
-			entries = append(entries, requestEntry(exchange{c}, c.Client))
+		if c.routine() {
+			continue
 		}
+		e := requestEntry(exchange{c}, c.Client)
+		if c.held && c.struck != nil && !c.struck.AtReply && c.replied() { // It took effect only once it was let through.
+			e.Moment = c.Ended
+		}
+		entries = append(entries, e)
 	}
 	slices.SortStableFunc(entries, entriesByMoment)
 	entries = fold(entries)
