@@ -43,7 +43,7 @@ func huntUntil(t *testing.T, dir, said string, signal syscall.Signal, args ...st
 
 func TestAWeaknessIsSavedButFailsNoHunt(t *testing.T) {
 	dir := withBrokenDriver(t)
-	command(t, dir, "hunt", "--backend", "redis", "--driver", "./broken watchdog-quits", "--budget", "20s", "--out", "out").
+	command(t, dir, "hunt", "--backend", "redis", "--driver", "./broken watchdog-quits", longLease, "--budget", "30s", "--out", "out").
 		exits(exitPassed).says("Weakness 1: ", "(resilience refuted)", "No bug found", "lockpick run out/weaknesses/1-resilience/scenario.yaml")
 	assert.Contains(t, read(t, dir, "out", "summary.md"), "### Weakness 1")
 	assert.Contains(t, read(t, dir, "out", "report.html"), "Weaknesses of the lock")
@@ -63,7 +63,7 @@ func TestAHuntReachesEachKindOfWeakness(t *testing.T) {
 	dir := withBrokenDriver(t)
 	for _, flaw := range []string{"watchdog-hurries", "dials-once"} {
 		t.Run(flaw, func(t *testing.T) {
-			in := huntUntil(t, dir, "a weakness", syscall.SIGINT, "--backend", "redis", "--driver", "./broken "+flaw)
+			in := huntUntil(t, dir, "a weakness", syscall.SIGINT, "--backend", "redis", "--driver", "./broken "+flaw, longLease)
 			found := decode[survey.Survey](in.exits(exitOpen))
 			assert.Empty(t, found.Findings)
 			require.NotEmpty(t, found.Weaknesses)
@@ -87,7 +87,7 @@ expect: {resilience: refuted}`)
 }
 
 func TestAHuntOutlastsAClientsTimeout(t *testing.T) {
-	in := huntUntil(t, withBrokenDriver(t), "refuted", syscall.SIGINT, "--backend", "redis", "--driver", "./broken timeout-grants")
+	in := huntUntil(t, withBrokenDriver(t), "refuted", syscall.SIGINT, "--backend", "redis", "--driver", "./broken timeout-grants", longLease)
 	assert.Equal(t, checker.Exclusion, decode[survey.Survey](in.exits(exitFailed)).Findings[0].Property)
 }
 

@@ -11,15 +11,18 @@ import (
 	"github.com/lockpick/lockpick/checker/survey"
 )
 
+// longLease outlasts the stalls of a harness under the race detector, which would leave a hunt's trials inconclusive.
+const longLease = "--set=ttl=1200ms"
+
 func TestAHuntsFindingIsARegressionTest(t *testing.T) {
 	dir := t.TempDir()
-	found := decode[survey.Survey](command(t, dir, "hunt", "--lock", "redis-blind-del", "--budget", "15s", "--json").exits(exitFailed))
+	found := decode[survey.Survey](command(t, dir, "hunt", "--lock", "redis-blind-del", longLease, "--budget", "20s", "--json").exits(exitFailed))
 	i := slices.IndexFunc(found.Findings, func(f *survey.Finding) bool { return f.Property == checker.OwnerRelease })
 	if i < 0 || found.Properties[checker.OwnerRelease].Verdict != checker.Refuted {
 		t.Fatalf("it found %+v", found.Findings)
 	}
 	// The file is edited, since a flag would drop its expectation.
-	broken := strings.Replace(read(t, dir, found.Findings[i].Scenario), "400ms", "3s", 1)
+	broken := strings.Replace(read(t, dir, found.Findings[i].Scenario), "1200ms", "3s", 1)
 	command(t, dir, "run", write(t, dir, "broken.yaml", broken), "--json").exits(exitFailed).verdicts(want{checker.OwnerRelease: checker.Refuted})
 	mended := strings.Replace(broken, "redis-blind-del", "redis", 1)
 	command(t, dir, "run", write(t, dir, "mended.yaml", mended)).exits(exitPassed).says("Every expectation was met")

@@ -57,11 +57,22 @@ func (l *outcomes) follow(t *trial, seen time.Time, why cause) *candidate {
 		known.between = &why
 	}
 	known.Also = union(known.Also, refuted, known.Property)
-	if !known.reliable() && known.offered < maxWays && !races(t.scenario.Steps) && why.story != known.why.story {
+	// In a story that does not wait for a renewal, a fault meets one only on a slow machine. Such ways must not crowd out the others.
+	room := maxWays
+	if kind == survey.Weakness && !waitsForRenewal(t.scenario.Steps) {
+		room = 1
+	}
+	if !known.reliable() && known.offered < room && !races(t.scenario.Steps) && why.story != known.why.story {
 		known.offered++
 		known.ways <- t.story(known.Property)
 	}
 	return nil
+}
+
+// waitsForRenewal reports whether steps let time pass before their aftermath.
+func waitsForRenewal(steps scenarios.Steps) bool {
+	play := steps[:max(0, slices.IndexFunc(steps, func(step scenarios.Step) bool { return step == scenarios.Step(calm) }))]
+	return len(scenarios.OfType[scenarios.Sleep](play))+len(scenarios.OfType[scenarios.Keep](play)) > 0
 }
 
 // union joins two lists of properties, the gravest first, and leaves one out.

@@ -212,7 +212,7 @@ func (l *outcomes) close(trials int, interrupted bool) (*survey.Survey, error) {
 		s.Properties[p] = l.result(p)
 	}
 	found := merged(l.candidates)
-	slices.SortStableFunc(found, func(a, b *candidate) int { return cmp.Compare(a.why.takes, b.why.takes) })
+	slices.SortStableFunc(found, func(a, b *candidate) int { return cmp.Compare(a.why.takes, b.why.takes) }) // Within that, the surest stay first.
 	for _, candidate := range found {
 		list := s.List(candidate.kind)
 		if candidate.kind != survey.Limit {
