@@ -6,8 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/lockpick/lockpick/internal/backend"
 )
 
 // Spec describes a process to start.
@@ -164,6 +167,9 @@ func (p *Process) Pause() error {
 	p.turn.Lock()
 	defer p.turn.Unlock()
 	_, err := p.call(opPause)
+	if err != nil && strings.HasSuffix(err.Error(), backend.ErrDown.Error()) { // The supervisor's errors arrive as text.
+		return fmt.Errorf("it has already ended: %w", backend.ErrDown)
+	}
 	return err
 }
 
