@@ -17,6 +17,7 @@ var shapes = []shop.Shop{
 	{Clients: 2, Keys: 1, Unlocked: true}, {Clients: 500, Keys: 1, Unlocked: true}, {Clients: 500, Keys: 10_000, Unlocked: true},
 	{Clients: 500, Keys: 1, Mishaps: mishaps}, {Clients: 500, Keys: 1, Mishaps: mishaps, Unlocked: true},
 	{Clients: 500, Keys: 10_000, Mishaps: mishaps},
+	{Clients: 500, Keys: 1, Permits: 100}, {Clients: 500, Keys: 1, Permits: 100, Unlocked: true}, {Clients: 500, Keys: 1, Readers: 99},
 }
 
 var hugeShapes = []shop.Shop{{Clients: 500, Keys: 1}, {Clients: 500, Keys: 10_000, Mishaps: mishaps}}
@@ -60,6 +61,9 @@ func (b *bench) checkShop(ctx context.Context, s shop.Shop, events int64, times 
 		return cost{}, err
 	}
 	for _, p := range []checker.Property{checker.Exclusion, checker.Isolation, checker.Data, checker.Linearizable} {
+		if s.Permits > 1 && p != checker.Exclusion { // Nobody writes.
+			continue
+		}
 		// Two clients on many keys may never meet.
 		if got := r.Properties[p]; got.Verdict != want && (s.Unlocked || !got.Unexercised) {
 			return cost{}, fmt.Errorf("%s, %d events: %s should be %s, but is %s %s", describe(s), events, p, want, got.Verdict, got.Reason)
@@ -76,6 +80,12 @@ func describe(s shop.Shop) string {
 	text += fmt.Sprintf(", %d clients, %s key", s.Clients, humanize.Comma(int64(s.Keys)))
 	if s.Keys > 1 {
 		text += "s"
+	}
+	if s.Permits > 0 {
+		text += fmt.Sprintf(", %d permits", s.Permits)
+	}
+	if s.Readers > 0 {
+		text += fmt.Sprintf(", %d%% readers", s.Readers)
 	}
 	if s.Mishaps > 0 {
 		text += ", timeouts and crashes"

@@ -49,6 +49,7 @@ type demand uint8
 const (
 	needsLock       demand = 1 << iota // unsupported for a lock that claims no exclusion
 	needsContention                    // not upheld unless clients competed for a key
+	needsOneWriter                     // unsupported for a semaphore, unless its holders do write
 )
 
 type property struct {
@@ -66,19 +67,19 @@ const guardTheStore = "Have the store refuse a stale writer: by a fencing token 
 
 // properties is in the order in which reports show them.
 var properties = []property{
-	{Exclusion, newExclusion, 2, needsLock | needsContention, "", "never two holders at once",
+	{Exclusion, newExclusion, 2, needsLock | needsContention, "", "never more holders at once than the lock allows",
 		"Remove what let the second holder in, or stop relying on the lock alone. " + guardTheStore},
-	{Isolation, newIsolation, 11, needsContention, "", "nobody else writes between a holder's read and its write",
+	{Isolation, newIsolation, 11, needsContention | needsOneWriter, "", "nobody else writes between a holder's read and its write",
 		"The lock did not cover the whole read and write. Commit before releasing. " + guardTheStore},
 	{Data, newData, 10, needsContention, "", "nothing oversold, lost or done twice",
 		guardTheStore},
-	{Linearizable, newLinearizable, 12, needsContention, "", "whole operations look as if they ran one at a time",
+	{Linearizable, newLinearizable, 12, needsContention | needsOneWriter, "", "whole operations look as if they ran one at a time",
 		guardTheStore},
 	{TokenOrder, newTokenOrder, 4, needsLock | needsContention, timeline.CapToken, "fencing tokens only go up",
 		"Draw the token in the same atomic step as the grant, from a counter that outlives a restart or a failover."},
 	{OwnerRelease, newOwnerRelease, 1, needsLock | needsContention, "", "a former holder cannot free its successor's lock",
 		"Compare the owner and release, or extend, in one atomic step."},
-	{Truthful, newTruthful, 5, needsLock | needsContention, "", "a free lock never answers busy",
+	{Truthful, newTruthful, 5, needsLock | needsContention, "", "a lock that has room never answers busy",
 		"Answer busy only when another holder is certain, and clean up after an attempt that failed."},
 	{Recovery, newRecovery, 6, needsLock, "", "the lock can be had again in time",
 		"Give the lock its expiry, or tie it to a session, in the same atomic step that takes it."},
@@ -135,8 +136,8 @@ func Check(r *history.Reader) (*Report, error) {
 	w := &world{Timeline: timeline.New()}
 	w.stranded = &stranded{w: w, failing: map[*timeline.Owner]*failures{}}
 	app := &application{outcomes: map[history.Type]int64{}}
-	conduct, tally := &conduct{w: w}, &tally{w: w}
-	judges, bystanders := make([]judge, len(properties)), []bystander{conduct, w.stranded, app}
+	conduct, tally, starvation, leadership := &conduct{w: w}, &tally{w: w}, &starvation{w: w}, newLeadership(w)
+	judges, bystanders := make([]judge, len(properties)), []bystander{conduct, w.stranded, app, leadership}
 	for i, p := range properties {
 		judges[i] = p.start(w)
 		if b, ok := judges[i].(bystander); ok {
@@ -152,6 +153,8 @@ func Check(r *history.Reader) (*Report, error) {
 			return
 		}
 		tally.observe(call)
+		starvation.observe(call)
+		leadership.observe(call)
 		w.stranded.observe(call)
 		for _, j := range judges {
 			j.observe(call)
@@ -163,7 +166,7 @@ func Check(r *history.Reader) (*Report, error) {
 
 	report := &Report{Properties: map[Property]Result{}, Events: w.Lines, CommandEvents: w.Commands, Faults: conduct.anchors(), Misses: conduct.misses}
 	report.Doubts, report.Notes = conduct.doubts(), conduct.notes(r)
-	report.Figures = tally.figures()
+	report.Figures, report.Terms, report.Room = slices.Concat(leadership.figures(), starvation.figures(), tally.figures()), leadership.terms, w.Room
 	for i, p := range properties {
 		report.Properties[p.name] = p.qualify(resultOf(judges[i]), w, report.Doubts)
 		if m, ok := judges[i].(measurer); ok {
@@ -191,6 +194,8 @@ func (p property) qualify(r Result, w *world, doubts []string) Result {
 	switch {
 	case p.demands&needsLock != 0 && w.Caps[timeline.CapLockless]:
 		return Result{Verdict: Unsupported, Reason: "the lock claims no exclusion, and is judged on the data"}
+	case p.demands&needsOneWriter != 0 && w.Semaphore() && r.Unexercised:
+		return Result{Verdict: Unsupported, Reason: "the holders of a semaphore work side by side"}
 	case p.cap != "" && !w.Caps[p.cap]:
 		return Result{Verdict: Unsupported, Reason: "the lock does not declare `" + p.cap + "`"}
 	case r.Verdict != Upheld:

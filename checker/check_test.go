@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 const contended = aHolds + "b acquire g2 fail;"
@@ -67,7 +65,7 @@ func TestConvertedLogs(t *testing.T) {
 		{Exclusion, row{"overlap around a lost grant", Inconclusive, "a acquire ok; b acquire ok; c acquire ok; b release fail; c release ok; a release ok"}},
 		{Exclusion, row{"a grant that may have come dead", Inconclusive, "a acquire ok; b acquire ok; b release fail; a release ok"}},
 		{Exclusion, row{"a crash that may have come after both held it", Inconclusive, "a acquire ok; b acquire ok; a exit; b release ok"}},
-		{Exclusion, row{"overlap after many crashes", Inconclusive, strings.Repeat("a acquire ok; b acquire ok; a exit; b release ok;", timeline.MaxUnreleased) + "a acquire ok; b acquire ok"}},
+		{Exclusion, row{"overlap after many crashes", Inconclusive, strings.Repeat("a acquire ok; b acquire ok; a exit; b release ok;", 16) + "a acquire ok; b acquire ok"}},
 		{Exclusion, row{"an expiry or a double grant", Inconclusive, "a acquire ok; b acquire ok; b release ok; a release fail"}},
 		{Exclusion, row{"a known expiry", Upheld, "a init ttl=1s; a acquire ok; b acquire fail; @1100; b acquire ok; b release ok; a release fail"}},
 		{Exclusion, row{"a double grant within the TTL", Refuted, "a init ttl=1s; a acquire ok; @100; b acquire ok; b release ok; a release fail"}},

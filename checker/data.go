@@ -15,6 +15,7 @@ const recentSales = 16
 type data struct {
 	w    *world
 	keys perKey[ledger]
+	harm harm
 }
 
 // ledger is one key's account, up to its final read.
@@ -54,8 +55,8 @@ func (d *data) notice(e timeline.Event) {
 
 func (d *data) observe(e *timeline.Call) {
 	l := d.keys.of(e.Key)
-	switch {
-	case l.final.Happened():
+	switch d.harm.observe(e); {
+	case l.final.Happened(), e.F == history.Report:
 		return
 	case e.Phase == timeline.WorkSent:
 		l.workload = e.F
@@ -99,8 +100,14 @@ func (l *ledger) consumed() int64 { return l.setup.N - l.final.N }
 func (d *data) result() Result {
 	var ops, contended, keys int64
 	var unaudited *timeline.Key
+	if d.harm.witness != nil {
+		return refuted(d.harm.witness)
+	}
 	for _, k := range d.w.Keys {
 		l := d.keys.of(k)
+		if l.workload == history.Query || l.workload == history.Term {
+			continue
+		}
 		judge := l.judgeEffects
 		if l.workload == history.Purchase {
 			judge = l.judgeStock
@@ -119,15 +126,21 @@ func (d *data) result() Result {
 			contended += l.ops
 		}
 	}
+	also := d.harm.coverage()
 	switch {
+	case ops == 0 && also != "":
+		return upheld("%s", also)
 	case ops == 0:
-		return unexercised("no purchase, job or fetch completed")
+		return unexercised("no whole operation completed")
 	case unaudited != nil:
 		return inconclusive("the record of %q was not read both before and after the run", unaudited.Name)
 	case contended == 0:
 		return unexercised(noContention)
 	}
-	return upheld("the store's final state agrees with %s on %s", count(ops, "completed operation"), count(keys, "key"))
+	if also != "" {
+		also = ", and " + also
+	}
+	return upheld("the store's final state agrees with %s on %s%s", count(ops, "completed operation"), count(keys, "key"), also)
 }
 
 func (l *ledger) judgeStock(k *timeline.Key) *Witness {
@@ -194,6 +207,9 @@ func (d *data) figures() (figures []Figure) {
 	var sold, oversold, lost, effects int64
 	for _, k := range d.w.Keys {
 		l := d.keys.of(k)
+		if l.workload == history.Term {
+			continue
+		}
 		if l.workload != history.Purchase {
 			effects += l.final.Effects
 			continue
@@ -216,5 +232,5 @@ func (d *data) figures() (figures []Figure) {
 	if effects > 0 {
 		figures = append(figures, number("effects", "effects applied", effects))
 	}
-	return figures
+	return append(figures, d.harm.figures()...)
 }

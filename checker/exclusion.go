@@ -1,23 +1,33 @@
 package checker
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/lockpick/lockpick/checker/timeline"
 )
 
-// exclusion looks for certain holds of two owners that overlap, and for broken promises.
+// exclusion looks for more certain holds at once than the lock has room for, and for broken promises.
 type exclusion struct {
 	w        *world
 	keys     perKey[exclusionKey]
+	found    []*instant // those that are over the room, and whose holds may still grow
 	longest  overlap
 	promises promises
 	keptOut  keptOut
 }
 
 type exclusionKey struct {
-	requests       requests
+	overlaps       overlaps
 	grants, claims int64
+}
+
+// overlap is a violation: holds that are too many, and for how long they all stood.
+type overlap struct {
+	holds  []hold // in the order of their grants
+	length time.Duration
 }
 
 // hold is a certain hold: from its grant to the sending of a claim.
@@ -26,32 +36,28 @@ type hold struct {
 	until timeline.Moment
 }
 
-type overlap struct {
-	a, b   hold
-	length time.Duration
-}
-
-func (o *overlap) consider(rival hold) {
-	length := min(o.a.until.Time, rival.until.Time) - max(o.a.Granted.Time, rival.Granted.Time)
-	if rival.Owner != o.a.Owner && length > o.length {
-		o.b, o.length = rival, length
-	}
-}
+// mostFound is how many overlaps are followed at a time, to find the longest.
+const mostFound = 64
 
 func newExclusion(w *world) judge {
 	return &exclusion{w: w, promises: promises{w: w, extending: map[*timeline.Grant]overtaking{}, broken: suspects{w: w}}, keptOut: keptOut{w: w}}
 }
 
 func (x *exclusion) observe(e *timeline.Call) {
-	switch e.Phase {
-	case timeline.Granted:
-		x.keys.of(e.Key).grants++
-	case timeline.ClaimSent:
-		if e.Grant.Open() {
-			x.keys.of(e.Key).requests.send(hold{e.Grant, e.Moment})
+	switch g := e.Grant; {
+	case e.Phase == timeline.Granted:
+		k := x.keys.of(e.Key)
+		k.grants++
+		k.overlaps.grant(g, &x.w.Room)
+	case e.Phase == timeline.ClaimSent && !g.Forgotten:
+		x.keys.of(e.Key).overlaps.send(e, &x.w.Room)
+	case e.Phase == timeline.ClaimMade && !g.Forgotten && e.Sent.Time > g.Granted.Time:
+		if len(x.found) >= mostFound {
+			x.measure()
 		}
-	case timeline.ClaimMade, timeline.ClaimDenied, timeline.ClaimUnknown:
-		x.answer(e)
+		k := x.keys.of(e.Key)
+		k.claims++
+		k.overlaps.confirm(e, &x.w.Room, func(at *instant) { x.found = append(x.found, at) })
 	}
 	x.promises.observe(e)
 	x.keptOut.observe(e)
@@ -59,21 +65,36 @@ func (x *exclusion) observe(e *timeline.Call) {
 
 func (x *exclusion) notice(e timeline.Event) { x.promises.advance(e.At().Time) }
 
-func (x *exclusion) answer(e *timeline.Call) {
-	k := x.keys.of(e.Key)
-	o, found := k.requests.answer(e.Sent)
-	if !found || e.Phase != timeline.ClaimMade || o.a.until.Time == o.a.Granted.Time {
-		return
+// measure notes the longest of the overlaps found, and forgets most of them.
+func (x *exclusion) measure() {
+	for _, at := range x.found {
+		longer := slices.DeleteFunc(slices.Clone(at.grants), func(g *timeline.Grant) bool { return g.HeldUntil-at.time <= x.longest.length })
+		if !crowdOf(longer).over(&x.w.Room) {
+			continue
+		}
+		slices.SortStableFunc(longer, func(a, b *timeline.Grant) int { return cmp.Compare(b.HeldUntil, a.HeldUntil) })
+		x.longest = overlapOf(fewest(longer, &x.w.Room))
 	}
-	k.claims++
-	if o.length > x.longest.length {
-		x.longest = o
+	x.found = slices.DeleteFunc(x.found, func(at *instant) bool { return !crowdOf(openOf(at.grants)).over(&x.w.Room) })
+	x.found = x.found[:min(len(x.found), mostFound/2)]
+}
+
+func openOf(grants []*timeline.Grant) []*timeline.Grant {
+	return slices.DeleteFunc(slices.Clone(grants), func(g *timeline.Grant) bool { return !g.Open() })
+}
+
+func overlapOf(grants []*timeline.Grant) (o overlap) {
+	slices.SortFunc(grants, func(a, b *timeline.Grant) int { return a.Granted.Compare(b.Granted) })
+	end := grants[0].HeldUntil
+	for _, g := range grants {
+		o.holds, end = append(o.holds, hold{g, g.Claimed}), min(end, g.HeldUntil)
 	}
-	k.requests.confirm(o.a)
+	o.length = end - grants[len(grants)-1].Granted.Time
+	return o
 }
 
 func (x *exclusion) result() Result {
-	if x.longest.length > 0 {
+	if x.measure(); x.longest.length > 0 {
 		return refuted(x.longest.witness())
 	}
 	if result, found := x.promises.verdict(); found {
@@ -93,21 +114,44 @@ func (x *exclusion) result() Result {
 		return unexercised("the lock was never granted")
 	case claims == 0 && x.w.Scripted:
 		return unexercised("no holder ever confirmed that it held the lock")
+	case keptOut == 0 && !x.w.Mutex():
+		return unexercised("no rival was seen to be refused, or kept waiting, while the holders left no room for it")
 	case keptOut == 0:
 		return unexercised("no rival was seen to be refused, or kept waiting, during a hold")
 	}
-	return upheld("%s and %s on %s, with no overlap; a rival was kept out %s",
-		count(grants, "grant"), count(claims, "claim"), count(keys, "contended key"), count(keptOut, "time"))
+	return upheld("%s and %s on %s, with %s; a rival was kept out %s",
+		count(grants, "grant"), count(claims, "claim"), count(keys, "contended key"), kept(&x.w.Room), count(keptOut, "time"))
+}
+
+// kept says what a lock with this room has kept to.
+func kept(room *timeline.Room) string {
+	limit := fmt.Sprintf("never more than %d holders", room.Permits)
+	switch {
+	case room.Mutex():
+		return "no overlap"
+	case room.Semaphore():
+		return limit
+	case room.Permits == 0:
+		return "no writer beside anyone"
+	}
+	return limit + " and no writer beside anyone"
 }
 
 func (o overlap) witness() *Witness {
-	a, b := o.a, o.b
-	if b.Granted.Line < a.Granted.Line {
-		a, b = b, a
+	var grants []*timeline.Grant
+	for _, h := range o.holds {
+		grants = append(grants, h.Grant)
 	}
-	w := newWitness(a.Key, b.Granted.Time, b.Granted.Time+o.length,
-		"%s and %s both held %q for %s", a.Owner, b.Owner, a.Key.Name, timeline.Round(o.length)).about(a.Grant, b.Grant)
-	for _, h := range []hold{a, b} {
+	a, b, length := grants[0], grants[len(grants)-1], timeline.Round(o.length)
+	summary := fmt.Sprintf("%s and %s both held %q%s for %s", a.Owner, b.Owner, a.Key.Name, a.Purpose(), length)
+	switch {
+	case !a.Whole && !b.Whole:
+		summary = fmt.Sprintf("%s held %d permits of %q for %s, though it has only %d", ownersOf(grants), len(grants), a.Key.Name, length, a.Key.Room().Permits)
+	case a.Shared != b.Shared:
+		summary = fmt.Sprintf("%s held %q%s while %s held it%s, for %s", a.Owner, a.Key.Name, a.Purpose(), b.Owner, b.Purpose(), length)
+	}
+	w := newWitness(a.Key, b.Granted.Time, b.Granted.Time+o.length, "%s", summary).about(grants...)
+	for _, h := range o.holds {
 		w.citeGrant(h.Grant).cite(h.until, "%s is asked, and answers that it has held the lock ever since", h.Owner)
 	}
 	return w

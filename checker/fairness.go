@@ -17,6 +17,8 @@ type fairness struct {
 type queue struct {
 	last                    *timeline.Grant
 	youngest, youngestSound *timeline.Grant
+	// A waiter for a part is overtaken only by a grant that leaves no room for it. Otherwise its answer may just be slower.
+	youngestFilling *timeline.Grant
 }
 
 func newFairness(w *world) judge { return &fairness{w: w} }
@@ -28,7 +30,11 @@ func (f *fairness) observe(e *timeline.Call) {
 	}
 	q, g := f.keys.of(e.Key), e.Grant
 	sound := f.w.Healthy(g) && !g.Cancelled
-	switch b := q.youngestSound; {
+	b := q.youngestSound
+	if !g.Whole {
+		b = q.youngestFilling
+	}
+	switch {
 	case sound && behind(b, g) && b.Granted.Time < e.Time:
 		f.add(b.Granted.Time-g.Owner.TTL, g.Owner.TTL, func() *Witness { return overtaken(g, b) })
 	case behind(q.youngest, g):
@@ -46,6 +52,17 @@ func (f *fairness) observe(e *timeline.Call) {
 	if sound && (q.youngestSound == nil || g.Asked.Line > q.youngestSound.Asked.Line) {
 		q.youngestSound = g
 	}
+	if sound && (q.youngestFilling == nil || g.Asked.Line > q.youngestFilling.Asked.Line) && f.fills(e) {
+		q.youngestFilling = g
+	}
+}
+
+// fills reports whether a grant takes the last room that the holders surely leave.
+func (f *fairness) fills(e *timeline.Call) bool {
+	if e.Grant.Whole || !e.Key.Fills(e.Grant) {
+		return e.Grant.Whole
+	}
+	return f.w.overfilled(e, &timeline.Grant{Owner: new(timeline.Owner)})
 }
 
 // behind reports whether b asked only after a had its place in the queue.

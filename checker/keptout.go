@@ -36,7 +36,19 @@ type keptOut struct {
 }
 
 // heldUntil says for how long in all a key had been held by some time.
-type heldUntil struct{ at, held time.Duration }
+type heldUntil struct{ at, forPart, forWhole time.Duration }
+
+func heldAt(e *timeline.Call) heldUntil {
+	return heldUntil{e.Time, e.Key.HeldFor(false, e.Time), e.Key.HeldFor(true, e.Time)}
+}
+
+// against returns for how long there had been no room for a grant.
+func (h heldUntil) against(g *timeline.Grant) time.Duration {
+	if g.Whole {
+		return h.forWhole
+	}
+	return h.forPart
+}
 
 // wait is an acquire, and for how long it went unanswered during holds with no fault to excuse that.
 type wait struct {
@@ -47,7 +59,7 @@ type wait struct {
 func (k *keptOut) observe(e *timeline.Call) {
 	afterFaults := k.afterFaults.of(e.Key)
 	if n, fault := len(*afterFaults), k.w.LastFault; fault.Happened() && (n == 0 || (*afterFaults)[n-1].at < fault.Time) {
-		*afterFaults = pushRecent(*afterFaults, heldUntil{e.Time, e.Key.HeldFor(e.Time)}, keptFaults)
+		*afterFaults = pushRecent(*afterFaults, heldAt(e), keptFaults)
 	}
 	if !e.EndsAcquire() || e.Abandoned {
 		return
@@ -61,24 +73,24 @@ func (k *keptOut) observe(e *timeline.Call) {
 		return
 	}
 	if e.Phase == timeline.Busy && !g.Cancelled {
-		if held > 0 || e.Key.Occupied() {
+		if held > 0 || e.Key.Full(g.Whole) {
 			k.refusals++
 		}
 		return
 	}
 	if f := k.w.FirstDelay(e.Owner, e.Sent.Time); f != nil {
 		// Only the time before the fault counts. The first call after it tells best how long the lock was held until then.
-		total := e.Key.HeldFor(e.Time)
-		first := heldUntil{e.Time, total}
+		total := heldAt(e)
+		first := total
 		if i := slices.IndexFunc(*afterFaults, func(h heldUntil) bool { return h.at >= f.Began.Time }); i >= 0 {
 			first = (*afterFaults)[i]
 		}
-		held -= total - first.held + first.at - f.Began.Time
+		held -= total.against(g) - first.against(g) + first.at - f.Began.Time
 	}
 	if held >= ShortestWait && len(k.long) < keptWaits {
 		k.long = append(k.long, wait{e.Sent.Time, e.Time, held, e.Owner.TTL})
 	}
-	if held > 0 && e.Phase == timeline.Granted && e.Sent.Time < holder.Granted.Time && holder.Released.Happened() {
+	if held > 0 && e.Phase == timeline.Granted && e.Sent.Time < holder.Granted.Time && len(e.Displaced) == 0 {
 		k.short++
 		k.chances += float64(held) / float64(took)
 	}

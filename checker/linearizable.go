@@ -31,6 +31,9 @@ func (l *linearizable) notice(e timeline.Event) {
 }
 
 func (l *linearizable) observe(e *timeline.Call) {
+	if e.F != history.Purchase && e.F != history.Job && e.F != history.Fetch {
+		return
+	}
 	switch e.Phase {
 	case timeline.WorkSent:
 		k := l.keys.of(e.Key)

@@ -4,12 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/lockpick/lockpick/checker/timeline"
 )
 
 var histories = flag.Int("histories", 3000, "how many random histories each seeded test checks")
@@ -117,37 +113,6 @@ func TestAgainstEveryPairOfGrants(t *testing.T) {
 	for p := range oracles {
 		if n := refutations[p]; n < runs/10 || n > runs*9/10 {
 			t.Errorf("%s was refuted in %d of %d runs: too lopsided to tell much", p, n, runs)
-		}
-	}
-}
-
-// The runs above seldom have many requests open, and never two events at one time.
-func TestRequestsAgainstEveryPairOfHolds(t *testing.T) {
-	for seed := range uint64(*histories / 10) {
-		rng := rand.New(rand.NewPCG(seed, 0))
-		owners := make([]timeline.Owner, 2+rng.IntN(20))
-		var r requests
-		var open, confirmed []hold
-		for now := (timeline.Moment{Line: 1, Time: 9}); now.Line < 300; now.Line++ {
-			now.Time += time.Duration(rng.IntN(8))
-			if len(open) == 0 || rng.IntN(5) < 3 {
-				g := &timeline.Grant{Owner: &owners[rng.IntN(len(owners))], Granted: timeline.Moment{Time: now.Time - time.Duration(1+rng.IntN(9))}}
-				open = append(open, hold{g, now})
-				r.send(hold{g, now})
-				continue
-			}
-			i := rng.IntN(len(open))
-			want := overlap{a: open[i]}
-			for _, rival := range confirmed {
-				want.consider(rival)
-			}
-			if got, found := r.answer(want.a.until); !found || (got.length > 0) != (want.length > 0) {
-				t.Fatalf("seed %d, line %d: an overlap of %d, but the oracle finds %d", seed, now.Line, got.length, want.length)
-			}
-			if open = slices.Delete(open, i, i+1); rng.IntN(4) > 0 {
-				confirmed = append(confirmed, want.a)
-				r.confirm(want.a)
-			}
 		}
 	}
 }

@@ -41,12 +41,13 @@ func (o *ownerRelease) observe(e *timeline.Call) {
 	case e.Grant == b && e.ToldLost() && !b.Lost.Happened():
 		o.suspect(s, e, "was told that it had lost the lock", "%s is told that it has lost the lock")
 	case !b.Standing():
-	case e.Phase == timeline.Granted && e.Owner != b.Owner:
+	case e.Phase == timeline.Granted && e.Owner != b.Owner && o.w.overfilled(e, b):
 		// A grant that a fault held up may be older than the successor's.
 		if e.Sent.Time > b.Granted.Time || !o.w.Touched(e.Owner, e.Sent.Time) {
 			o.suspect(s, e, "lost the lock to "+e.Owner.Name, "%s is granted the lock")
 		}
-	case e.Phase == timeline.Busy && e.Owner != b.Owner && !e.Grant.Cancelled, e.Phase == timeline.ClaimMade && e.Grant == b && e.F == history.Extend:
+	case e.Phase == timeline.Busy && e.Owner != b.Owner && !e.Grant.Cancelled && e.Key.Full(e.Grant.Whole),
+		e.Phase == timeline.ClaimMade && e.Grant == b && e.F == history.Extend:
 		// A check may be answered from a local deadline, but these reach the server.
 		if s.answered.Happened() && e.Line > s.answered.Line && (e.Sent.Line > s.answered.Line || e.Outwaited(s.answered)) && !s.probed {
 			s.probed = true
@@ -58,11 +59,11 @@ func (o *ownerRelease) observe(e *timeline.Call) {
 // isStale reports whether a call is on a grant that has ended, while another
 // stands. That two grants overlap is exclusion's business, not staleness.
 func (o *ownerRelease) isStale(e *timeline.Call) bool {
-	g, b := e.Grant, e.Key.Latest
+	g, b := e.Grant, e.Key.Newest()
 	if !b.Standing() || b == g || g.Owner.Dead || g.Owner == b.Owner && g.Owner.Reentrant {
 		return false
 	}
-	expired := g.Owner.TTL > 0 && b.Granted.Time > g.LeaseGiven+g.Owner.TTL*3/4 &&
+	expired := (g.Displaced || g.Whole || b.Whole) && g.Owner.TTL > 0 && b.Granted.Time > g.LeaseGiven+g.Owner.TTL*3/4 &&
 		(!g.Owner.Renews || o.w.Touched(g.Owner, g.Asked.Time))
 	// A release that was on its way when the successor was granted is how the
 	// lock changes hands, unless a fault held it up.
@@ -71,9 +72,9 @@ func (o *ownerRelease) isStale(e *timeline.Call) bool {
 }
 
 func (o *ownerRelease) expose(s *staleCall, e *timeline.Call) {
-	if s.sent != e.Sent || s.successor != e.Key.Latest {
+	if s.sent != e.Sent || s.successor != e.Key.Newest() {
 		o.calls++
-		*s = staleCall{successor: e.Key.Latest, stale: e.Grant, f: e.F, sent: e.Sent}
+		*s = staleCall{successor: e.Key.Newest(), stale: e.Grant, f: e.F, sent: e.Sent}
 	}
 	if e.Outcome == history.OK || e.Outcome == history.Fail {
 		s.answered = e.Moment

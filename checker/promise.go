@@ -10,12 +10,12 @@ import (
 	"github.com/lockpick/lockpick/checker/timeline"
 )
 
-// promises holds a lock to its grants: each promises that nobody else is granted the
-// lock until its release, or the end of its lease. That needs no claim from the first
+// promises holds a lock to its grants: each promises that nobody else is granted its
+// room until its release, or the end of its lease. That needs no claim from the first
 // holder, which a lock whose check asks the server would never make.
 type promises struct {
 	w       *world
-	pending []overtaking // those that a later line with the same time may still excuse
+	pending []*timeline.Grant // those that found no room, which a later line with the same time may still excuse
 	// extending holds those that are explained unless the first grant's open extend succeeds.
 	extending map[*timeline.Grant]overtaking
 	broken    suspects
@@ -27,7 +27,7 @@ type overtaking struct{ first, second *timeline.Grant }
 
 // advance settles the pending overtakings once the time has moved past them.
 func (p *promises) advance(now time.Duration) {
-	if len(p.pending) > 0 && now > p.pending[0].second.Granted.Time {
+	if len(p.pending) > 0 && now > p.pending[0].Granted.Time {
 		p.settle()
 	}
 }
@@ -40,31 +40,55 @@ func (p *promises) observe(e *timeline.Call) {
 			p.doubt = cmp.Or(p.doubt, o.doubt())
 		}
 	}
-	if e.Phase != timeline.Granted {
-		return
-	}
-	for _, first := range e.Key.Unreleased {
-		if first.Open() && first.Owner != e.Owner {
-			p.pending = append(p.pending, overtaking{first, e.Grant})
-		}
+	if e.Phase == timeline.Granted && e.Key.Full(e.Grant.Whole) {
+		p.pending = append(p.pending, e.Grant)
 	}
 }
 
 func (p *promises) settle() {
-	for _, o := range p.pending {
-		switch {
-		case !o.first.Open():
-		case p.explained(o):
-			if o.first.Extending && !o.concurrent() {
-				p.extending[o.first] = o
-			}
-		case p.proved(o):
-			p.suspect(o)
-		case p.doubt == "":
-			p.doubt = o.doubt()
+	for _, second := range p.pending {
+		if len(p.broken.list) < maxSuspects {
+			p.judge(second)
 		}
 	}
 	p.pending = p.pending[:0]
+}
+
+// judge sorts the earlier holders by how surely they still had the lock, and finds the surest that leave a grant no room.
+func (p *promises) judge(second *timeline.Grant) {
+	var proved, unexplained, extending []*timeline.Grant
+	for _, first := range slices.Backward(second.Key.Unreleased) {
+		switch o := (overtaking{first, second}); {
+		case first.Granted.Line >= second.Granted.Line:
+		case p.explained(o):
+			if first.Extending && !o.concurrent() {
+				extending = append(extending, first)
+			}
+		case p.proved(o):
+			proved = append(proved, first)
+		default:
+			unexplained = append(unexplained, first)
+		}
+	}
+	// rivals returns the few among some holders that leave the grant no room, or none.
+	rivals := func(holders ...[]*timeline.Grant) []*timeline.Grant {
+		all := slices.DeleteFunc(slices.Concat(holders...), func(g *timeline.Grant) bool {
+			return (g.Whole || second.Whole) && g.Owner == second.Owner || !g.Whole && !second.Whole && p.w.Permits == 0
+		})
+		if all = append([]*timeline.Grant{second}, all...); !crowdOf(all).over(&p.w.Room) {
+			return nil
+		}
+		return slices.DeleteFunc(fewest(all, &p.w.Room), func(g *timeline.Grant) bool { return g == second })
+	}
+	if firsts := rivals(proved); firsts != nil {
+		p.suspect(firsts, second)
+	} else if firsts = rivals(proved, unexplained); firsts != nil {
+		p.doubt = cmp.Or(p.doubt, overtaking{firsts[len(firsts)-1], second}.doubt())
+	} else if rivals(proved, unexplained, extending) != nil {
+		for _, first := range extending {
+			p.extending[first] = overtaking{first, second}
+		}
+	}
 }
 
 // concurrent reports whether the server may have given the two grants in the other order.
@@ -148,22 +172,31 @@ func (p *promises) stands(g *timeline.Grant, t time.Duration) bool {
 	return len(faults) < timeline.EnoughFaults && g.LeasedAt(t)
 }
 
-func (p *promises) suspect(o overtaking) {
-	first, second := o.first, o.second
-	from, ttl := first.LeaseAsked, first.Owner.TTL
-	if first.Owner.Renews {
-		from = first.Asked.Time - ttl
-	}
-	if o.concurrent() {
-		from = min(from, second.Asked.Time)
+func (p *promises) suspect(firsts []*timeline.Grant, second *timeline.Grant) {
+	slices.Reverse(firsts)
+	from, ttl := second.Granted.Time, firsts[0].Owner.TTL
+	for _, first := range firsts {
+		if from = min(from, first.LeaseAsked); first.Owner.Renews {
+			from = min(from, first.Asked.Time-ttl)
+		}
+		if (overtaking{first, second}).concurrent() {
+			from = min(from, second.Asked.Time)
+		}
 	}
 	p.broken.add(from, ttl, func() *Witness {
-		return newWitness(first.Key, second.Granted.Time, second.Granted.Time,
-			"%s was granted %q %s after %s, which had not released it and was still within its lease",
-			second.Owner, first.Key.Name, timeline.Round(second.Granted.Time-first.Granted.Time), first.Owner).
-			about(first, second).citeGrant(first).
-			cite(first.Asked, "%s asks for the lock, whose TTL is %s", first.Owner, ttl).
-			cite(second.Asked, "%s asks for the lock", second.Owner).
+		first, key := firsts[0], second.Key
+		summary := fmt.Sprintf("%s was granted %q%s %s after %s, which had not released it and was still within its lease",
+			second.Owner, key.Name, second.Purpose(), timeline.Round(second.Granted.Time-first.Granted.Time), first.Owner)
+		if !first.Whole && !second.Whole {
+			summary = fmt.Sprintf("%s was granted %q while all its %d permits were with %s, unreleased and within their leases",
+				second.Owner, key.Name, key.Room().Permits, ownersOf(firsts))
+		}
+		w := newWitness(key, second.Granted.Time, second.Granted.Time, "%s", summary).about(firsts...).about(second)
+		for _, g := range firsts {
+			w.citeGrant(g)
+		}
+		return w.cite(first.Asked, "%s asks for the lock, whose TTL is %s", first.Owner, ttl).
+			cite(second.Asked, "%s asks for the lock%s", second.Owner, second.Purpose()).
 			cite(second.Granted, "%s is granted the lock too", second.Owner)
 	})
 }

@@ -9,11 +9,12 @@ import (
 )
 
 // recovery times how long a lock stays out of reach once nothing should keep
-// it: the backend serves, and every living holder has called release.
+// it: the backend serves, and the living holders leave room.
 type recovery struct {
 	suspects
 	keys    perKey[recoveryKey]
 	waiters waiters
+	leaks   leaks
 
 	crashes, expiries, faults, releases int64
 	slowest, takeover, succession       time.Duration
@@ -29,15 +30,22 @@ type recoveryKey struct {
 
 	// Rivals have been asking from askingFrom to askingTo, with no long break.
 	askingFrom, askingTo timeline.Moment
-	asker                *timeline.Owner // the only rival that has asked, if it has had nothing but errors
-	refused              bool            // a rival has been refused since the lock was vacated
-	reported             timeline.Moment // the start of the last wait that went past the bound
+	// asker is the first of them, if they have had nothing but errors that need not be the lock's:
+	// it is the only one, or faults may have broken them all.
+	asker    *timeline.Owner
+	refused  bool            // a rival has been refused since the lock was vacated
+	reported timeline.Moment // the start of the last wait that went past the bound
 }
 
-func newRecovery(w *world) judge { return &recovery{w: w} }
+func newRecovery(w *world) judge {
+	r := &recovery{w: w}
+	r.leaks.suspects = &r.suspects
+	return r
+}
 
 func (r *recovery) observe(e *timeline.Call) {
 	r.waiters.observe(e)
+	r.leaks.observe(e)
 	switch e.Phase {
 	case timeline.AcquireSent:
 		k := r.keys.of(e.Key)
@@ -72,9 +80,10 @@ func (r *recovery) exit(e timeline.Exit) {
 		r.waiters.list(g.Key)
 		k := r.keys.of(g.Key)
 		k.vacated, k.by, k.cause = e.Moment, e.Owner, "is killed while it holds the lock"
-		if g.Key.Latest.Owner == e.Owner {
+		if !g.Displaced {
 			k.crashed = e.Moment
 		}
+		r.leaks.doubt(g.Key, e.Moment, e.Owner, k.cause)
 	}
 }
 
@@ -101,7 +110,7 @@ func (r *recovery) clock(key *timeline.Key) (start timeline.Moment, running bool
 		start = serving
 	}
 	// A converted log may begin while somebody holds the lock.
-	return start, r.w.Bound > 0 && key.Holders == 0 && !r.w.AnyFault.Active && (r.w.Scripted || key.Latest != nil)
+	return start, r.w.Bound > 0 && key.Vacant() && !r.w.AnyFault.Active && (r.w.Scripted || key.Latest != nil)
 }
 
 // overdue reports whether the bound has passed, and rivals who have been asking
@@ -119,7 +128,8 @@ func (r *recovery) ask(k *recoveryKey, e *timeline.Call) {
 	} else if e.Sent.Line < k.askingFrom.Line {
 		k.askingFrom = e.Sent
 	}
-	if k.asker != e.Owner || !e.FailedEarly() {
+	struck := func(o *timeline.Owner) bool { return o != nil && r.w.Touched(o, o.Born.Time) }
+	if !e.FailedEarly() || k.asker != e.Owner && (!struck(k.asker) || !struck(e.Owner)) {
 		k.asker = nil
 	}
 	k.askingTo = e.Moment
@@ -130,7 +140,7 @@ func (r *recovery) refused(k *recoveryKey, e *timeline.Call) {
 	if start, running := r.clock(e.Key); running && e.Sent.Line >= max(start.Line, k.settled.Line) || k.crashed.Happened() {
 		k.refused = true
 	}
-	// One client's errors say nothing of the lock, which others might get.
+	// A broken client's errors say nothing of the lock, which others might get.
 	if k.asker == nil && r.overdue(e.Key, k.askingFrom) {
 		text := "%s has still not been granted the lock"
 		if e.Phase == timeline.Busy {
@@ -161,18 +171,39 @@ func (r *recovery) granted(k *recoveryKey, e *timeline.Call) {
 		r.untimed = fmt.Sprintf("%q was taken over %s after its holder's crash, and the bound is %s, but a fault was active that may explain that",
 			e.Key.Name, timeline.Round(took), r.w.Bound)
 	}
-	*k = recoveryKey{vacated: e.Moment}
+	crashed := k.crashed
+	if *k = (recoveryKey{vacated: e.Moment}); e.Key.Orphans() > orphansIn(e.Displaced) {
+		k.crashed = crashed
+	}
+}
+
+func orphansIn(grants []*timeline.Grant) (n int) {
+	for _, g := range grants {
+		if g.Owner.Dead {
+			n++
+		}
+	}
+	return n
 }
 
 // credit counts a timely grant under what the lock had to recover from, if anything.
 func (r *recovery) credit(k *recoveryKey, e *timeline.Call) bool {
 	before := e.Key.Latest
+	if n := len(e.Displaced); n > 0 {
+		before = e.Displaced[n-1]
+	}
 	rival := before != nil && before.Owner != e.Owner
 	switch {
 	case k.crashed.Happened():
+		// Another permit may have been free all along, and this one may not have been needed for long.
+		if orphansIn(e.Displaced) == 0 || !e.Grant.Whole && e.Time > max(k.crashed.Time, r.w.AnyFault.Ended.Time)+r.w.Bound {
+			return false
+		}
 		r.crashes++
 		r.takeover = max(r.takeover, e.Time-k.crashed.Time)
-	case rival && before.Open():
+	case !e.Key.Fills(e.Grant) && (before == nil || !before.Whole):
+		return false
+	case rival && before.Open() && (e.Grant.Whole || len(e.Displaced) > 0):
 		// Being granted within a holder's lease is no recovery, unless a fault may have stopped its renewals.
 		if before.LeasedAt(e.Time) && (!before.Owner.Renews || r.w.Healthy(before)) {
 			return false
@@ -181,7 +212,7 @@ func (r *recovery) credit(k *recoveryKey, e *timeline.Call) bool {
 		r.succession = max(r.succession, e.Time-max(before.Granted.Time, before.Claimed.Time))
 	case r.w.AnyFault.Since(k.vacated.Time) && (before != nil || e.Key.Tainted || k.askingTo.Happened() || e.Sent.Line < r.w.AnyFault.Ended.Line):
 		r.faults++
-	case rival:
+	case rival && (k.by != nil || !before.Open()):
 		r.releases++
 	default:
 		return false
@@ -218,9 +249,11 @@ func (r *recovery) result() Result {
 	}
 	for _, key := range r.w.Keys {
 		switch k := r.keys.of(key); {
-		case !k.refused || key.Holders > 0 || r.w.stranded.explains(key, k.askingTo.Time, k.askingTo.Time):
+		case k.crashed.Happened() && key.Latest.Granted.Line > k.crashed.Line:
+			return inconclusive("a holder of %q was killed, and no later grant needed its room: fill the lock after the crash", key.Name)
+		case !k.refused || !key.Vacant() || r.w.stranded.explains(key, k.askingTo.Time, k.askingTo.Time):
 		case k.asker != nil:
-			return inconclusive("%s's acquires of %q ended in errors, and no other client asked for it", k.asker, key.Name)
+			return inconclusive("%s's acquires of %q ended in errors, and no client that was surely sound asked for it", k.asker, key.Name)
 		default:
 			return inconclusive("nobody got %q again, but rivals did not keep asking until the bound of %s had passed", key.Name, r.w.Bound)
 		}

@@ -33,7 +33,7 @@ func (r *reentrancy) observe(e *timeline.Call) {
 	}
 	n := r.keys.of(e.Key)
 	switch {
-	case e.Phase == timeline.Busy && g.Outer.Standing() && !g.Cancelled && r.w.Healthy(g.Outer):
+	case e.Phase == timeline.Busy && g.Outer.Standing() && g.Shared == g.Outer.Shared && !g.Cancelled && r.w.Healthy(g.Outer):
 		n.refusedIn, n.refusal = g.Outer, e.Moment
 	case e.Phase == timeline.ClaimMade && g == n.refusedIn && e.Sent.Line > n.refusal.Line:
 		r.refusedReentry(n, e)
@@ -74,12 +74,12 @@ func (r *reentrancy) observeRival(n *nest, e *timeline.Call) {
 	case e.Phase == timeline.Busy && r.w.RefusedFree(e.Grant):
 		r.neverFreed(n, e)
 	case e.Phase == timeline.Granted && n.left.Standing():
-		if e.Sent.Time > n.left.Granted.Time || !r.w.Touched(e.Owner, e.Sent.Time) {
+		if (e.Sent.Time > n.left.Granted.Time || !r.w.Touched(e.Owner, e.Sent.Time)) && r.w.overfilled(e, n.left) {
 			r.freedEarly(n, e, "%s is granted the lock")
 		}
 	case e.Phase == timeline.Granted:
 		waited := n.left != nil && e.Sent.Line < n.left.Released.Line
-		if (n.keptOut || waited) && e.Key.Holders == 0 && n.left.Released.Happened() {
+		if (n.keptOut || waited) && e.Key.Vacant() && n.left.Released.Happened() {
 			r.counted++
 		}
 		*n = nest{}

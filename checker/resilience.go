@@ -26,11 +26,8 @@ func (r *resilience) observe(e *timeline.Call) {
 	switch g := e.Grant; e.Phase {
 	case timeline.Granted:
 		r.countResumed(e)
-		for _, holder := range e.Key.Unreleased {
-			// A grant that a fault held up may be older than the holder's.
-			if holder.Standing() && holder.Owner != e.Owner && (g.Calm || e.Sent.Time > holder.Granted.Time) {
-				r.judgeLoss(holder, e, "%s is granted the lock")
-			}
+		if e.Owner.Renews && e.Key.Full(g.Whole) {
+			r.judgeGrant(e)
 		}
 	case timeline.ClaimDenied:
 		// Not a release: one that is sent again after a lost reply finds its own work done.
@@ -39,6 +36,23 @@ func (r *resilience) observe(e *timeline.Call) {
 		}
 	case timeline.ClaimMade:
 		r.countSurvived(e)
+	}
+}
+
+// judgeGrant finds the holders that a grant shows to have lost the lock, with no harsh fault to blame.
+func (r *resilience) judgeGrant(e *timeline.Call) {
+	g := e.Grant
+	holders := slices.DeleteFunc(slices.Clone(e.Key.Unreleased), func(holder *timeline.Grant) bool {
+		_, mild := r.survivable(holder)
+		// A grant that a fault held up may be older than the holder's.
+		return !mild || !holder.Standing() || !g.Calm && e.Sent.Time <= holder.Granted.Time
+	})
+	for _, holder := range holders {
+		// Of a semaphore's holders, some one has lost its permit only if they had them all.
+		lost := holder.Whole || g.Whole || r.w.Permits > 0 && len(holders) >= r.w.Permits && crowdOf(append(holders, g)).over(&r.w.Room)
+		if lost && holder.Owner != e.Owner {
+			r.judgeLoss(holder, e, "%s is granted the lock")
+		}
 	}
 }
 

@@ -27,7 +27,7 @@ func unexercised(reason string) Result {
 
 // newWitness starts the witness of a violation that lasted from one time to another.
 func newWitness(k *timeline.Key, from, to time.Duration, format string, args ...any) *Witness {
-	return &Witness{Summary: fmt.Sprintf(format, args...), Key: k.Name, From: from, To: to}
+	return &Witness{Summary: fmt.Sprintf(format, args...), Key: k.Name, From: from, To: to, Room: k.Room()}
 }
 
 // blame adds a client and its grant, if that has a name.
@@ -59,7 +59,7 @@ func (w *Witness) cite(at timeline.Moment, format string, args ...any) *Witness 
 }
 
 func (w *Witness) citeGrant(g *timeline.Grant) *Witness {
-	return w.cite(g.Granted, "%s is granted the lock", g.Owner)
+	return w.cite(g.Granted, "%s is granted the lock%s", g.Owner, g.Purpose())
 }
 
 // count writes "1 grant" or "2 grants".

@@ -47,6 +47,19 @@ func TestLongRuns(t *testing.T) {
 	}
 }
 
+func TestLongRunsWithSharedHolds(t *testing.T) {
+	for _, s := range []shop.Shop{{Permits: 20}, {Permits: 20, Mishaps: 50}, {Readers: 90}, {Permits: 20, Unlocked: true}, {Readers: 90, Unlocked: true}} {
+		s.Clients, s.Keys, s.Events = 100, 1, 30_000
+		want := Upheld
+		if s.Unlocked {
+			want = Refuted
+		}
+		if got := checkShop(t, s, func() {}).Properties[Exclusion]; got.Verdict != want {
+			t.Errorf("%+v: want %s, got %+v %+v", s, want, got, got.Witness)
+		}
+	}
+}
+
 func liveHeap() float64 {
 	var m runtime.MemStats
 	runtime.GC()
@@ -68,6 +81,8 @@ func BenchmarkCheck(b *testing.B) {
 	for name, s := range map[string]shop.Shop{
 		"2-clients":    {Clients: 2, Keys: 1},
 		"10000-keys":   {Clients: 500, Keys: 10_000},
+		"100-permits":  {Clients: 500, Keys: 1, Permits: 100},
+		"readers":      {Clients: 500, Keys: 1, Readers: 99},
 		"mishaps":      {Clients: 8, Keys: 1, Mishaps: 50},
 		"500-unlocked": {Clients: 500, Keys: 1, Unlocked: true},
 	} {

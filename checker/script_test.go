@@ -93,7 +93,7 @@ func (s *script) call(words []string) {
 		}
 	}
 	if !alone && !onlyCompletion {
-		s.emit(history.Event{Process: e.Process, Type: history.Invoke, F: e.F, Key: e.Key, Grant: e.Grant, Value: history.Value{Wait: e.Value.Wait}})
+		s.emit(history.Event{Process: e.Process, Type: history.Invoke, F: e.F, Key: e.Key, Grant: e.Grant, Value: history.Value{Wait: e.Value.Wait, Mode: e.Value.Mode}})
 	}
 	if e.Type != "..." {
 		s.emit(e)
@@ -205,4 +205,5 @@ func wantVerdict(t *testing.T, report *Report, p Property, want Verdict) {
 var callFuncs = []history.Func{
 	history.Acquire, history.Check, history.Extend, history.Release, history.Read, history.Write,
 	history.Apply, history.Commit, history.Purchase, history.Job, history.Fetch,
+	history.Borrow, history.Return, history.Query, history.Report, history.Term,
 }

@@ -18,6 +18,7 @@ type stranded struct {
 
 type strandedKey struct {
 	worked *timeline.Grant // the last that was given promptly, with no fault active
+	beside int             // how many held the lock then
 	// Since that grant, failed is the last client that could not get the free lock, and several says that it was not the only one.
 	failed  *timeline.Owner
 	several bool
@@ -39,7 +40,7 @@ func (s *stranded) observe(e *timeline.Call) {
 	case timeline.Granted:
 		delete(s.failing, e.Owner)
 		if !s.w.AnyFault.Since(e.Sent.Time) && e.Took() < s.w.Bound/4 {
-			*s.keys.of(e.Key) = strandedKey{worked: e.Grant}
+			*s.keys.of(e.Key) = strandedKey{worked: e.Grant, beside: e.Key.Holders()}
 		}
 	case timeline.Busy, timeline.AcquireUnknown:
 		if s.w.Bound > 0 && !s.w.AnyFault.Active && inVain(e) {
@@ -61,7 +62,7 @@ func inVain(e *timeline.Call) bool {
 	if e.Abandoned || e.Owner.Dead || e.Grant.Cancelled {
 		return false
 	}
-	return e.FailedEarly() || !e.Key.Occupied() && e.HeldMeanwhile() <= e.Took()/4
+	return e.FailedEarly() || e.Key.Vacant() && !e.Key.Full(e.Grant.Whole) && e.HeldMeanwhile() <= e.Took()/4
 }
 
 func (s *stranded) fail(e *timeline.Call) {
@@ -76,6 +77,10 @@ func (s *stranded) fail(e *timeline.Call) {
 	other := k.worked
 	if f.proved || e.Time <= calm.Time+bound || e.Time-max(f.from.Time, calm.Time) < bound/2 ||
 		other == nil || other.Owner == e.Owner || other.Asked.Line < calm.Line {
+		return
+	}
+	// A lock that has lost a part still works for one who needs less of it.
+	if !f.errorsOnly && !other.Whole && (e.Grant.Whole || k.beside < e.Key.Holders()) {
 		return
 	}
 	// A long acquire that fails after the other's grant is evidence as good as a new one.

@@ -59,8 +59,8 @@ func (t *tokenOrder) observe(e *timeline.Call) {
 		k := t.keys.of(e.Key)
 		floor := k.floors.Remove(t.asking[e.Grant]).(issued)
 		delete(t.asking, e.Grant)
-		// A nested grant is its outer one over again.
-		if g := e.Grant; e.Phase == timeline.Granted && (g.Outer == nil || g.Outer.Token != g.Token) {
+		// A nested grant is its outer one over again, and readers may all be shown the last writer's token.
+		if g := e.Grant; e.Phase == timeline.Granted && !g.Shared && (g.Outer == nil || g.Outer.Token != g.Token) {
 			t.judge(k, g, floor)
 		}
 		k.prune()

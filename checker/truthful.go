@@ -1,12 +1,13 @@
 package checker
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/lockpick/lockpick/checker/timeline"
 )
 
-// truthful looks for a busy from a lock that nobody could have been holding.
+// truthful looks for a busy from a lock that surely had room.
 type truthful struct {
 	w        *world
 	keys     perKey[truthfulKey]
@@ -53,14 +54,20 @@ func (t *truthful) observe(e *timeline.Call) {
 func (t *truthful) refused(e *timeline.Call) {
 	k, tied := t.keys.of(e.Key), e.Tied()
 	t.refusals = slices.DeleteFunc(t.refusals, func(r refusal) bool { return r.tied() })
-	if len(t.refusals) < maxSuspects {
-		t.refusals = append(t.refusals, refusal{tied: tied, witness: newWitness(e.Key, e.Sent.Time, e.Time,
-			"%s was told that %q was busy, though nobody held it or was asking for it", e.Owner, e.Key.Name).
-			about(e.Grant).
-			cite(k.freed, "%s's release answers ok, and no grant is left", k.by).
-			cite(e.Sent, "%s asks for the free lock, with no fault active", e.Owner).
-			cite(e.Moment, "%s is told that it is busy", e.Owner)})
+	if len(t.refusals) == maxSuspects {
+		return
 	}
+	summary := fmt.Sprintf("%s was told that %q was busy, though nobody held it or was asking for it", e.Owner, e.Key.Name)
+	freed, lock := "%s's release answers ok, and no grant is left", "the free lock"
+	if holders := e.Key.Unreleased; len(holders) > 0 {
+		summary = fmt.Sprintf("%s was refused %q%s, though there was room beside %s and nobody else was asking", e.Owner, e.Key.Name, e.Grant.Purpose(), ownersOf(holders))
+		freed, lock = "%s's release answers ok", "the lock, which has room"
+	}
+	t.refusals = append(t.refusals, refusal{tied: tied, witness: newWitness(e.Key, e.Sent.Time, e.Time, "%s", summary).
+		about(e.Grant).
+		cite(k.freed, freed, k.by).
+		cite(e.Sent, "%s asks for %s, with no fault active", e.Owner, lock).
+		cite(e.Moment, "%s is told that it is busy", e.Owner)})
 }
 
 func (t *truthful) result() Result {

@@ -29,7 +29,7 @@ func (t *try) observe(e *timeline.Call) {
 		if h != nil && len(h.Owner.Nests[e.Key]) > 0 {
 			h = h.Owner.Nests[e.Key][0] // the outermost grant outlasts the latest
 		}
-		if e.Grant.Try() && t.w.Caps[timeline.CapTry] && h.Standing() && h.Owner != e.Owner {
+		if e.Grant.Try() && t.w.Caps[timeline.CapTry] && h.Standing() && h.Owner != e.Owner && e.Key.Full(e.Grant.Whole) {
 			t.against[e.Grant] = h
 		}
 	case timeline.Granted, timeline.Busy, timeline.AcquireUnknown:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/checker/timeline"
 	"github.com/lockpick/lockpick/models"
 )
 
@@ -44,6 +45,8 @@ const (
 type Report struct {
 	Properties map[Property]Result `json:"properties"`
 	Figures    []Figure            `json:"figures,omitempty"`
+	Terms      []*Term             `json:"terms,omitempty"` // of the leader workload
+	Room       timeline.Room       `json:"room,omitzero"`   // zero for a mutex
 	Events     int64               `json:"events"`
 	// CommandEvents is how many of the events are about commands, and Faults where the faults began and were healed.
 	CommandEvents int64            `json:"-"`
@@ -83,6 +86,8 @@ type Witness struct {
 	Events  []Cited       `json:"events"`
 	// Commands are the few that explain it, in words. A report fills them in, and no verdict rests on them.
 	Commands []string `json:"commands,omitempty"`
+	// Room is that of the lock, which a report needs to word a witness of exclusion.
+	Room timeline.Room `json:"-"`
 	// Window is what Porcupine refuted, for linearizable. It can draw itself.
 	Window *models.Window `json:"-"`
 }

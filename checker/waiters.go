@@ -11,7 +11,7 @@ import (
 type waiters struct {
 	keys   perKey[waitingLine]
 	places map[*timeline.Grant]*list.Element
-	listed []*timeline.Key // includes every key that has a waiter and no holder
+	listed []*timeline.Key // includes every key that has a waiter and room for it
 }
 
 type waitingLine struct {
@@ -41,14 +41,14 @@ func (w *waiters) list(k *timeline.Key) {
 	}
 }
 
-// atVacantKeys returns the oldest living waiter of each key that has no holder.
+// atVacantKeys returns the oldest living waiter of each key that has room.
 func (w *waiters) atVacantKeys() (oldest []*timeline.Grant) {
 	w.listed = slices.DeleteFunc(w.listed, func(k *timeline.Key) bool {
 		line := w.keys.of(k)
 		for line.grants.Len() > 0 && line.grants.Front().Value.(*timeline.Grant).Owner.Dead {
 			line.grants.Remove(line.grants.Front())
 		}
-		if line.listed = k.Holders == 0 && line.grants.Len() > 0; line.listed {
+		if line.listed = k.Vacant() && line.grants.Len() > 0; line.listed {
 			oldest = append(oldest, line.grants.Front().Value.(*timeline.Grant))
 		}
 		return !line.listed

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,6 +62,14 @@ var targets = []target{
 	broken("watchdog-drifts", checker.Resilience),
 	broken("dials-once", checker.Resilience),
 	{name: "redis-watchdog", property: checker.Resilience, fixed: true, flags: []string{"--lock", "redis-watchdog"}},
+	crowd("semaphore", "pops-oldest", checker.Exclusion),
+	crowd("semaphore", "extend-rejoins", checker.Exclusion),
+	crowd("semaphore", "expires-with-first", checker.Exclusion),
+	crowd("semaphore", "", checker.Exclusion),
+	crowd("rwlock", "reader-looks-first", checker.Exclusion),
+	crowd("rwlock", "reader-extends-little", checker.Exclusion),
+	crowd("rwlock", "readers-never-expire", checker.Recovery),
+	crowd("rwlock", "", checker.Exclusion),
 	flawed("redis-no-ttl", checker.Recovery),
 	flawed("redis-setnx-expire", checker.Recovery),
 	flawed("redis-blind-del", checker.OwnerRelease),
@@ -72,6 +81,10 @@ var targets = []target{
 	flawed("sql-table-client-clock", checker.Exclusion, "--faults", "clock"),
 	flawed("sql-for-share", checker.Exclusion),
 	flawed("unlock-before-commit", checker.Data),
+	flawed("redis-semaphore-count-then-add", checker.Exclusion),
+	flawed("redis-semaphore-one-expiry", checker.Recovery),
+	flawed("redis-rwlock-first-out", checker.Exclusion),
+	flawed("redis-rwlock-first-expiry", checker.Exclusion),
 }
 
 func library(folder, version, modfile string, property checker.Property, backend ...string) target {
@@ -94,6 +107,13 @@ func (t target) tagged(tags string) target {
 func broken(flaw string, property checker.Property) target {
 	d := driver{folder: "broken", modfile: "go.mod", binary: "bin/broken"}
 	return target{name: flaw, property: property, driver: d, flags: []string{"--backend", "redis", "--driver", d.binary + " " + flaw}}
+}
+
+// crowd is a semaphore or a read-write lock. With no flaw, it is sound.
+func crowd(kind, flaw string, property checker.Property) target {
+	d := driver{folder: "crowds", modfile: "go.mod", binary: "bin/crowds"}
+	flags := []string{"--backend", "redis", "--driver", d.binary + " " + kind + " " + flaw}
+	return target{name: cmp.Or(flaw, "sound-"+kind), property: property, fixed: flaw == "", driver: d, flags: flags}
 }
 
 func flawed(name string, property checker.Property, flags ...string) target {

@@ -26,6 +26,9 @@ const (
 	// Commit follows the release when a write was Pending. It commits, or, where
 	// the release already ended the transaction, says how that went.
 	Commit Verb = "commit"
+	// Borrow takes one from the number, even below zero, and Return gives it back. Only the store in memory has them.
+	Borrow Verb = "borrow"
+	Return Verb = "return"
 )
 
 // Action is one operation on the protected store. The store's mode is spelled

@@ -23,9 +23,10 @@ type Lock interface {
 
 // Request asks for one key.
 type Request struct {
-	Key   string
-	Owner string        // a reentrant lock lets the same owner in again, unless it is empty
-	Wait  time.Duration // zero tries once
+	Key    string
+	Owner  string        // a reentrant lock lets the same owner in again, unless it is empty
+	Wait   time.Duration // zero tries once
+	Shared bool          // only for a lock that declares CapShared
 	// Queued, if set, is called by a fair lock each time the request takes a place in the queue.
 	Queued func()
 }
@@ -70,10 +71,23 @@ const (
 	CapCancel     Cap = "cancel"
 	CapStore      Cap = "store"    // grants are Storers
 	CapLockless   Cap = "lockless" // claims no exclusion, and is judged on the data
+	CapCounting   Cap = "counting" // a semaphore, with as many permits as the parameter says
+	CapShared     Cap = "shared"   // a read-write lock
 )
 
 // Caps lists every cap.
-var Caps = []Cap{CapToken, CapExtend, CapRenews, CapConnection, CapReentrant, CapFair, CapTry, CapConcurrent, CapCancel, CapStore, CapLockless}
+var Caps = []Cap{
+	CapToken, CapExtend, CapRenews, CapConnection, CapReentrant, CapFair, CapTry, CapConcurrent, CapCancel, CapStore, CapLockless, CapCounting, CapShared,
+}
+
+// Mode says whether a reader or a writer asks for a read-write lock.
+type Mode string
+
+// The modes. With none, an acquire is exclusive.
+const (
+	Shared    Mode = "shared"
+	Exclusive Mode = "exclusive"
+)
 
 // Config is what a lock is opened with.
 type Config struct {
@@ -91,5 +105,6 @@ type Kind struct {
 	Nodes    int               // how many nodes it is meant for; zero leaves it to the backend
 	Caps     []Cap             // what it declares
 	Params   map[string]string // its own parameters, each with a line of help
+	Workload string            // the one that it is meant for, if its caps do not say
 	Open     func(ctx context.Context, cfg Config) (Lock, error)
 }

@@ -40,3 +40,19 @@ func (c Config) Duration(name string, fallback time.Duration) (time.Duration, er
 	}
 	return value, nil
 }
+
+// DefaultPermits is how many a semaphore has unless the parameter permits says otherwise.
+const DefaultPermits = 2
+
+// Permits reads how many may hold a semaphore at once.
+func (c Config) Permits() (int, error) {
+	text, set := c.Params["permits"]
+	if !set {
+		return DefaultPermits, nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return 0, fmt.Errorf("parameter permits is %q: give a whole number from 1", text)
+	}
+	return n, nil
+}

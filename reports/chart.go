@@ -132,7 +132,7 @@ func lanesFor(d *digest, calls []*call, faults []*fault) []laneID {
 }
 
 func onStore(c *call) bool {
-	return c.f == history.Read || c.f == history.Write || c.f == history.Apply || c.f == history.Commit
+	return slices.Contains([]history.Func{history.Read, history.Write, history.Apply, history.Commit, history.Borrow, history.Return}, c.f)
 }
 
 func (c *chart) add(marks ...mark) { c.marks = append(c.marks, marks...) }

@@ -27,6 +27,8 @@ func conclude(report *checker.Report, t *tally) string {
 			s += ", but the data stayed correct"
 		}
 		return s + "."
+	case data.Verdict == checker.Refuted && exclusion.Verdict == checker.Upheld && !report.Room.Mutex():
+		return "No more clients claimed the lock than it allows, yet " + damage + "."
 	case data.Verdict == checker.Refuted && exclusion.Verdict == checker.Upheld:
 		return "No two clients claimed the lock at once, yet " + damage + "."
 	case data.Verdict == checker.Refuted:

@@ -32,6 +32,7 @@ type call struct {
 	f                   history.Func
 	outcome             history.Type // Invoke when no answer came
 	token, err          string
+	purpose             string // of an acquire or a grant on a read-write lock
 	probe               bool
 	n                   int64 // the number read or written
 	duplicate, pending  bool
@@ -204,6 +205,9 @@ func callOf(c *timeline.Call, end timeline.Moment) call {
 		return between(end, end, kept)
 	}
 	kept.probe, kept.n = c.Probe, cmp.Or(c.N, c.Offered)
+	if c.F == history.Acquire && c.Grant != nil {
+		kept.purpose = c.Grant.Purpose()
+	}
 	kept.cancelled = c.F == history.Acquire && c.Grant != nil && c.Grant.Cancelled
 	return between(c.Sent, end, kept)
 }
@@ -211,6 +215,7 @@ func callOf(c *timeline.Call, end timeline.Moment) call {
 func grantOf(g *timeline.Grant, end timeline.Moment) call {
 	return between(g.Granted, end, call{
 		client: g.Owner.Name, key: g.Key.Name, grant: g.Name, f: granted, outcome: history.OK, token: g.Token, heldUntil: g.HeldUntil,
+		purpose: g.Purpose(),
 	})
 }
 

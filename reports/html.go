@@ -47,6 +47,7 @@ type page struct {
 	Setup            []string
 	StandIns         string
 	Lines            []line
+	TermRows         []termRow
 	Tested, Untested []finding
 	Figures          []checker.Figure
 	Picture          *drawing
@@ -77,6 +78,7 @@ func (r *Run) writeHTML(w io.Writer) error {
 		Setup:       r.setup(),
 		StandIns:    r.standIns(),
 		Lines:       r.story.lines,
+		TermRows:    r.termRows(),
 		Figures:     r.tellingFigures(),
 		Stepwise:    len(r.story.calls) > 0,
 		Timeline:    r.timeline(),

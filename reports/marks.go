@@ -121,9 +121,9 @@ func (c *chart) drawGrant(g *call) {
 			fmt.Sprintf("%s claimed the lock without a break for %s\n%s", who, duration(hold.to-hold.from), where(g))})
 	}
 	if g.token != "" {
-		c.label(g.interval, g.to, "hold", y, height, "token "+g.token)
+		c.label(g.interval, g.to, "hold", y, height, "token "+g.token+g.purpose)
 	} else {
-		c.label(hold, hold.to, "hold", y, height, "holds")
+		c.label(hold, hold.to, "hold", y, height, "holds"+g.purpose)
 	}
 }
 

@@ -24,6 +24,8 @@ var phrasings = map[history.Func]phrasing{
 	history.Write:   {"began to write {}", "wrote {}", "had its write of {} rejected by the store", "got no clear answer to its write of {}"},
 	history.Apply:   {"began to apply {}", "applied {}", "had {} rejected by the store", "got no clear answer on applying {}"},
 	history.Commit:  {"began to commit", "had its commit confirmed", "was rolled back", "got no clear answer to its commit"},
+	history.Borrow:  {"began to borrow a connection", "borrowed a connection, leaving {}", "was refused a connection", "got no clear answer on borrowing a connection"},
+	history.Return:  {"began to return its connection", "returned its connection", "did not return its connection", "got no clear answer on returning its connection"},
 	history.Exit:    {unknown: "exited"},
 	history.Init:    {unknown: "was started again"},
 }
@@ -38,7 +40,7 @@ type wording struct {
 }
 
 // sending says that a client began a call. It is empty for a check, whose start is never told.
-func (w wording) sending(c *call) string { return w.fill(phrasings[c.f].sent, c) }
+func (w wording) sending(c *call) string { return w.fill(phrasings[c.f].sent, c) + c.purpose }
 
 // phrase says how a call came out.
 func (w wording) phrase(c *call) string {
@@ -56,6 +58,9 @@ func (w wording) phrase(c *call) string {
 		s = p.fail
 	}
 	s = w.fill(s, c)
+	if c.f == history.Acquire && c.outcome != history.Info && !c.cancelled {
+		s += c.purpose
+	}
 	switch {
 	case c.duplicate:
 		s += " again (the store ignored it)"
@@ -96,8 +101,14 @@ func object(c *call, operation history.Func) string {
 	switch {
 	case c.f == history.Apply && operation == history.Fetch:
 		return "a rebuild"
+	case c.f == history.Apply && operation == history.Term:
+		return "a duty"
 	case c.f == history.Apply:
 		return "the effect"
+	case operation == history.Term:
+		return "the record"
+	case operation == history.Query:
+		return fmt.Sprint(c.n, " free")
 	case operation == history.Purchase:
 		return "stock " + humanize.Comma(c.n)
 	case operation == "":
@@ -131,6 +142,8 @@ func storeLabel(c *call) string {
 		return fmt.Sprintf("read %d", c.n)
 	case c.f == history.Write:
 		return fmt.Sprintf("wrote %d", c.n)
+	case c.f == history.Borrow || c.f == history.Return:
+		return fmt.Sprint(c.n, " free")
 	case c.f == history.Apply:
 		return "effect"
 	}

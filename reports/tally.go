@@ -24,6 +24,7 @@ type tally struct {
 	stockBefore, stockAfter int64
 	records, effects        int64 // in the final state
 	oversold, lost          int64
+	overdrawn, torn, late   int64
 }
 
 func newTally(report *checker.Report) tally {
@@ -34,6 +35,7 @@ func newTally(report *checker.Report) tally {
 	return tally{
 		grants: counted["grants"], rejected: counted["rejected-writes"],
 		oversold: counted["oversold"], lost: counted["lost-updates"], classes: map[string]int64{},
+		overdrawn: counted["overdrawn"], torn: counted["torn-reads"], late: counted["late-duties"],
 	}
 }
 
@@ -75,6 +77,8 @@ func (t *tally) addCall(c *timeline.Call) {
 		t.refusals++
 	case c.Phase == timeline.AcquireUnknown:
 		t.unanswered++
+	case c.F == history.Report:
+		t.operation = history.Purchase // Readers report on the same stock.
 	case c.Phase == timeline.WorkSent:
 		t.operation = c.F
 	case c.Phase == timeline.WorkDone && c.Outcome == history.Info:
@@ -91,7 +95,13 @@ func (t *tally) damage() string {
 		return count(t.oversold, "item") + " " + were(t.oversold) + " oversold"
 	case t.lost > 0:
 		return count(t.lost, "update") + " " + were(t.lost) + " lost"
-	case t.effects > t.records:
+	case t.overdrawn > 0:
+		return "the pool was overdrawn " + times(t.overdrawn)
+	case t.torn > 0:
+		return count(t.torn, "report") + " " + were(t.torn) + " torn"
+	case t.late > 0:
+		return "a former leader's duty landed after its successor's " + times(t.late)
+	case t.effects > t.records && t.operation != history.Term:
 		return t.effectsClause()
 	}
 	return ""
@@ -122,6 +132,12 @@ func times(n int64) string {
 // ending says how the data stood after the run, or nothing if the history does not.
 func (t *tally) ending() string {
 	if t.records == 0 || t.operation == "" {
+		return ""
+	}
+	if t.operation == history.Query || t.operation == history.Term {
+		if damage := t.damage(); damage != "" {
+			return "Over the run, " + damage + "."
+		}
 		return ""
 	}
 	if t.operation != history.Purchase {

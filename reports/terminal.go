@@ -45,6 +45,7 @@ func (r *Run) Print(w io.Writer, color bool) {
 			t.command(command, cell{"  ", plain})
 		}
 	}
+	r.printTerms(t)
 	r.printVerdicts(t)
 	r.printFigures(t)
 	t.bullets("Doubts", r.Doubts)

@@ -21,8 +21,19 @@ func (c collision) parties() (first, second string) {
 	return shorten(c.Clients[0], maxName), shorten(c.Clients[len(c.Clients)-1], maxName)
 }
 
+// excess says what was too much for a lock that several may hold.
+func (c collision) excess() string {
+	if c.Room.Permits > 0 && (!c.Room.ReadWrite || len(c.Grants) > 2) {
+		return fmt.Sprintf("%d holders on %s", c.Room.Permits+1, count(c.Room.Permits, "permit"))
+	}
+	return "a writer and another client at once"
+}
+
 // step is its sentence in a story.
 func (c collision) step() string {
+	if !c.Room.Mutex() {
+		return sentence("This refutes exclusion: " + c.Summary)
+	}
 	first, second := c.parties()
 	if c.overlapped() {
 		return fmt.Sprintf("Clients %s and %s both held the lock for %s, from when %s got it.", first, second, duration(c.To-c.From), second)
@@ -32,6 +43,13 @@ func (c collision) step() string {
 
 // headline is its clause in a conclusion.
 func (c collision) headline() string {
+	switch {
+	case c.Room.Mutex():
+	case c.overlapped():
+		return "The lock had " + c.excess() + " for " + duration(c.To-c.From)
+	default:
+		return "The lock was granted to " + c.excess()
+	}
 	if c.overlapped() {
 		return "Two clients held the lock at once for " + duration(c.To-c.From)
 	}
@@ -41,6 +59,9 @@ func (c collision) headline() string {
 
 // label names it on a timeline.
 func (c collision) label() string {
+	if !c.Room.Mutex() {
+		return c.excess()
+	}
 	if c.overlapped() {
 		return "two holders for " + duration(c.To-c.From)
 	}

@@ -199,8 +199,11 @@ func (p *Plan) checkInvariants() error {
 
 // checkAppStep refuses what only a lock can be asked.
 func checkAppStep(step Step) error {
+	if ModeOf(step) != "" {
+		return errors.New("an app takes its own locks, so its operation has no mode")
+	}
 	switch step := step.(type) {
-	case Acquire, Release, Extend, Check, Cancel, Keep:
+	case Acquire, Release, Extend, Check, Cancel, Keep, Occupy, Fill:
 		return fmt.Errorf("%s is a call on a lock; an app has run, load and the faults", step.form().verb)
 	case Run:
 		if step.Until != "" && step.Until != workloads.Done || step.Key != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/lockpick/lockpick/internal/backend"
@@ -13,6 +14,9 @@ import (
 
 // Offers checks that a lock has the caps that the plan needs.
 func (p *Plan) Offers(caps []locks.Cap) error {
+	if err := p.checkRoom(caps); err != nil {
+		return err
+	}
 	lock := cmp.Or(p.Lock, "the driver")
 	if p.StoreMode.NeedsToken && !slices.Contains(caps, locks.CapToken) {
 		return fmt.Errorf("%w: the %s store needs a token, and %s has none; try --store versioned", backend.ErrUnsupported, p.Store, lock)
@@ -42,6 +46,7 @@ func (p *Plan) LockParams() Params {
 		}
 		params[name] = value
 	}
+	params[Permits] = strconv.Itoa(p.Settings.Permits) // Only its reply to init tells whether a driver is a semaphore.
 	return params
 }
 

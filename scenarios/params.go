@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lockpick/lockpick/internal/span"
+	"github.com/lockpick/lockpick/locks"
 )
 
 // defaults holds the runner's own parameters. The rest belong to the lock, or
@@ -26,6 +27,7 @@ var defaults = Params{
 // Limits on a run, far above any real use.
 const (
 	maxClients = 500
+	maxPermits = 10_000
 	maxItems   = 100_000
 	maxCount   = 1_000_000_000 // in a step; for nested repeats, their product
 	maxKey     = 512
@@ -38,7 +40,7 @@ type Settings struct {
 	TTL, Bound       time.Duration
 	MinWork, MaxWork time.Duration
 	Stock            int64
-	Items            int
+	Items, Permits   int
 	used             map[string]bool // parameters that spans refer to; nil once the plan is checked
 }
 
@@ -86,6 +88,10 @@ func settle(params Params, realTTL time.Duration) (*Settings, *paramError) {
 	}
 	note("key", checkKey(s.Params["key"]))
 	s.Stock, s.Items = number("stock", 0, 1<<53), int(number("items", 1, maxItems))
+	s.Permits = locks.DefaultPermits
+	if _, given := params[Permits]; given {
+		s.Permits = int(number(Permits, 1, maxPermits))
+	}
 	return s, failed
 }
 

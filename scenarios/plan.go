@@ -35,6 +35,7 @@ type Plan struct {
 	AppServers   []Server // in the order of their names
 	AppBackends  string   // theirs, as in postgres+redis
 
+	anyWorkload bool         // The scenario names none, and the driver's caps are yet to choose it.
 	storageSpec backend.Spec // zero for a store in memory
 }
 
@@ -134,7 +135,11 @@ func (p *Plan) chooseBackend(known []backend.Spec) (err error) {
 }
 
 func (p *Plan) chooseWorkload(backends []backend.Spec) (err error) {
-	p.WorkloadKind, err = suggest.Find("workload", cmp.Or(p.Workload, "inventory"), workloads.All, func(w *workloads.Workload) string { return w.Name })
+	if p.LockKind != nil {
+		p.Workload = cmp.Or(p.Workload, p.LockKind.Workload, usualWorkload(p.LockKind.Caps, p.Storage).Name)
+	}
+	p.anyWorkload = p.Workload == ""
+	p.WorkloadKind, err = suggest.Find("workload", cmp.Or(p.Workload, workloads.All[0].Name), workloads.All, func(w *workloads.Workload) string { return w.Name })
 	if err != nil {
 		return p.Wrong("workload", err)
 	}
@@ -148,6 +153,9 @@ func (p *Plan) chooseWorkload(backends []backend.Spec) (err error) {
 	}
 	if p.Storage, err = suggest.Word("storage", cmp.Or(p.Storage, InMemory), storages()); err != nil {
 		return p.Wrong("storage", err)
+	}
+	if p.WorkloadKind == workloads.Pool && p.Storage != InMemory {
+		return p.Wrong("storage", errors.New("the pool is kept in memory, so leave storage out"))
 	}
 	if i := slices.IndexFunc(backends, func(b backend.Spec) bool { return b.Name == p.Storage }); i >= 0 {
 		p.storageSpec = backends[i]
@@ -219,12 +227,14 @@ func (p *Plan) settleParams() error {
 	params := Params{}
 	for name, value := range p.Params {
 		// A driver's own parameters reach it as they were written.
-		if _, ours := defaults[strings.ToLower(name)]; ours || p.LockKind != nil {
+		if _, ours := defaults[strings.ToLower(name)]; ours || strings.EqualFold(name, Permits) || p.LockKind != nil {
 			name = strings.ToLower(name)
 		}
 		params[name] = value
 	}
-	p.Params = params
+	if p.Params = params; p.WorkloadKind != nil && p.WorkloadKind.Work != "" {
+		params["work"] = cmp.Or(params["work"], p.WorkloadKind.Work)
+	}
 	var failed *paramError
 	if p.Settings, failed = settle(params, 0); failed != nil {
 		return p.Wrong("params."+failed.name, failed)
@@ -237,13 +247,13 @@ func (p *Plan) checkParams() error {
 	if p.LockKind == nil {
 		return nil
 	}
-	known := slices.Concat(slices.Sorted(maps.Keys(defaults)), slices.Sorted(maps.Keys(p.LockKind.Params)), slices.Sorted(maps.Keys(p.Settings.used)))
+	known := slices.Concat(slices.Sorted(maps.Keys(defaults)), []string{Permits}, slices.Sorted(maps.Keys(p.LockKind.Params)), slices.Sorted(maps.Keys(p.Settings.used)))
 	for _, name := range slices.Sorted(maps.Keys(p.Params)) {
 		if !slices.Contains(known, name) {
 			return p.Wrong("params."+name, suggest.Unknown("parameter", name, known))
 		}
 	}
-	return nil
+	return p.checkRoom(p.LockKind.Caps)
 }
 
 func (p *Plan) checkExpectations() error {

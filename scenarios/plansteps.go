@@ -193,6 +193,9 @@ func (p *Plan) farEnds() []string {
 // respell gives each name or word of an argument its known spelling.
 func (p *Plan) respell(a argument) error {
 	known := a.fixedWords(p.WorkloadKind)
+	if p.anyWorkload {
+		known = a.fixedWords(p.WorkloadKind, workloads.Pool)
+	}
 	switch a.of {
 	case "":
 		return nil
@@ -224,7 +227,7 @@ func (a argument) fixedWords(with ...*workloads.Workload) []string {
 	case a.of == "point":
 		points := []workloads.Point{workloads.Queued, workloads.Granted}
 		for _, w := range with {
-			points = append(points, w.Points...)
+			points = append(points, slices.DeleteFunc(slices.Clone(w.Points), func(p workloads.Point) bool { return slices.Contains(points, p) })...)
 		}
 		return texts(append(points, workloads.Released, workloads.Done))
 	}

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"github.com/lockpick/lockpick/internal/span"
+	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/workloads"
 )
@@ -24,7 +25,7 @@ type form struct {
 // stepTypes lists every step but the faults, which package nemesis lists.
 var stepTypes = Steps{
 	Run{}, Acquire{}, Release{}, Extend{}, Check{}, Cancel{}, Keep{},
-	Load{}, Stop{}, Await{}, Sleep{}, Repeat{}, Heal{}, Chaos{},
+	Load{}, Occupy{}, Fill{}, Stop{}, Await{}, Sleep{}, Repeat{}, Heal{}, Chaos{},
 }
 
 // Run takes a client through the workload: it begins an operation, or goes on with one.
@@ -33,6 +34,7 @@ type Run struct {
 	Until  workloads.Point `yaml:"until,omitempty" of:"point"`
 	Key    Key             `yaml:"key,omitempty"`
 	Wait   span.Span       `yaml:"wait,omitempty"`
+	Mode   locks.Mode      `yaml:"mode,omitempty" of:"mode" words:"shared exclusive"`
 }
 
 // Acquire takes the lock and no more. If the client is still asking, it waits for the answer.
@@ -41,6 +43,7 @@ type Acquire struct {
 	Until  workloads.Point `yaml:"until,omitempty" of:"point" words:"queued granted"`
 	Key    Key             `yaml:"key,omitempty"`
 	Wait   span.Span       `yaml:"wait,omitempty"`
+	Mode   locks.Mode      `yaml:"mode,omitempty" of:"mode" words:"shared exclusive"`
 }
 
 // Key names a lock, and the record that it protects.
@@ -73,13 +76,22 @@ type Keep struct {
 // Load sets clients running freely: for a number of operations each, for a time,
 // or with neither, in the background until a Stop.
 type Load struct {
-	Clients    []string  `yaml:"clients,omitempty" of:"client"`
-	Wait       span.Span `yaml:"wait,omitempty"`
-	Operations int       `yaml:"operations,omitempty"`
-	For        span.Span `yaml:"for,omitempty"`
+	Clients    []string   `yaml:"clients,omitempty" of:"client"`
+	Wait       span.Span  `yaml:"wait,omitempty"`
+	Operations int        `yaml:"operations,omitempty"`
+	For        span.Span  `yaml:"for,omitempty"`
+	Mode       locks.Mode `yaml:"mode,omitempty" of:"mode" words:"shared exclusive"`
 }
 
-// Stop ends a load that runs in the background.
+// Occupy has each client take one of a semaphore's permits, and keep it in the background until a Stop.
+type Occupy struct {
+	Clients []string `yaml:"clients" of:"client"`
+}
+
+// Fill has its clients take all of the lock at once and give it back, again and again until that works or the recovery bound has passed.
+type Fill Occupy
+
+// Stop ends a load or an occupation that runs in the background.
 type Stop struct{}
 
 // Await waits for more grants or refusals, for the last fault to bite, or for the
@@ -138,6 +150,8 @@ func (Check) form() form   { return form{verb: "check", short: "client"} }
 func (Cancel) form() form  { return form{verb: "cancel", short: "client"} }
 func (Keep) form() form    { return form{verb: "keep"} }
 func (Load) form() form    { return form{verb: "load", short: "clients", scriptOnly: true} }
+func (Occupy) form() form  { return form{verb: "occupy", short: "clients", scriptOnly: true} }
+func (Fill) form() form    { return form{verb: "fill", short: "clients", scriptOnly: true} }
 func (Stop) form() form    { return form{verb: "stop", scriptOnly: true} }
 func (Sleep) form() form   { return form{verb: "sleep", short: "for"} }
 func (Repeat) form() form  { return form{verb: "repeat", scriptOnly: true} }

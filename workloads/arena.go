@@ -21,6 +21,7 @@ type Arena struct {
 	Store     store.Store
 	Mode      store.Mode
 	Initial   int64 // each key's number at first
+	Permits   int   // of a lock that declares the cap counting
 	Unguarded bool  // never check before a store operation
 	Fail      func(error)
 	Grants    *atomic.Int64 // the number of the last grant
@@ -30,6 +31,7 @@ type Arena struct {
 
 	quickest atomic.Int64 // of all grants, in nanoseconds
 	probes   sync.WaitGroup
+	probed   atomic.Pointer[context.Context] // It ends once the latest probe has been answered, or has had time to be.
 
 	keysMu sync.Mutex
 	keys   map[string]func() error // each sets its key up, once
@@ -61,12 +63,12 @@ func (c *Client) Start(ctx context.Context) error {
 	return err
 }
 
-func (c *Client) newGrant(ctx context.Context, key string) (*Grant, error) {
+func (c *Client) newGrant(ctx context.Context, key string, shared bool) (*Grant, error) {
 	d, err := c.driver(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Grant{client: c, driver: d, key: key, id: "g" + strconv.FormatInt(c.arena.Grants.Add(1), 10)}, nil
+	return &Grant{client: c, driver: d, key: key, shared: shared, id: "g" + strconv.FormatInt(c.arena.Grants.Add(1), 10)}, nil
 }
 
 func (a *Arena) setup(ctx context.Context, key string) error {
@@ -98,6 +100,16 @@ func (a *Arena) create(ctx context.Context, key string) error {
 // QuickestGrant returns the shortest time that the lock has taken to say yes.
 func (a *Arena) QuickestGrant() time.Duration { return time.Duration(a.quickest.Load()) }
 
+// probeTime is plenty for a holder that is awake, and needs no server to answer.
+const probeTime = 20 * time.Millisecond
+
+// AwaitProbes gives the latest probe a moment to be answered.
+func (a *Arena) AwaitProbes() {
+	if due := a.probed.Load(); due != nil {
+		<-(*due).Done()
+	}
+}
+
 // Wait returns once no probe is under way.
 func (a *Arena) Wait() { a.probes.Wait() }
 
@@ -116,7 +128,7 @@ func (a *Arena) RecordFinal(ctx context.Context) error {
 	return nil
 }
 
-// admit notes a new holder, and asks the others whether they still hold the key.
+// admit notes a new holder, and if it is one too many, asks the others whether they still hold the key.
 func (a *Arena) admit(ctx context.Context, g *Grant, took time.Duration) {
 	a.holdersMu.Lock()
 	defer a.holdersMu.Unlock()
@@ -127,19 +139,41 @@ func (a *Arena) admit(ctx context.Context, g *Grant, took time.Duration) {
 		a.quickest.Store(int64(took))
 	}
 	others := slices.DeleteFunc(a.holders[g.key], func(other *Grant) bool { return other.driver.killed.Err() != nil })
+	full := a.full(others, g.shared)
 	for _, other := range others {
-		if other.client != g.client && other.probeDue.CompareAndSwap(false, true) {
-			a.probes.Go(func() { other.probe(ctx) })
+		if full && other.client != g.client && other.probeDue.CompareAndSwap(false, true) {
+			due, answered := context.WithTimeout(ctx, probeTime)
+			a.probed.Store(&due)
+			a.probes.Go(func() {
+				defer answered()
+				other.probe(ctx)
+			})
 		}
 	}
 	a.holders[g.key] = append(others, g)
 }
 
-// RivalHolds reports whether another client that is alive has been granted a key, and has yet to release it.
-func (a *Arena) RivalHolds(client, key string) bool {
+// KeptOut reports whether other clients that are alive have been granted a key, have yet to release it, and leave no room for this one.
+func (a *Arena) KeptOut(client string, op Operation) bool {
 	a.holdersMu.Lock()
 	defer a.holdersMu.Unlock()
-	return slices.ContainsFunc(a.holders[key], func(g *Grant) bool { return g.client.Name != client && g.driver.killed.Err() == nil })
+	holders := slices.DeleteFunc(slices.Clone(a.holders[op.Key]), func(g *Grant) bool { return g.driver.killed.Err() != nil })
+	return slices.ContainsFunc(holders, func(g *Grant) bool { return g.client.Name != client }) && a.full(holders, op.Shared)
+}
+
+// Fills reports whether the grant and the other holders leave no room for anyone.
+func (g *Grant) Fills() bool {
+	return g.client.arena.KeptOut("", Operation{Key: g.key, Shared: g.Can(locks.CapShared)})
+}
+
+// full reports whether some holders leave no room for a request.
+func (a *Arena) full(holders []*Grant, shared bool) bool {
+	if len(holders) == 0 {
+		return false
+	}
+	counting, readWrite := holders[0].Can(locks.CapCounting), holders[0].Can(locks.CapShared)
+	writer := !shared || slices.ContainsFunc(holders, func(g *Grant) bool { return !g.shared })
+	return counting && len(holders) >= a.Permits || writer && (readWrite || !counting)
 }
 
 func (a *Arena) dismiss(g *Grant) {

@@ -22,6 +22,7 @@ type Grant struct {
 	client  *Client
 	driver  *Conn
 	key, id string
+	shared  bool
 
 	token    uint64
 	underWay atomic.Int64 // the id of its acquire or its release
@@ -105,6 +106,9 @@ func completion(f history.Func, err error) history.Event {
 func (g *Grant) acquire(ctx context.Context, wait time.Duration, reach func(Point, *Grant) bool) error {
 	millis := (wait + time.Millisecond - 1).Milliseconds()
 	req := driver.Request{ID: g.driver.conn.NextID(), Op: driver.Acquire, Owner: g.driver.owner(g.client.Name), Key: g.key, WaitMillis: &millis}
+	if g.shared {
+		req.Mode = locks.Shared
+	}
 	g.underWay.Store(req.ID)
 	reach(Asking, g)
 	sending := func() {
@@ -117,7 +121,7 @@ func (g *Grant) acquire(ctx context.Context, wait time.Duration, reach func(Poin
 		reach(Queued, g)
 	}
 	asked := time.Now()
-	reply, err := g.call(ctx, req, history.Value{Wait: time.Duration(millis) * time.Millisecond}, sending, queued)
+	reply, err := g.call(ctx, req, history.Value{Wait: time.Duration(millis) * time.Millisecond, Mode: history.Word(req.Mode)}, sending, queued)
 	g.underWay.Store(0)
 	arena := g.client.arena
 	if err != nil {
@@ -173,6 +177,14 @@ func (g *Grant) Extend(ctx context.Context) error {
 	return err
 }
 
+// Renew extends the lease as a careful application would: if it can, and nothing else does.
+func (g *Grant) Renew(ctx context.Context) error {
+	if g.Can(locks.CapExtend) && !g.Can(locks.CapRenews) {
+		return g.Extend(ctx)
+	}
+	return nil
+}
+
 // Release gives the lock back. It may be called again, as on a stale handle.
 func (g *Grant) Release(ctx context.Context) error {
 	g.mu.Lock()
@@ -191,7 +203,9 @@ func (g *Grant) do(ctx context.Context, action locks.Action) (locks.Effect, erro
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	action.Key = g.key
-	g.client.arena.Mode.Condition(&action, g.token)
+	if action.Verb != locks.Return { // A pool takes its connections back from anyone.
+		g.client.arena.Mode.Condition(&action, g.token)
+	}
 	f, sent := history.Func(action.Verb), false
 	reply, err := g.driver.call(ctx, driver.Request{Op: driver.Do, Grant: g.id, Action: &action}, func() {
 		sent = true
@@ -217,15 +231,15 @@ func (g *Grant) do(ctx context.Context, action locks.Action) (locks.Effect, erro
 	return effect, err
 }
 
-// peek reads the key outside the lock.
-func (g *Grant) peek(ctx context.Context) (locks.Effect, error) {
+// directly acts on the store with no word to the driver, and records that under a grant's id, or none.
+func (g *Grant) directly(ctx context.Context, verb locks.Verb, id string) (locks.Effect, error) {
 	record := func(e history.Event) {
-		e.Process, e.Key = g.client.Name, g.key
+		e.Process, e.Key, e.Grant = g.client.Name, g.key, id
 		g.client.arena.Recorder.Record(e)
 	}
-	record(history.Event{Type: history.Invoke, F: history.Read})
-	effect, err := g.client.store.Do(ctx, locks.Action{Verb: locks.Read, Key: g.key})
-	record(stored(history.Read, effect, err))
+	record(history.Event{Type: history.Invoke, F: history.Func(verb)})
+	effect, err := g.client.store.Do(ctx, locks.Action{Verb: verb, Key: g.key})
+	record(stored(history.Func(verb), effect, err))
 	return effect, err
 }
 

@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ const (
 	Checked  Point = "checked" // the guard has passed, and the first change is next
 	Applied  Point = "applied"
 	Written  Point = "written"
+	Borrowed Point = "borrowed" // it has a connection of the pool
+	Leading  Point = "leading"  // it has done a duty, and goes on leading
 	Released Point = "released"
 	Done     Point = "done"
 )
@@ -32,6 +35,9 @@ type Operation struct {
 	Key      string
 	Wait     time.Duration
 	Work     time.Duration
+	Shared   bool
+	// Resign, once closed, ends a leader's term. With none, the term ends after one duty.
+	Resign <-chan struct{}
 	// Reach, if set, is told of each point, and reports whether it kept the client there.
 	// Asking and Queued must not block.
 	Reach func(Point, *Grant) bool
@@ -45,7 +51,10 @@ func (c *Client) Run(ctx context.Context, op Operation) error {
 	if op.Reach == nil {
 		op.Reach = func(Point, *Grant) bool { return false }
 	}
-	g, err := c.newGrant(ctx, op.Key)
+	if op.Shared && op.Workload != Bare {
+		op.Workload = cmp.Or(op.Workload.Reader, Lookup)
+	}
+	g, err := c.newGrant(ctx, op.Key, op.Shared)
 	if err != nil {
 		return err
 	}
@@ -85,7 +94,7 @@ type Section struct {
 func (s *Section) run(ctx context.Context) (history.Value, error) {
 	g := s.grant
 	if s.op.Workload.Peeks {
-		if found, err := g.peek(ctx); err != nil || found.N != 0 {
+		if found, err := g.directly(ctx, locks.Read, ""); err != nil || found.N != 0 {
 			return history.Value{}, err
 		}
 	}
@@ -140,14 +149,20 @@ func (s *Section) Work(ctx context.Context) {
 	}
 }
 
-// Change writes the key's number or applies its effect.
-func (s *Section) Change(ctx context.Context, action locks.Action) (locks.Effect, error) {
-	if err := s.guard(ctx); err != nil {
-		return locks.Effect{}, err
-	}
-	if !s.checked {
+// pass guards what comes after the read.
+func (s *Section) pass(ctx context.Context) error {
+	err := s.guard(ctx)
+	if err == nil && !s.checked {
 		s.checked = true
 		s.op.Reach(Checked, s.grant)
+	}
+	return err
+}
+
+// Change writes the key's number or applies its effect.
+func (s *Section) Change(ctx context.Context, action locks.Action) (locks.Effect, error) {
+	if err := s.pass(ctx); err != nil {
+		return locks.Effect{}, err
 	}
 	action.Base = s.version
 	effect, err := s.grant.do(ctx, action)

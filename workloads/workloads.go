@@ -20,6 +20,10 @@ type Workload struct {
 	// Peeks says that an operation first reads without the lock, and ends there
 	// if the number is set.
 	Peeks bool
+	// Work, if set, is its usual value of that parameter.
+	Work string
+	// Reader is what a client does under a shared grant. With none, that is a Lookup.
+	Reader *Workload
 	// Points are the places in Section where a scenario can wait.
 	Points []Point
 	// Section is the critical section. It returns the result of the operation,
@@ -32,6 +36,7 @@ var All = []*Workload{
 	{Name: "inventory", F: history.Purchase, Key: "stock", Stocked: true, Section: purchase, Points: []Point{Read, Checked, Written}},
 	{Name: "job", F: history.Job, Key: "job", Section: once, Points: []Point{Read, Checked, Applied, Written}},
 	{Name: "cache", F: history.Fetch, Key: "entry", Peeks: true, Section: once, Points: []Point{Read, Checked, Applied, Written}},
+	Pool, Reports, Leader, Lookup,
 }
 
 // Bare takes the lock and gives it back, and touches no data.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -17,18 +18,22 @@ type Shop struct {
 	Events        int64 // roughly
 	Unlocked      bool  // everyone is granted at once, which makes the history illegal
 	Mishaps       int   // one step in so many is a timeout or a crash; zero is none
+	// Permits, if above one, makes the lock a semaphore. Readers is how many buyers in a hundred take
+	// it in the shared mode. Those who do not have it to themselves only look at the stock.
+	Permits, Readers int
 }
 
 type shelf struct {
 	name                  string
 	stock, version, token int64
-	holder                *buyer
+	holders               []*buyer
 	line                  []*buyer // waiting for the lock
 }
 
 type buyer struct {
 	name, grant string
 	step        int
+	looks       bool // It holds a part of the lock.
 	shelf       *shelf
 	saw         history.Value
 }
@@ -45,7 +50,16 @@ const (
 	done     = 11
 )
 
-var declared = history.Value{Caps: []string{"token", "renews"}, Bound: time.Hour}
+func (s Shop) declared() history.Value {
+	v := history.Value{Caps: []string{"token", "renews"}, Bound: time.Hour, Permits: s.Permits}
+	if s.Permits > 0 {
+		v.Caps = append(v.Caps, "counting")
+	}
+	if s.Readers > 0 {
+		v.Caps = append(v.Caps, history.Shared)
+	}
+	return v
+}
 
 type day struct {
 	Shop
@@ -66,7 +80,7 @@ func (s Shop) Write(out io.Writer) error {
 	}
 	for i := range s.Clients {
 		d.awake = append(d.awake, &buyer{name: fmt.Sprint("c", i)})
-		d.alone(d.awake[i].name, history.Init, "", declared)
+		d.alone(d.awake[i].name, history.Init, "", d.declared())
 	}
 	for d.events < s.Events {
 		d.turn(d.rng.IntN(len(d.awake)))
@@ -94,8 +108,9 @@ func (d *day) turn(i int) {
 	case b.step == 0:
 		d.grants++
 		b.grant, b.shelf = "g"+strconv.FormatInt(d.grants, 10), &d.shelves[d.rng.IntN(d.Keys)]
+		b.looks = d.Permits > 1 || d.Readers > 0 && d.rng.IntN(100) < d.Readers
 		d.advance(b)
-	case b.step == granted && !d.Unlocked && b.shelf.holder != nil && b.shelf.holder != b:
+	case b.step == granted && !d.Unlocked && !slices.Contains(b.shelf.holders, b) && (len(b.shelf.line) > 0 || !d.hasRoom(b)):
 		b.shelf.line = append(b.shelf.line, b)
 		last := len(d.awake) - 1
 		d.awake[i], d.awake = d.awake[last], d.awake[:last]
@@ -120,8 +135,14 @@ func (b *buyer) next() history.Event {
 func (d *day) advance(b *buyer) {
 	k, e := b.shelf, b.next()
 	switch b.step {
+	case granted - 1:
+		if b.looks && d.Readers > 0 {
+			e.Value.Mode = history.Shared
+		}
 	case granted:
-		k.holder, k.token = b, k.token+1
+		if k.token++; !d.Unlocked && !slices.Contains(k.holders, b) {
+			k.holders = append(k.holders, b)
+		}
 		e.Token = strconv.FormatInt(k.token, 10)
 	case read:
 		b.saw = history.Value{N: k.stock, Version: k.version}
@@ -134,8 +155,13 @@ func (d *day) advance(b *buyer) {
 	case done:
 		e.Type, e.Value = history.OK, history.Value{Done: true, N: b.saw.N - 1}
 	}
+	if b.looks && e.F == history.Purchase {
+		e.F, e.Value = history.Report, history.Value{}
+	}
 	d.record(e)
-	b.step = (b.step + 1) % (done + 1)
+	if b.step = (b.step + 1) % (done + 1); b.looks && b.step == written-1 {
+		b.step += 2
+	}
 }
 
 // mishap ends a buyer's life: its open calls time out, or never complete.
@@ -146,22 +172,26 @@ func (d *day) mishap(b *buyer) {
 		if e.Type, e.Error = history.Info, "timed out"; open {
 			d.record(e)
 		}
-		e.F = history.Purchase
+		if e.F = history.Purchase; b.looks {
+			e.F = history.Report
+		}
 		d.record(e)
 	}
 	d.alone(b.name, history.Exit, "", history.Value{})
-	d.alone(b.name, history.Init, "", declared)
+	d.alone(b.name, history.Init, "", d.declared())
 	d.free(b)
 	b.step = 0
 }
 
+func (d *day) hasRoom(b *buyer) bool {
+	holders := b.shelf.holders
+	return len(holders) == 0 || b.looks && holders[0].looks && (d.Permits == 0 || len(holders) < d.Permits)
+}
+
 func (d *day) free(b *buyer) {
 	k := b.shelf
-	if k.holder != b {
-		return
-	}
-	if k.holder = nil; len(k.line) > 0 {
-		k.holder, k.line = k.line[0], k.line[1:]
-		d.awake = append(d.awake, k.holder)
+	k.holders = slices.DeleteFunc(k.holders, func(holder *buyer) bool { return holder == b })
+	for len(k.line) > 0 && d.hasRoom(k.line[0]) {
+		k.holders, d.awake, k.line = append(k.holders, k.line[0]), append(d.awake, k.line[0]), k.line[1:]
 	}
 }

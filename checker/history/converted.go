@@ -24,7 +24,7 @@ func roleOf(f Func) role {
 	switch f {
 	case Acquire, Check, Extend, Release:
 		return lockCall
-	case Read, Write, Apply, Commit, Purchase, Job, Fetch:
+	case Read, Write, Apply, Commit, Borrow, Return, Purchase, Job, Fetch, Query, Report, Term:
 		return otherCall
 	case Queued, Cancel:
 		return aboutAcquire
@@ -48,6 +48,7 @@ type convertedLog struct {
 	pace   paceCheck
 	fields fieldCheck
 	calls  *callCheck
+	room   roomCheck
 }
 
 func newConvertedLog(times *timebase) *convertedLog {
@@ -55,6 +56,7 @@ func newConvertedLog(times *timebase) *convertedLog {
 		pace:   paceCheck{times: times},
 		fields: fieldCheck{remembered: map[fieldName]*field{}},
 		calls:  newCallCheck(),
+		room:   roomCheck{shared: map[string]bool{}},
 	}
 }
 
@@ -65,6 +67,9 @@ func (c *convertedLog) admit(e *Event) error {
 		return err
 	}
 	if err := tidyValue(e); err != nil {
+		return err
+	}
+	if err := c.room.admit(e); err != nil {
 		return err
 	}
 	switch {

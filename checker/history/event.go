@@ -20,7 +20,7 @@ type Func string
 
 // Calls on the lock. Each carries Key and Grant, and the process is the owner.
 const (
-	Acquire Func = "acquire" // invoke has Wait (0 is a try); ok may have Token; fail is busy
+	Acquire Func = "acquire" // invoke has Wait (0 is a try) and perhaps Mode; ok may have Token; fail is busy
 	Queued  Func = "queued"  // alone: the lock says that this acquire has its place in the queue
 	Cancel  Func = "cancel"  // alone: the runner asked the driver to give up this acquire, or its release
 	Check   Func = "check"   // invoke may have Probe; ok is held, fail is lost
@@ -36,6 +36,8 @@ const (
 	Write  Func = "write"  // invoke has N; ok has the N and Version stored, and Base
 	Apply  Func = "apply"  // a job's effect or a cache rebuild; ok has Version and Base, or Duplicate
 	Commit Func = "commit" // settles the grant's Pending writes; fail means rolled back
+	Borrow Func = "borrow" // takes a connection from a pool; ok has the N that are left, below 0 if it is overdrawn
+	Return Func = "return" // gives it back; ok has N
 )
 
 // Whole operations of a workload, from before the acquire to after the release.
@@ -45,6 +47,9 @@ const (
 	Purchase Func = "purchase" // ok has Done and N (the stock left), or neither when sold out
 	Job      Func = "job"      // ok has Done when this run applied the effect
 	Fetch    Func = "fetch"    // ok has Done when this fetch rebuilt the entry
+	Query    Func = "query"    // uses a connection of a pool
+	Report   Func = "report"   // reads the stock twice, as a reader
+	Term     Func = "term"     // stands for election and then leads; each duty is an Apply
 )
 
 // Events of an application, whose clients declare the cap Application. It makes no calls on a lock.
@@ -77,7 +82,7 @@ const (
 // Events about the run itself. All but Fault stand alone.
 const (
 	Start Func = "start" // first event: Steps is how many steps the scenario has
-	Init  Func = "init"  // a client's process is ready: Caps, TTL, Bound, Host
+	Init  Func = "init"  // a client's process is ready: Caps, TTL, Bound, Host, Permits
 	Exit  Func = "exit"  // a client was killed; a later Init under its name is a new owner
 	Setup Func = "setup" // a key's record before any use: N
 	Final Func = "final" // a key's record after the run: N, Version, Effects
@@ -146,6 +151,7 @@ func (e *Event) Handle() Handle { return HandleOf(e.Grant, e.Key) }
 // Value holds an event's details. Each Func says which of them it uses.
 type Value struct {
 	Wait  time.Duration `json:"wait,omitempty"`
+	Mode  Word          `json:"mode,omitempty"`
 	Probe bool          `json:"probe,omitempty"` // the runner asked, not the workload's guard
 
 	N         int64 `json:"n,omitempty"`
@@ -161,6 +167,8 @@ type Value struct {
 	TTL   time.Duration `json:"ttl,omitempty"`   // the real one, after any clamping by the server
 	Bound time.Duration `json:"bound,omitempty"` // how long recovery may take
 	Host  string        `json:"host,omitempty"`  // clients with the same host share an OS process
+	// Permits is how many may hold a semaphore at once.
+	Permits int `json:"permits,omitempty"`
 
 	Fault   int      `json:"fault,omitempty"` // from 1
 	Kind    string   `json:"kind,omitempty"`

@@ -57,7 +57,7 @@ func (c *fieldCheck) check(text []byte, stamp timestamp, e *Event) error {
 		if f.known && (f.means != "value.ttl" || e.F == Init) {
 			continue
 		}
-		if bearsOn(f.means, e) && !slices.ContainsFunc(c.line, func(g *field) bool { return g.known && g.means == f.means }) {
+		if bearsOn(f.means, e, text) && !slices.ContainsFunc(c.line, func(g *field) bool { return g.known && g.means == f.means }) {
 			return fmt.Errorf("the event has %.60q but no %q: %s", f.path(), f.means, mendField(f.means))
 		}
 		if !slices.Contains(c.ignored, f) {
@@ -85,7 +85,7 @@ func usualFields(stamp timestamp, e *Event) (n int) {
 }
 
 // bearsOn reports whether a field changes how an event is judged.
-func bearsOn(path string, e *Event) bool {
+func bearsOn(path string, e *Event, text []byte) bool {
 	asks := e.F == Acquire && e.Type == Invoke
 	switch path {
 	case "time", "process", "type", "f":
@@ -100,7 +100,10 @@ func bearsOn(path string, e *Event) bool {
 		return asks || e.F == Init
 	case "value.wait":
 		return asks
-	case "value.ttl", "value.bound", "value.caps":
+	case "value.mode": // Many logs have a mode of their own.
+		text = bytes.ToLower(text)
+		return asks && (bytes.Contains(text, []byte(`"shared"`)) || bytes.Contains(text, []byte(`"read"`)))
+	case "value.ttl", "value.bound", "value.caps", "value.permits":
 		return e.F == Init
 	case "value.n":
 		return roleOf(e.F) == record || (e.F == Read || e.F == Write) && e.Type == OK

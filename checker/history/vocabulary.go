@@ -43,12 +43,15 @@ var fieldWords = vocabulary{
 	{"value.bound", ""},
 	{"value.caps", "capabilities"},
 	{"value.n", ""},
+	{"value.permits", ""},
+	{"value.mode", ""},
 }
 
 // capWords are the caps that bear on a verdict.
 var capWords = vocabulary{
 	{"token", "fencing"}, {"renews", "renewing renewal autorenew watchdog"}, {"reentrant", "recursive"},
 	{"fair", "fifo"}, {"try", "trylock"}, {"lockless", ""}, {"connection", ""},
+	{"counting", "semaphore"}, {"shared", "readwrite rw"},
 }
 
 // maxWord is longer than anything that could be a slip for one of the words.

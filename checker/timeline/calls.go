@@ -24,7 +24,8 @@ type Call struct {
 	Outcome      history.Type // Invoke until the call ends
 	Token, Error string
 	N, Retries   int64
-	Settled      []Write // the writes whose fate the answer decides
+	Settled      []Write  // the writes whose fate the answer decides
+	Displaced    []*Grant // those that must have ended, for this grant to fit
 
 	Probe     bool // the runner asked, not the workload's guard
 	Done      bool // the purchase, job or fetch had its effect
@@ -37,7 +38,7 @@ type Call struct {
 // Phase says what sort of call an event is about, and how far that has come.
 type Phase uint8
 
-// The phases. A claim is a check or an extend, and work is a purchase, job or fetch.
+// The phases. A claim is a check or an extend, and work is a whole operation, such as a purchase.
 const (
 	AcquireSent Phase = iota + 1
 	Granted
@@ -67,9 +68,9 @@ func phasesOf(f history.Func) phases {
 		return phases{ClaimSent, ClaimMade, ClaimDenied, ClaimUnknown}
 	case history.Release:
 		return phases{ReleaseSent, ReleaseDone, ReleaseDone, ReleaseDone}
-	case history.Read, history.Write, history.Apply, history.Commit:
+	case history.Read, history.Write, history.Apply, history.Commit, history.Borrow, history.Return:
 		return phases{StoreSent, StoreDone, StoreDone, StoreDone}
-	case history.Purchase, history.Job, history.Fetch:
+	case history.Purchase, history.Job, history.Fetch, history.Query, history.Report, history.Term:
 		return phases{WorkSent, WorkDone, WorkDone, WorkDone}
 	}
 	return phases{}
@@ -85,6 +86,9 @@ func (c *Call) EndsAcquire() bool { return c.F == history.Acquire && c.Phase != 
 func (c *Call) ToldLost() bool {
 	return (c.Phase == ClaimDenied || c.Phase == ReleaseDone && c.Outcome == history.Fail) && !c.Grant.Forgotten
 }
+
+// Released reports whether the event is a release that was answered ok.
+func (c *Call) Released() bool { return c.Phase == ReleaseDone && c.Outcome == history.OK }
 
 // FailedEarly reports whether an acquire ended in an error, and not by waiting in vain.
 func (c *Call) FailedEarly() bool {
@@ -144,7 +148,7 @@ func (t *Timeline) send(client *client, e *history.Event, p Phase) *Call {
 	}
 	switch p {
 	case AcquireSent:
-		c.Grant = t.ask(c, e.Value.Wait)
+		c.Grant = t.ask(c, &e.Value)
 	case ClaimSent, ReleaseSent:
 		if c.Grant = c.Owner.grants[e.Handle()]; c.Grant == nil {
 			c.Grant = &Grant{Name: e.Grant, Owner: c.Owner, Key: c.Key, Forgotten: true}
@@ -168,6 +172,7 @@ func (t *Timeline) end(c *Call, answer *history.Event) {
 		g.Granted, g.LeaseGiven, g.HeldUntil, g.Token = c.Moment, c.Time, c.Time, answer.Token
 		g.Calm = c.Owner.Watched && t.FirstDelay(c.Owner, c.Sent.Time) == nil
 		g.fold()
+		c.Displaced = c.Key.displacedBy(g)
 	}
 	settleWrites(c, &answer.Value)
 	t.visit(c)
@@ -194,7 +199,9 @@ func (t *Timeline) apply(c *Call) {
 	case ClaimSent:
 		g.Extending = g.Extending || c.F == history.Extend
 	case ClaimMade:
-		g.Claimed, g.HeldUntil = c.Sent, max(g.HeldUntil, c.Sent.Time)
+		if c.Sent.Line > g.Claimed.Line {
+			g.Claimed, g.HeldUntil = c.Sent, max(g.HeldUntil, c.Sent.Time)
+		}
 		if c.F == history.Extend {
 			g.LeaseAsked, g.LeaseGiven, g.Extending = c.Sent.Time, c.Time, false
 		}
@@ -204,7 +211,7 @@ func (t *Timeline) apply(c *Call) {
 		if !g.Forgotten {
 			k.disengage()
 			if c.Outcome == history.OK {
-				k.unsettled--
+				k.unsettled = k.unsettled.add(g.Whole, -1)
 			}
 		}
 	case StoreSent:

@@ -57,6 +57,11 @@ func (o *Owner) innermost(k *Key) *Grant {
 	return nil
 }
 
+// holds reports whether the owner has an open grant of a key.
+func (o *Owner) holds(k *Key) bool {
+	return len(o.grants) > 0 && slices.ContainsFunc(k.Unreleased, func(g *Grant) bool { return g.Owner == o })
+}
+
 func (t *Timeline) clientOf(name string) *client {
 	c := t.clients[name]
 	if c == nil {
@@ -86,6 +91,7 @@ func (t *Timeline) declare(o *Owner, v *history.Value) {
 	for _, c := range v.Caps {
 		t.Caps[c] = true
 	}
+	t.Permits, t.ReadWrite = max(t.Permits, v.Permits), t.ReadWrite || t.Caps[CapShared]
 	if v.Bound > 0 {
 		t.Bound = max(t.Bound, v.Bound)
 	} else if v.TTL > 0 {
@@ -99,7 +105,8 @@ func (t *Timeline) exit(c *client, key string) {
 	e.add(c)
 	t.visit(e)
 	for _, g := range e.Grants {
-		g.Key.addHolders(e.Time, -1, g.Key.orphaned || g.Key.Latest.Owner == o)
+		g.Key.orphan(g, e.Time)
+		g.Key.Unreleased = without(g.Key.Unreleased, g)
 	}
 	for id, call := range c.open {
 		c.cut[id], call.Cut = call, true

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/lockpick/lockpick/checker/history"
 )
 
 // Grant is one acquire and, if that succeeded, what became of it.
@@ -27,10 +29,15 @@ type Grant struct {
 	wait       time.Duration // how long its acquire might wait
 	heldBefore time.Duration // the key's HeldFor when it was asked for
 
+	Shared    bool // it was asked for by a reader
+	Whole     bool // it leaves no room for any other
+	Nested    bool // its reentrant owner had another grant of the key at the same time
+	Displaced bool // a later grant was given its place
 	Calm      bool // no fault can have delayed its acquire's answer
 	Extending bool // an extend is under way or went unanswered, so the lease may have any length
 	Cancelled bool // the runner asked the client to give up the acquire
-	FoundFree bool // the lock was surely free when it was asked for
+	FoundRoom bool // when it was asked for, the living holders left room for it, and nothing else was going on
+	FoundFree bool // the same, and no crash or unclear answer can have left that room taken
 	Folded    bool // it entered a lease that may have been running, and need not have renewed it
 	Forgotten bool // it stands for a handle that was released already, or never granted
 }
@@ -65,47 +72,71 @@ func (g *Grant) LeasedAt(t time.Duration) bool {
 	return t < g.SurelyLeased() || g.Owner.Watched && !g.Folded && g.Claimed.Happened() && t < g.LeaseGiven+g.Owner.TTL/2
 }
 
-// RefusedFree reports whether an acquire that was just answered busy had a free
-// lock to itself throughout, with no fault, and was not cancelled.
-func (t *Timeline) RefusedFree(g *Grant) bool {
-	return g.FoundFree && g.Key.callsBegun == g.callNumber && !t.AnyFault.Since(g.Asked.Time) && !g.Cancelled
+// RefusedRoom reports whether an acquire that was just answered busy had room, and
+// the key to itself throughout, with no fault, and was not cancelled.
+func (t *Timeline) RefusedRoom(g *Grant) bool {
+	return g.FoundRoom && g.Key.callsBegun == g.callNumber && !t.AnyFault.Since(g.Asked.Time) && !g.Cancelled
 }
 
-func (t *Timeline) ask(c *Call, wait time.Duration) *Grant {
+// RefusedFree is RefusedRoom for room that was surely free.
+func (t *Timeline) RefusedFree(g *Grant) bool { return g.FoundFree && t.RefusedRoom(g) }
+
+func (t *Timeline) ask(c *Call, v *history.Value) *Grant {
 	k := c.Key
-	return &Grant{
+	g := &Grant{
 		Name: c.GrantID, Owner: c.Owner, Key: k, Outer: c.Owner.innermost(k), Asked: c.Sent, LeaseAsked: c.Time,
-		wait: wait, callNumber: k.callsBegun + 1, heldBefore: k.HeldFor(c.Time),
-		// A converted log may begin while somebody holds the lock.
-		FoundFree: k.freeAt(c.Time) && !t.AnyFault.Active && (t.Scripted || k.Latest != nil),
+		Shared: v.Mode == history.Shared, wait: v.Wait, callNumber: k.callsBegun + 1,
 	}
+	t.ReadWrite = t.ReadWrite || g.Shared // A converted log may have readers but no init.
+	g.Whole = !g.Shared && !t.Semaphore()
+	g.heldBefore = k.HeldFor(g.Whole, c.Time)
+	// A converted log may begin while somebody holds the lock.
+	known := t.Scripted || k.filled || k.Latest != nil && g.Shared && t.Permits == 0
+	// A lock need not give one owner two parts.
+	g.FoundRoom = known && k.aloneAt(c.Time) && !t.AnyFault.Active && t.Fits(k.open.With(g)) && !c.Owner.holds(k)
+	g.FoundFree = g.FoundRoom && !k.Tainted && t.Fits(k.unsettled.With(g))
+	return g
 }
 
 // fold makes a grant that has just been given a part of its owner's hold, if there is one.
 func (g *Grant) fold() {
 	// Of two acquires that an owner had open at once, the one answered later is nested.
 	g.Outer = cmp.Or(g.Outer, g.Owner.innermost(g.Key))
+	if g.Outer != nil {
+		g.Nested, g.Outer.Nested = true, true
+	}
 	if g.Outer.Standing() && g.Asked.Time < g.Outer.LeaseGiven+g.Owner.TTL {
 		g.Folded, g.LeaseAsked = true, g.Outer.LeaseAsked
 	}
 }
 
-// MaxUnreleased is far more grants of one key at once than it takes to withhold a verdict.
-const MaxUnreleased = 16
+const (
+	// spareUnreleased is far more grants beyond a key's room than it takes to withhold a verdict.
+	spareUnreleased = 16
+	// mostReaders is how many readers of one key are held to their promise at a time.
+	mostReaders = 4096
+)
 
 func (t *Timeline) hold(c *Call) {
 	k, g, o := c.Key, c.Grant, c.Owner
 	k.Latest = g
-	k.unsettled++
+	k.enter(c)
 	if g.Token != "" {
 		t.Caps[CapToken] = true // A converted log may have tokens but no init.
 	}
 	if o.Dead {
 		return
 	}
-	k.addHolders(c.Time, 1, false)
-	k.Unreleased = append(slices.DeleteFunc(k.Unreleased, func(g *Grant) bool { return !g.Open() }), g)
-	k.Unreleased = k.Unreleased[max(len(k.Unreleased)-MaxUnreleased, 0):]
+	most := t.Permits + spareUnreleased
+	if t.ReadWrite && t.Permits == 0 {
+		most = mostReaders
+	}
+	k.Unreleased = append(k.Unreleased[max(len(k.Unreleased)+1-most, 0):], g)
+	// A log with no ids may leave out the release of a grant that had expired.
+	if earlier := o.grants[c.handle()]; earlier != nil && !g.Whole && !o.Reentrant {
+		k.leave(earlier, c.Time)
+		k.Unreleased, earlier.Released = without(k.Unreleased, earlier), c.Moment
+	}
 	o.grants[c.handle()] = g
 	if o.Reentrant {
 		o.Nests[k] = append(o.Nests[k], g)
@@ -117,7 +148,8 @@ func letGo(c *Call) {
 	if g.Forgotten {
 		return
 	}
-	k.addHolders(c.Time, -1, k.orphaned)
+	k.leave(g, c.Time)
+	k.Unreleased = without(k.Unreleased, g)
 	delete(o.grants, c.handle())
 	// Nested grants that have no ids share a handle, which now means the outer one again.
 	if g.Name == "" && g.Outer.Open() && g.Outer.Name == "" {

@@ -13,14 +13,9 @@ type Key struct {
 	Setup, Final Audit // the latest of each
 
 	Latest     *Grant
-	Unreleased []*Grant // the last few grants that were open when the latest was given
-	Holders    int      // how many grants are open
+	Unreleased []*Grant // the open grants, or the latest of them if there are far too many
 	Tainted    bool     // an acquire's outcome is unknown, so the lock may never be free again
-	unsettled  int      // how many grants have had no release answered ok
-
-	orphaned  bool          // a holder was killed, and nobody has been granted the lock since
-	held      time.Duration // for how long in all it had been occupied by heldUntil
-	heldUntil time.Duration
+	occupancy
 
 	inFlight   int // calls on the lock or the store
 	callsBegun int64
@@ -37,7 +32,7 @@ type Key struct {
 func (t *Timeline) keyOf(name string) *Key {
 	k := t.keyNamed[name]
 	if k == nil {
-		k = &Key{Name: name, Index: len(t.Keys)}
+		k = &Key{Name: name, Index: len(t.Keys), occupancy: occupancy{room: &t.Room}}
 		t.keyNamed[name], t.Keys = k, append(t.Keys, k)
 	}
 	return k
@@ -52,29 +47,17 @@ func (t *Timeline) audit(k *Key, e *history.Event) {
 	}
 }
 
-// freeAt reports whether the lock was surely free, and left alone, before t.
-func (k *Key) freeAt(t time.Duration) bool {
-	return k.unsettled == 0 && !k.Tainted && k.inFlight == 0 && k.Writing == 0 && (!k.answered.Happened() || k.answered.Time < t)
-}
-
-// Occupied reports whether the lock has a holder, or was left behind by one that was killed.
-func (k *Key) Occupied() bool { return k.Holders > 0 || k.orphaned }
-
-// HeldFor returns for how long in all the lock has been occupied by now.
-func (k *Key) HeldFor(now time.Duration) time.Duration {
-	if k.Occupied() {
-		return k.held + now - k.heldUntil
+// Room returns that of the key's lock.
+func (o *occupancy) Room() Room {
+	if o.room == nil { // An orphan's key has only its name.
+		return Room{}
 	}
-	return k.held
+	return *o.room
 }
 
-// HeldMeanwhile returns for how much of an acquire's time the lock was occupied.
-func (c *Call) HeldMeanwhile() time.Duration { return c.Key.HeldFor(c.Time) - c.Grant.heldBefore }
-
-// addHolders must be the only way in which the holders change, so that HeldFor is right.
-func (k *Key) addHolders(now time.Duration, n int, orphaned bool) {
-	k.held, k.heldUntil = k.HeldFor(now), now
-	k.Holders, k.orphaned = k.Holders+n, orphaned
+// aloneAt reports whether no call on the key was under way at t.
+func (k *Key) aloneAt(t time.Duration) bool {
+	return k.inFlight == 0 && k.Writing == 0 && (!k.answered.Happened() || k.answered.Time < t)
 }
 
 // tie watches for a call on a key that is logged after an answer, but with the same

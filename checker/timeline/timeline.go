@@ -21,6 +21,7 @@ const (
 	CapFair       = "fair"
 	CapTry        = "try"
 	CapLockless   = "lockless"
+	CapShared     = "shared"
 )
 
 // Timeline is what a history has shown so far. Its readers must not change it.
@@ -34,7 +35,8 @@ type Timeline struct {
 	Caps      map[string]bool // those that any client declared
 	Bound     time.Duration   // how long recovery may take; zero if unknown
 	Keys      []*Key
-	Stalls    Stalls
+	Room
+	Stalls Stalls
 	faults
 
 	// Tick is how coarse a converted log's clock seems to be: every time so far is a multiple of it.

@@ -11,7 +11,7 @@ const readline = require("node:readline");
  * @property {string} backend
  * @property {string[]} endpoints host:port; faults reach only the traffic that goes here
  * @property {number} ttlMs
- * @property {Record<string, string>} params
+ * @property {Record<string, string>} params with the "counting" cap, `permits` says how many may hold a key
  */
 
 /**
@@ -19,6 +19,7 @@ const readline = require("node:readline");
  * @property {string} key
  * @property {string} owner a reentrant lock lets the same owner in again
  * @property {number} waitMs zero tries once
+ * @property {boolean} shared a reader asks; only with the "shared" cap
  * @property {() => void} queued a fair lock calls it once the request has its place
  */
 
@@ -32,7 +33,7 @@ const readline = require("node:readline");
 
 /**
  * @typedef {object} Lock
- * @property {("token" | "extend" | "try" | "renews" | "reentrant" | "fair")[]} caps
+ * @property {("token" | "extend" | "try" | "renews" | "reentrant" | "fair" | "counting" | "shared")[]} caps
  * @property {(request: Request) => Promise<Grant | null>} acquire null if still taken when the wait is over
  */
 
@@ -78,9 +79,9 @@ class Session {
   }
 
   /** @param {Message} message @returns {Promise<Message>} */
-  async acquire({ id, grant: name, key, owner = "", wait_ms: waitMs = 0 }) {
+  async acquire({ id, grant: name, key, owner = "", wait_ms: waitMs = 0, mode }) {
     if (!this.lock) throw new Error("send init first");
-    const grant = await this.lock.acquire({ key, owner, waitMs, queued: () => void send({ queued: id }) });
+    const grant = await this.lock.acquire({ key, owner, waitMs, shared: mode === "shared", queued: () => void send({ queued: id }) });
     if (grant === null) return { result: "busy" };
     if (!grant) throw new TypeError(`acquire returned ${grant}: return a grant or null`);
     this.grants.set(name, grant);

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -174,7 +175,11 @@ func (d *Driver) adopt(process *Process, reply driver.Reply) error {
 	for _, c := range run.Caps(reply.Caps) {
 		caps = append(caps, string(c))
 	}
-	d.record(history.Init, history.Value{Caps: caps, TTL: d.settings.TTL, Bound: d.settings.Bound, Host: d.clients[0]})
+	declared := history.Value{Caps: caps, TTL: d.settings.TTL, Bound: d.settings.Bound, Host: d.clients[0]}
+	if slices.Contains(reply.Caps, locks.CapCounting) {
+		declared.Permits = d.settings.Permits
+	}
+	d.record(history.Init, declared)
 	d.host.Process, d.host.Greeting = process, reply
 	d.lives++
 	d.conn = workloads.NewConn(process.Conn, reply.Caps, d.lives, func(err error) { run.Arena.Fail(d.blame(process, err)) })

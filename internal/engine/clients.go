@@ -41,11 +41,11 @@ func (s *scripted) run(ctx context.Context, step scenarios.Run) (string, error) 
 	c, until := s.clients[step.Client], cmp.Or(step.Until, workloads.Done)
 	target := until
 	if until == workloads.Queued {
-		target = workloads.Done
+		target = onward(s.Plan.WorkloadKind)
 	}
 	o := c.newest()
 	if o == nil || o.Workload == workloads.Bare {
-		o = s.begin(ctx, c, s.Plan.WorkloadKind, step.Key, step.Wait, target, until == workloads.Queued)
+		o = s.begin(ctx, c, s.operation(s.Plan.WorkloadKind, step.Key, step.Wait, step.Mode), target, until == workloads.Queued)
 	} else {
 		o.proceed(target)
 	}
@@ -56,7 +56,7 @@ func (s *scripted) acquire(ctx context.Context, step scenarios.Acquire) (string,
 	c, until := s.clients[step.Client], cmp.Or(step.Until, workloads.Granted)
 	o := c.newest()
 	if o == nil || !o.unanswered.Load() || until == workloads.Queued && o.ended() {
-		o = s.begin(ctx, c, workloads.Bare, step.Key, step.Wait, workloads.Granted, true)
+		o = s.begin(ctx, c, s.operation(workloads.Bare, step.Key, step.Wait, step.Mode), workloads.Granted, true)
 	}
 	o.unanswered.Store(until == workloads.Queued)
 	return s.follow(ctx, c, o, until)
@@ -74,7 +74,7 @@ func (s *scripted) follow(ctx context.Context, c *scriptedClient, o *operation, 
 		case until == workloads.Queued && (state.queued || state.held != nil || state.done):
 			s.showKeptOut(ctx, c, o)
 			return "", nil
-		case state.parked:
+		case state.parked, until == workloads.Leading && state.leading:
 			return "", nil
 		case state.done:
 			// A bare acquire stays until its release, granted or not, so that the two pair up.
@@ -113,10 +113,10 @@ func (s *scripted) ending(ctx context.Context, c *scriptedClient, o *operation, 
 		}
 		s.blocked.Store(true)
 		if time.Since(o.began) > s.Settings.Bound && o.Wait > s.Settings.Bound {
-			if !s.Arena.RivalHolds(c.name, o.Key) && time.Since(s.Nemesis.Calm()) > s.Settings.Bound {
+			if !s.Arena.KeptOut(c.name, o.Operation) && time.Since(s.Nemesis.Calm()) > s.Settings.Bound {
 				s.boundPassed.Store(true)
 			}
-			s.askNewcomer(ctx, c, o.Key)
+			s.askNewcomer(ctx, c, o.Operation)
 		}
 		return "blocked", nil
 	case errors.Is(state.err, locks.ErrRejected):
@@ -207,10 +207,8 @@ func (s *scripted) keep(ctx context.Context, step scenarios.Keep) (string, error
 			break
 		}
 		outcome := s.onGrant(step.Client, false, func(g *workloads.Grant) error {
-			if g.Can(locks.CapExtend) && !g.Can(locks.CapRenews) {
-				if err := g.Extend(ctx); errors.Is(err, locks.ErrLost) {
-					return err
-				}
+			if err := g.Renew(ctx); errors.Is(err, locks.ErrLost) {
+				return err
 			}
 			return g.Check(ctx, false)
 		})

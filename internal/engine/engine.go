@@ -15,6 +15,7 @@ import (
 	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/internal/client"
 	"github.com/lockpick/lockpick/internal/span"
+	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
 	"github.com/lockpick/lockpick/workloads"
@@ -25,6 +26,7 @@ type Config struct {
 	Plan     *scenarios.Plan
 	Settings *scenarios.Settings // for the real TTL
 	Clients  map[string]client.Client
+	Caps     []locks.Cap // that the lock declares
 	Arena    *workloads.Arena
 	Nemesis  *nemesis.Nemesis
 	// Newcomer starts one more client, which no fault has touched. It returns nil if that fails.
@@ -55,6 +57,7 @@ type player struct {
 	*stage
 	scripted *scripted
 	load     *loader
+	filler   *filler
 	apps     *applications
 
 	current   atomic.Int64   // the step under way, from 0
@@ -70,7 +73,10 @@ func (u unfired) Error() string { return string(u) }
 // Arena.Fail, which must end ctx.
 func Play(ctx context.Context, cfg Config) error {
 	shared := &stage{Config: cfg}
-	p := &player{stage: shared, scripted: newScripted(shared), load: &loader{stage: shared}, apps: &applications{stage: shared, running: map[string]chan struct{}{}}}
+	p := &player{
+		stage: shared, scripted: newScripted(shared), load: &loader{stage: shared}, filler: &filler{stage: shared},
+		apps: &applications{stage: shared, running: map[string]chan struct{}{}},
+	}
 	err := p.script(ctx)
 	if err == nil {
 		err = p.finish(ctx)
@@ -120,6 +126,7 @@ func (p *player) finish(ctx context.Context) error {
 	}
 	p.scripted.finish()
 	p.load.beginNothingNew()
+	p.filler.vacate()
 	return nil
 }
 

@@ -19,7 +19,7 @@ const stallLag = 10 * time.Millisecond
 
 // showKeptOut leaves the first rival of a run waiting, so that it is seen to be kept out.
 func (s *scripted) showKeptOut(ctx context.Context, c *scriptedClient, o *operation) {
-	if s.keptOutShown.Load() || !s.Arena.RivalHolds(c.name, o.Key) || s.Nemesis.Calm().After(o.began) {
+	if s.keptOutShown.Load() || !s.Arena.KeptOut(c.name, o.Operation) || s.Nemesis.Calm().After(o.began) {
 		return
 	}
 	state, _ := o.snapshot()
@@ -31,7 +31,8 @@ func (s *scripted) showKeptOut(ctx context.Context, c *scriptedClient, o *operat
 
 // holdFirstGrant does the same for free-running clients, whose usual waits are too short to show much.
 func (s *stage) holdFirstGrant(ctx context.Context, at workloads.Point, g *workloads.Grant) (kept bool) {
-	if at != workloads.Granted || s.Nemesis.Active() || s.keptOutShown.Swap(true) {
+	// A reader, or the holder of a permit that is not the last, keeps too few out.
+	if at != workloads.Granted || s.Nemesis.Active() || s.keptOutShown.Load() || !g.Fills() || s.keptOutShown.Swap(true) {
 		return false
 	}
 	if stalled := s.Stalled(); !s.linger(ctx, g, func() bool { return true }) && s.Stalled() > stalled {
@@ -60,20 +61,24 @@ func (s *stage) linger(ctx context.Context, g *workloads.Grant, useful func() bo
 type newcomers struct {
 	mu              sync.Mutex
 	names, askedFor []string
-	failed          bool // The last did not get the lock, so the lock itself is stuck.
+	calm            time.Time // when the last fault before askedFor ended
+	failed          bool      // The last did not get the lock, so the lock itself is stuck.
 }
 
 const maxNewcomers = 5
 
 // askNewcomer finds out whether the lock is stuck, or only the client that waited
 // out the bound: a new client asks for it and, if that works, the first asks again.
-func (s *scripted) askNewcomer(ctx context.Context, stuck *scriptedClient, key string) {
-	if s.Arena.RivalHolds(stuck.name, key) || time.Since(s.Nemesis.Calm()) < s.Settings.Bound/2 {
+func (s *scripted) askNewcomer(ctx context.Context, stuck *scriptedClient, asked workloads.Operation) {
+	if s.Arena.KeptOut(stuck.name, asked) || time.Since(s.Nemesis.Calm()) < s.Settings.Bound/2 {
 		return
 	}
 	n := &s.newcomers
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if calm := s.Nemesis.Calm(); !calm.Equal(n.calm) {
+		n.calm, n.askedFor = calm, nil
+	}
 	if n.failed || slices.Contains(n.askedFor, stuck.name) || len(n.names) == maxNewcomers {
 		return
 	}
@@ -88,7 +93,7 @@ func (s *scripted) askNewcomer(ctx context.Context, stuck *scriptedClient, key s
 		return
 	}
 	defer stop()
-	op := workloads.Operation{Workload: workloads.Bare, Key: key, Wait: min(s.Settings.TTL, s.Settings.Bound) / 4}
+	op := workloads.Operation{Workload: workloads.Bare, Key: asked.Key, Shared: asked.Shared, Wait: min(s.Settings.TTL, s.Settings.Bound) / 4}
 	limited, cancel := context.WithTimeout(ctx, op.Wait+overtime)
 	defer cancel()
 	if n.failed = newcomer.Run(limited, op) != nil; !n.failed {

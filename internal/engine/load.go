@@ -3,10 +3,12 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/lockpick/lockpick/internal/client"
+	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/scenarios"
 	"github.com/lockpick/lockpick/workloads"
 )
@@ -51,6 +53,9 @@ func (s *loader) start(ctx context.Context, step scenarios.Load) error {
 	return s.stop()
 }
 
+// operationsPerWrite is the mix of a load on a read-write lock that names no mode.
+const operationsPerWrite = 4
+
 // longestLoadAsk is longestAsk for free-running clients, who may queue behind many.
 const longestLoadAsk = 15 * time.Second
 
@@ -84,12 +89,17 @@ func (s *loader) freeRun(ctx, running context.Context, client client.Client, ste
 	if step.For == "" && len(step.Clients) > 1 { // A timed load is a measurement, and has waits enough.
 		op.Reach = func(at workloads.Point, g *workloads.Grant) bool { return s.holdFirstGrant(ctx, at, g) }
 	}
+	if step.Operations == 0 {
+		op.Resign = running.Done()
+	}
+	mixes := step.Mode == "" && op.Workload.Reader != nil && slices.Contains(s.Caps, locks.CapShared)
 	return func() {
 		for i := 0; running.Err() == nil && (step.Operations == 0 || i < step.Operations); i++ {
 			op.Key, op.Work = s.key(i), s.work(rng)
 			if op.Workload.Stocked {
 				op.Key = s.key(rng.IntN(s.Settings.Items))
 			}
+			op.Shared = step.Mode == locks.Shared || mixes && rng.IntN(operationsPerWrite) > 0
 			began := time.Now()
 			err := client.Run(ctx, op)
 			// A refusal or a cache hit can take no time at all; a loop of them would only fill the history.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockpick/lockpick/internal/client"
 	"github.com/lockpick/lockpick/internal/span"
+	"github.com/lockpick/lockpick/locks"
 	"github.com/lockpick/lockpick/scenarios"
 	"github.com/lockpick/lockpick/workloads"
 )
@@ -31,6 +32,7 @@ type operation struct {
 	stalled time.Duration // for how long the machine had stood still when it began
 	// unanswered says that the script left it asking, and has yet to see the answer.
 	unanswered atomic.Bool
+	resign     func() // ends a leader's term
 
 	mu      sync.Mutex
 	state   progress
@@ -38,14 +40,15 @@ type operation struct {
 }
 
 type progress struct {
-	target workloads.Point
-	due    time.Time // when the latest attempt should be answered
-	parked bool
-	queued bool
-	asking *workloads.Grant // the latest attempt
-	held   *workloads.Grant // nil until granted
-	done   bool
-	err    error
+	target  workloads.Point
+	due     time.Time // when the latest attempt should be answered
+	parked  bool
+	queued  bool
+	leading bool             // It has done a duty since the script last sent it on.
+	asking  *workloads.Grant // the latest attempt
+	held    *workloads.Grant // nil until granted
+	done    bool
+	err     error
 }
 
 const (
@@ -56,14 +59,32 @@ const (
 	retryPause = 10 * time.Millisecond
 )
 
-// begin starts an operation that will stop at target. One that keeps its place in the
-// queue asks for its whole wait at once.
-func (s *scripted) begin(ctx context.Context, c *scriptedClient, w *workloads.Workload, key scenarios.Key, wait span.Span, target workloads.Point, keepsPlace bool) *operation {
-	op := workloads.Operation{Workload: w, Key: s.key(0), Wait: s.wait(wait), Work: s.work(s.random())}
+func (s *scripted) operation(w *workloads.Workload, key scenarios.Key, wait span.Span, mode locks.Mode) workloads.Operation {
+	op := workloads.Operation{Workload: w, Key: s.key(0), Wait: s.wait(wait), Work: s.work(s.random()), Shared: mode == locks.Shared}
 	if key != "" {
 		op.Key = s.KeyPrefix + string(key)
 	}
-	o := &operation{Operation: op, began: time.Now(), stalled: s.Stalled(), state: progress{target: target, due: time.Now()}, changed: make(chan struct{})}
+	return op
+}
+
+// onward returns how far a client goes if the script does not stop it.
+func onward(w *workloads.Workload) workloads.Point {
+	if w == workloads.Leader {
+		return workloads.Leading
+	}
+	return workloads.Done
+}
+
+// begin starts an operation that will stop at target. One that keeps its place in the
+// queue asks for its whole wait at once.
+func (s *scripted) begin(ctx context.Context, c *scriptedClient, op workloads.Operation, target workloads.Point, keepsPlace bool) *operation {
+	resign := make(chan struct{})
+	op.Resign = resign
+	o := &operation{
+		Operation: op, began: time.Now(), stalled: s.Stalled(), resign: sync.OnceFunc(func() { close(resign) }),
+		state: progress{due: time.Now()}, changed: make(chan struct{}),
+	}
+	o.proceed(target)
 	op.Reach = func(p workloads.Point, g *workloads.Grant) bool { return o.reach(ctx, p, g) }
 	c.mu.Lock()
 	c.operations = append(c.operations, o)
@@ -110,6 +131,9 @@ func (o *operation) reach(ctx context.Context, point workloads.Point, g *workloa
 			p.queued = true
 		case workloads.Granted:
 			p.held = g
+		case workloads.Leading:
+			p.leading = true
+			return
 		}
 		p.parked = p.parked || point == p.target
 		kept = p.parked
@@ -132,7 +156,10 @@ func (o *operation) reach(ctx context.Context, point workloads.Point, g *workloa
 
 // proceed sends the operation on to a later point.
 func (o *operation) proceed(target workloads.Point) {
-	o.update(func(p *progress) { p.target, p.parked = target, p.parked && p.target == target })
+	if target == workloads.Done || target == workloads.Released {
+		o.resign()
+	}
+	o.update(func(p *progress) { p.target, p.parked, p.leading = target, p.parked && p.target == target, false })
 }
 
 func (o *operation) ended() bool {
@@ -168,7 +195,7 @@ func (s *scripted) hurryAll(which func(client string, o *operation) bool) {
 	for name, c := range s.clients {
 		for _, o := range c.all() {
 			if state, _ := o.snapshot(); state.parked && slices.Contains(instants, state.target) && which(name, o) {
-				o.proceed(workloads.Done)
+				o.proceed(onward(o.Workload))
 			}
 		}
 	}

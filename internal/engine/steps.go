@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -33,6 +34,7 @@ func (p *player) play(ctx context.Context, step scenarios.Step) (outcome string,
 	case scenarios.Inject:
 		return "", p.inject(ctx, step)
 	case scenarios.Heal:
+		p.Arena.AwaitProbes() // A holder that was cut off must say what it believes before it can hear otherwise.
 		return "", p.Nemesis.Heal(ctx, step.Target)
 	case scenarios.Repeat:
 		for i := 0; i < step.Times && err == nil; i++ {
@@ -45,7 +47,16 @@ func (p *player) play(ctx context.Context, step scenarios.Step) (outcome string,
 	case scenarios.Load:
 		return "", p.load.start(ctx, step)
 	case scenarios.Stop:
-		return "", p.load.stop()
+		return "", cmp.Or(p.load.stop(), p.filler.stop())
+	case scenarios.Occupy:
+		p.filler.occupy(ctx, step)
+		return "", nil
+	case scenarios.Fill:
+		if p.filler.fill(ctx, step) {
+			return "", nil
+		}
+		p.scripted.blocked.Store(true)
+		return "blocked", nil
 	case scenarios.Await:
 		return "", p.await(ctx, step)
 	case scenarios.Sleep:

@@ -25,7 +25,7 @@ const warmUpKey = "warm-up"
 // aftermath comes after every play, with every client still alive. The lock must
 // answer truthfully and come free, and the client that was struck must be none the
 // worse: it keeps out while another holds the lock, and then gets it.
-func aftermath(faults []placement, caps []locks.Cap) scenarios.Steps {
+func (lk *lock) aftermath(faults []placement) scenarios.Steps {
 	struck, other := "a", "b"
 	if len(faults) > 0 {
 		struck = faults[0].client
@@ -35,13 +35,13 @@ func aftermath(faults []placement, caps []locks.Cap) scenarios.Steps {
 	}
 	// The other goes first, since the struck client might clear away what it has left behind.
 	steps := scenarios.Steps{calm, scenarios.Acquire{Client: other, Wait: noWait}, scenarios.Release{Client: other}}
-	if slices.Contains(caps, locks.CapRenews) && slices.ContainsFunc(faults, placement.meetsRenewal) {
+	if slices.ContainsFunc(faults, placement.meetsRenewal) && slices.Contains(lk.runner.caps(), locks.CapRenews) {
 		// Renewal must still work, in the very next hold. For a TTL after a fault, a loss would be put down to that.
 		steps = append(steps, scenarios.Sleep{For: "ttl"},
 			scenarios.Acquire{Client: struck}, scenarios.Acquire{Client: other, Wait: outlasting},
 			scenarios.Release{Client: struck}, scenarios.Release{Client: other})
 	}
-	return append(steps,
+	return append(append(steps, lk.room.refill(other, struck)...),
 		scenarios.Run{Client: other, Until: workloads.Granted},
 		scenarios.Acquire{Client: struck, Wait: noWait}, scenarios.Release{Client: struck},
 		scenarios.Run{Client: other}, scenarios.Run{Client: struck})

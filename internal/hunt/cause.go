@@ -23,6 +23,7 @@ type cause struct {
 	command  string       // at which it struck, if at any
 	stale    bool         // A grant was used after its release, or after a rival had taken over.
 	intruder bool         // The struck client is the one that was let in second.
+	crowded  bool         // The lock is one that several may hold.
 	waiter   bool         // It was waiting quietly behind a holder, and was later granted a lock that it did not have.
 	// An application's cause is the invariant that it breaks, and what that takes.
 	invariant string
@@ -97,8 +98,9 @@ func (l *outcomes) causeOf(t *trial, p checker.Property) cause {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	r := &causeReader{
-		cause: cause{property: p, stale: t.refutes(checker.OwnerRelease)}, witness: t.report.Properties[p].Witness,
-		learnt: l.commands, calls: map[string]history.Func{}, holds: map[string]int{}, commands: map[int64]*timeline.Command{},
+		cause:   cause{property: p, stale: t.refutes(checker.OwnerRelease), crowded: !t.report.Room.Mutex()},
+		witness: t.report.Properties[p].Witness,
+		learnt:  l.commands, calls: map[string]history.Func{}, holds: map[string]int{}, commands: map[int64]*timeline.Command{},
 	}
 	// The checker has just read the history whole, so there are no errors to come.
 	_, _ = folder.ReadHistory(t.dir, func(reader *history.Reader) (struct{}, error) {
@@ -188,7 +190,7 @@ func (r *causeReader) strike(f *timeline.Fault) {
 	if f.Kind == "kill" && len(f.Clients) > 0 && r.call != history.Acquire && isLiveness(r.property) {
 		r.call = "" // A dead holder's lock must end, whatever it was doing.
 	}
-	r.intruder = r.property == checker.Exclusion && len(r.witness.Clients) > 1 && r.witness.Clients[1] == struck
+	r.intruder = r.property == checker.Exclusion && len(r.witness.Clients) > 1 && r.witness.Clients[len(r.witness.Clients)-1] == struck
 	if r.property == checker.Exclusion && call == history.Acquire && f.Command == "" && !r.intruder {
 		for client, holds := range r.holds {
 			r.waiter = r.waiter || client != struck && holds > 0

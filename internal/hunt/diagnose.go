@@ -25,6 +25,15 @@ func breaking(what string) func(cause) bool { return func(c cause) bool { return
 
 // diagnoses is searched from the top.
 var diagnoses = []diagnosis{
+	{checker.Exclusion, func(c cause) bool { return c.crowded && c.kind == "" }, "the lock lets in more holders than it has room for, with no fault",
+		"Keep an entry and an expiry for each holder. Count them and add yours in one atomic step, and let a release or an expiry remove only one."},
+	{checker.Exclusion, func(c cause) bool {
+		return c.crowded && c.call == history.Acquire && c.breaks != "clock" && c.breaks != "amnesia"
+	},
+		"an acquire that meets a fault lets in one holder too many",
+		"Look at the holders and add yours in one atomic step, and count the lease from when the request was sent."},
+	{checker.Recovery, func(c cause) bool { return c.crowded }, "the lock, or a part of it, never comes back",
+		"Give each holder an expiry of its own, which the others' calls do not move. After an error, remove what the request may have made."},
 	{checker.Exclusion, breaking("clock"), "a wrong clock lets a second holder in",
 		"Let the server time the lease, and count it down on a monotonic clock. Where the server's clock can jump, have the store check a fencing token."},
 	{checker.Exclusion, breaking("amnesia"), "a server that loses its data lets a second holder in",

@@ -72,6 +72,9 @@ func (lk *lock) learnPlay(ctx, timed context.Context, p *play, admitted func()) 
 				return
 			}
 			found[i], errs[i] = lk.positionsIn(t, p, messages, offset)
+			if note := starvationNote(t.report); slices.Contains(p.Tags, starves) && note != "" {
+				lk.outcomes.note(note)
+			}
 			if lk.judge(timed, t, false) == buggy {
 				lk.outcomes.broke(p.tally)
 			}

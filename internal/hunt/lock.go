@@ -3,7 +3,6 @@ package hunt
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/lockpick/lockpick/internal/runner"
@@ -19,6 +18,7 @@ type lock struct {
 	variants []variant
 	plays    []*play // those that suit it
 	oddTTL   time.Duration
+	room     room
 }
 
 // newLock starts the servers that most trials share. If one of them dies unasked, it calls fail.
@@ -39,8 +39,9 @@ func newLock(ctx context.Context, h *hunter, runs *runner.Runner, plan *scenario
 }
 
 // prepare chooses the plays. A run by itself tells the lock's caps and its lease, and gives a driver that builds itself time to.
-func (l *lock) prepare(ctx context.Context) (err error) {
-	if l.plays, err = loadPlays(); err != nil {
+func (l *lock) prepare(ctx context.Context) error {
+	plays, err := loadPlays()
+	if err != nil {
 		return err
 	}
 	first, err := l.run(ctx, job{scenario: withSteps(l.base, warmUp("a"))})
@@ -51,12 +52,21 @@ func (l *lock) prepare(ctx context.Context) (err error) {
 	shared := l.runner.shared.Cluster
 	lease, err := l.runner.runner.Lease(ctx, l.plan, shared)
 	l.ttl = cmp.Or(lease.Instead, shared.RealTTL())
-	l.plays = slices.DeleteFunc(l.plays, func(p *play) bool {
-		return !p.suits(l.runner.caps()) || p.hasOddTTL() && shared.Granted(l.oddTTL) != l.oddTTL
-	})
+	if err != nil {
+		return err
+	}
+	if l.room, err = roomOf(l.runner.caps(), l.plan.Settings.Permits); err != nil {
+		return err
+	}
+	l.base.Workload = l.room.workload(l.base.Workload)
+	for _, p := range plays {
+		if p.suits(l.runner.caps()) && (!p.hasOddTTL() || shared.Granted(l.oddTTL) == l.oddTTL) {
+			l.plays = append(l.plays, l.room.fit(p)...)
+		}
+	}
 	l.outcomes.survey.TTL = l.ttl.String()
 	for _, p := range l.plays {
 		l.outcomes.survey.Plays = append(l.outcomes.survey.Plays, p.tally)
 	}
-	return err
+	return nil
 }

@@ -22,12 +22,14 @@ type placement struct {
 // identity is equal for the placements that are one, whichever play they occur in.
 type identity struct {
 	place
-	variant string
-	after   string
+	variant                string
+	after                  string
+	twoPermits, rivalReads bool
 }
 
 func (p placement) identity() identity {
-	id := identity{place: p.place, variant: p.variant.Name}
+	id := identity{place: p.place, variant: p.variant.Name, twoPermits: p.play.takesTwoPermits()}
+	id.rivalReads = p.play.rivalReads(p.client) && p.variant.callsRival()
 	if p.after != nil {
 		id.after = fmt.Sprint(p.after.variant.Name, p.after.command, p.after.side)
 	}

@@ -25,7 +25,7 @@ const (
 )
 
 // clients are all the names that trials give to clients.
-var clients = []string{"a", "b", "c", rival, latecomer}
+var clients = append([]string{"a", "b", "c", rival, latecomer}, occupants...)
 
 // noWait makes an acquire a try.
 const noWait span.Span = "0s"
@@ -33,8 +33,9 @@ const noWait span.Span = "0s"
 // play is a short story with no fault in it.
 type play struct {
 	*scenarios.Scenario
-	tally *survey.Play
-	ofApp bool
+	tally   *survey.Play
+	ofApp   bool
+	readers []string // They ask in the shared mode, unless a step names the other.
 }
 
 func loadPlays() ([]*play, error) {
@@ -54,12 +55,13 @@ const (
 	newClient = "new-client" // Its faults meet a process that has never used its lock.
 	oddTTL    = "odd-ttl"    // It runs with a second TTL, which is no round number.
 	noFaults  = "no-faults"
+	starves   = "starves" // The hunt says how its writer fared.
 )
 
 // suits reports whether a lock has the caps that the play needs.
 func (p *play) suits(caps []locks.Cap) bool {
 	return !slices.ContainsFunc(p.Tags, func(tag string) bool {
-		return !slices.Contains([]string{newClient, oddTTL, noFaults}, tag) && !slices.Contains(caps, locks.Cap(tag))
+		return !slices.Contains([]string{newClient, oddTTL, noFaults, starves}, tag) && !slices.Contains(caps, locks.Cap(tag))
 	})
 }
 
@@ -90,7 +92,7 @@ func (lk *lock) lesson(p *play) (_ *scenarios.Scenario, offset int) {
 			steps = append(steps, warmUp(client)...)
 		}
 	}
-	return lk.fitted(p, slices.Concat(steps, p.Steps, aftermath(nil, nil))), len(steps)
+	return lk.fitted(p, append(reading(slices.Concat(steps, p.Steps), p.readers), lk.aftermath(nil)...)), len(steps)
 }
 
 // scenario returns a whole trial: the play, with faults before some of its steps. Only the
@@ -110,7 +112,11 @@ func (lk *lock) scenario(p *play, _ bool, faults ...placement) *scenarios.Scenar
 			steps = append(steps, faults[0].sequel()...)
 		}
 	}
-	return lk.fitted(p, append(steps, aftermath(faults, lk.runner.caps())...))
+	readers := p.readers
+	if p.rivalReads(faults[0].client) {
+		readers = append([]string{rival}, readers...)
+	}
+	return lk.fitted(p, append(reading(steps, readers), lk.aftermath(faults)...))
 }
 
 func withThen(steps scenarios.Steps, keep bool) scenarios.Steps {

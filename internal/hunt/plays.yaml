@@ -258,3 +258,162 @@ steps:
   - check: a
   - release: a
   - release: b
+---
+# The plays tagged counting have two free permits, and all others one.
+name: side by side
+tags: [counting]
+clients: [a, b, c]
+steps:
+  - acquire: a
+  - acquire: b
+  - acquire: {client: c, wait: 0s}
+  - release: c
+  - release: b
+  - acquire: c
+  - acquire: {client: b, wait: 0s}
+  - release: b
+  - check: a
+  - release: a
+  - release: c
+---
+# The older hold ends by itself, which must free one permit and no more.
+name: permits of two ages
+tags: [counting]
+clients: [a, b, c]
+steps:
+  - acquire: a
+  - sleep: 2*ttl/3
+  - acquire: b
+  - acquire: {client: c, wait: ttl}
+  - release: a
+  - acquire: {client: a, wait: 0s}
+  - check: b
+  - release: a
+  - release: b
+  - release: c
+---
+name: one permit extended
+tags: [counting, extend]
+clients: [a, b, c]
+steps:
+  - acquire: a
+  - acquire: b
+  - sleep: 2*ttl/3
+  - extend: a
+  - acquire: {client: c, wait: ttl}
+  - release: b
+  - acquire: {client: b, wait: 0s}
+  - check: a
+  - release: a
+  - release: b
+  - release: c
+---
+name: two permits in one process
+tags: [counting, no-faults]
+clients: [a, b, c]
+steps:
+  - acquire: a
+  - acquire: {client: a, wait: 0s}
+  - acquire: {client: b, wait: 0s}
+  - release: a
+  - acquire: {client: c, wait: 0s}
+  - check: a
+  - release: a
+  - release: b
+  - release: c
+---
+# Each reader in turn is the one that stays, and must go on keeping the writer out.
+name: two readers
+tags: [shared]
+clients: [a, b, c]
+steps:
+  - acquire: {client: a, mode: shared}
+  - acquire: {client: b, mode: shared}
+  - release: a
+  - acquire: {client: c, wait: 0s}
+  - release: c
+  - acquire: {client: a, wait: 0s}
+  - release: a
+  - release: {client: a, stale: true}
+  - acquire: {client: c, wait: 0s}
+  - check: b
+  - release: c
+  - release: b
+---
+name: readers of two ages
+tags: [shared]
+clients: [a, b, c]
+steps:
+  - acquire: {client: a, mode: shared}
+  - sleep: 2*ttl/3
+  - acquire: {client: b, mode: shared}
+  - acquire: {client: c, wait: ttl/2}
+  - release: c
+  - release: a
+  - acquire: {client: c, wait: 0s}
+  - check: b
+  - release: c
+  - release: b
+---
+name: one reader extended
+tags: [shared, extend]
+clients: [a, b, c]
+steps:
+  - acquire: {client: a, mode: shared}
+  - acquire: {client: b, mode: shared}
+  - sleep: 2*ttl/3
+  - extend: a
+  - acquire: {client: c, wait: ttl/2}
+  - check: a
+  - release: c
+  - release: a
+  - release: b
+---
+name: a writer between readers
+tags: [shared]
+clients: [a, b, c]
+steps:
+  - acquire: {client: a, mode: shared}
+  - acquire: {client: c, until: queued}
+  - acquire: {client: b, mode: shared, wait: ttl/8}
+  - release: a
+  - release: b
+  - acquire: c
+  - acquire: {client: b, wait: 0s}
+  - check: c
+  - release: b
+  - release: c
+---
+# A reader asks to write beside another, and then a writer reads and stops reading.
+name: a change of mode
+tags: [shared, no-faults]
+clients: [a, b]
+steps:
+  - acquire: {client: a, mode: shared}
+  - acquire: {client: b, mode: shared}
+  - acquire: {client: a, mode: exclusive, wait: 0s}
+  - check: b
+  - release: a
+  - release: a
+  - release: b
+  - acquire: {client: a, mode: exclusive}
+  - acquire: {client: a, wait: 0s}
+  - release: a
+  - acquire: {client: b, wait: 0s}
+  - check: a
+  - release: b
+  - release: a
+---
+# Readers relieve each other, so that there is always one, while a writer waits.
+name: starvation
+tags: [shared, no-faults, starves]
+clients: [a, b, c]
+steps:
+  - acquire: {client: a, mode: shared}
+  - acquire: {client: c, until: queued}
+  - repeat:
+      times: 3
+      steps: [acquire: {client: b, mode: shared, wait: 0s}, release: a, acquire: {client: a, wait: 0s}, release: b]
+  - release: a
+  - acquire: c
+  - release: c

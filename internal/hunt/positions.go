@@ -85,7 +85,9 @@ type mapper struct {
 
 func (p *play) positionsIn(c *course, messages []tapped, offset int, s servers, ttl time.Duration) []position {
 	// Independent nodes are alike, so the first stands for all.
-	messages = slices.DeleteFunc(slices.Clone(messages), func(m tapped) bool { return s.independent() && m.To != firstNode })
+	messages = slices.DeleteFunc(slices.Clone(messages), func(m tapped) bool {
+		return s.independent() && m.To != firstNode || slices.Contains(occupants, m.From)
+	})
 	m := mapper{c, p, offset, s, ttl, messages}
 	all := m.rests()
 	requests := map[int64]position{}
@@ -125,7 +127,7 @@ func (m mapper) situate(i int) (one position, ok bool) {
 		one.errors = message.Command.Errors
 	}
 	if !inCall && one.own < holding { // What others have of the lock is nothing to a heartbeat that keeps no hold alive.
-		one.rival, one.sibling = nothing, nothing
+		one.rival, one.sibling, one.rivalReads, one.holders = nothing, nothing, false, 0
 	}
 	// A heartbeat is sure to come only in a long step, and a handshake only once in a connection's life.
 	beats := m.length(one.step) > m.ttl/3 && one.own != nothing && m.count(message, len(m.messages), one.step, tapped.shape) > 1

@@ -18,6 +18,9 @@ type situation struct {
 	own     tenure
 	rival   tenure // the strongest among the other clients'
 	sibling tenure // that of another client in its process
+	// A lock that several may hold can also tell these.
+	reads, rivalReads bool
+	holders           int // other than the client
 }
 
 // tenure is what a client has of the lock, the weakest first.
@@ -68,7 +71,9 @@ func (c *course) observe(e timeline.Event) {
 	now := c.moments[len(c.moments)-1]
 	switch e := e.(type) {
 	case timeline.Init:
-		c.hosts[e.Client] = e.Host
+		if !slices.Contains(occupants, e.Client) {
+			c.hosts[e.Client] = e.Host
+		}
 		return
 	case timeline.Step:
 		if e.Number <= now.step {
@@ -76,7 +81,7 @@ func (c *course) observe(e timeline.Event) {
 		}
 		now.step, c.stepEnds = e.Number, append(c.stepEnds, e.Time)
 	case *timeline.Call:
-		if e.Phase == timeline.WorkSent || e.Phase == timeline.WorkDone {
+		if e.Phase == timeline.WorkSent || e.Phase == timeline.WorkDone || slices.Contains(occupants, e.Owner.Name) {
 			return
 		}
 		now.follow(e)
@@ -136,9 +141,13 @@ func (c *course) callOn(host string, m moment) (openCall, bool) {
 // situationOf returns a client's situation between calls.
 func (c *course) situationOf(client string, m moment) (s situation) {
 	for other, host := range c.hosts {
-		switch has := m.tenureOf(other, other == client); {
+		has := m.tenureOf(other, other == client)
+		if other != client && has >= holding {
+			s.holders, s.rivalReads = s.holders+1, s.rivalReads || m.reads(other)
+		}
+		switch {
 		case other == client:
-			s.own = has
+			s.own, s.reads = has, m.reads(client)
 		case host == c.hosts[client]:
 			s.sibling = max(s.sibling, has)
 		default:
@@ -166,4 +175,11 @@ func (m moment) tenureOf(client string, own bool) (has tenure) {
 		return asking
 	}
 	return has
+}
+
+// reads reports whether a client holds the lock, or asks for it, as a reader.
+func (m moment) reads(client string) bool {
+	shared := func(g *timeline.Grant) bool { return g != nil && g.Shared && g.Owner.Name == client }
+	return slices.ContainsFunc(m.grants, func(g openGrant) bool { return shared(g.Grant) }) ||
+		slices.ContainsFunc(m.calls, func(c openCall) bool { return shared(c.Grant) })
 }

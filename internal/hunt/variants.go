@@ -54,6 +54,12 @@ func (v variant) sparesTheLease() bool {
 	return v.loses() || v.Length == nemesis.Brief || v.Length == nemesis.HealedAtOnce || v.Length == nemesis.Outage
 }
 
+// callsRival reports whether the rival asks for the lock while the fault lasts.
+func (v variant) callsRival() bool {
+	_, then := v.meanwhile("", "")
+	return then.Mention(rival)
+}
+
 // usable returns the variants of the given classes that fit the servers.
 func usable(s servers, classes []nemesis.Class) (all []variant) {
 	for _, fault := range nemesis.Faults {

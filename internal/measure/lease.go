@@ -19,6 +19,8 @@ type Lease struct {
 	Instead time.Duration
 	// Connection says that the lock came free as soon as its holder's connection was cut.
 	Connection bool
+	// Declared has the driver's caps, if it answered init.
+	Declared []locks.Cap
 }
 
 const (

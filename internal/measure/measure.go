@@ -57,6 +57,7 @@ func Driver(ctx context.Context, cfg Config) (Lease, error) {
 	if err != nil {
 		lease = Lease{Asked: p.ttl, Why: err.Error()}
 	}
+	lease.Declared = p.caps
 	return lease, cmp.Or(context.Cause(ctx), context.Cause(c.Broken()))
 }
 

@@ -61,9 +61,11 @@ func (r *Runner) measured(ctx context.Context, p *scenarios.Plan, logs string, s
 	}
 	defer known.turn.Release(1)
 	if known.lease == nil {
+		params := p.LockParams()
+		params[scenarios.Permits] = "1" // One frozen holder must keep the rival out.
 		lease, err := measure.Driver(ctx, measure.Config{
 			Start:   func(log *client.Log) (*client.Process, error) { return r.StartDriver(p, log) },
-			Servers: servers, Params: p.LockParams(), TTL: p.Settings.TTL, Logs: logs,
+			Servers: servers, Params: params, TTL: p.Settings.TTL, Logs: logs,
 		})
 		if err != nil {
 			return measure.Lease{}, p.WithCommand(err)
@@ -89,5 +91,6 @@ func (r *run) start(ctx context.Context) error {
 		r.fail(err) // another run may be measuring, and this one need not wait for it
 	}
 	measuring.Wait()
+	r.plan = r.plan.For(r.lease.Declared)
 	return cmp.Or(err, unmeasured)
 }

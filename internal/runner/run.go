@@ -139,6 +139,9 @@ func (r *run) connect(ctx context.Context) (cfg engine.Config, err error) {
 	if p.WorkloadKind.Stocked {
 		cfg.Arena.Initial = p.Settings.Stock
 	}
+	if cfg.Arena.Permits = p.Settings.Permits; p.WorkloadKind == workloads.Pool {
+		cfg.Arena.Initial = int64(p.Settings.Permits)
+	}
 	drivers := &client.Drivers{
 		Plan: p, Cluster: r.Cluster, Arena: cfg.Arena, Logs: r.logs(), Loan: r.Loan, Lasting: ctx, Calm: cfg.Nemesis.Calm, Observer: r.commands,
 		TTL: r.lease.Instead, Caps: r.lease.Caps, Start: func(log *client.Log) (*client.Process, error) { return r.StartDriver(p, log) },
@@ -179,8 +182,8 @@ func (r *run) play(ctx context.Context, cfg engine.Config) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if cfg.Settings = r.drivers[0].Settings(); r.Ready != nil {
-		r.Ready(r.drivers[0].Declared())
+	if cfg.Settings, cfg.Caps = r.drivers[0].Settings(), r.drivers[0].Declared(); r.Ready != nil {
+		r.Ready(cfg.Caps)
 	}
 	if err := engine.Play(ctx, cfg); err != nil {
 		return err

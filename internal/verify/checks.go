@@ -41,6 +41,8 @@ var checks = []struct {
 	{name: "cap fair", cap: locks.CapFair, run: queues},
 	{name: "cap concurrent", cap: locks.CapConcurrent, run: overlaps},
 	{name: "cap cancel", cap: locks.CapCancel, run: cancels},
+	{name: "cap counting", cap: locks.CapCounting, run: counts},
+	{name: "cap shared", cap: locks.CapShared, run: shares},
 	{name: "cap store", cap: locks.CapStore, run: stores},
 	{name: "uses only the given endpoints", run: usesEndpoints},
 	{name: "cap connection", cap: locks.CapConnection, run: endsWithConnection}, // late, since it cuts a off

@@ -55,6 +55,9 @@ func Driver(ctx context.Context, runs *runner.Runner, plan *scenarios.Plan, c *c
 		defer b.pair[i].Close()
 	}
 	b.a, b.b, b.params = b.pair[0], b.pair[1], plan.LockParams()
+	// The checks of a mutex suit a semaphore with one permit. Its real size has a check of its own.
+	b.params[scenarios.Permits], b.permits = "1", max(plan.Settings.Permits, 2)
+	b.newPeer = func(name string) (*peer, error) { return b.start(runs, plan, name) }
 	for i := range checks {
 		b.keys = append(b.keys, "verify-"+strconv.Itoa(i))
 	}
@@ -94,6 +97,8 @@ type bench struct {
 	cluster *cluster.Cluster
 	params  scenarios.Params
 	measure func() (measure.Lease, error) // nil for a built-in lock
+	newPeer func(name string) (*peer, error)
+	permits int
 	pair    [2]*peer
 	a, b    *peer
 	caps    []locks.Cap

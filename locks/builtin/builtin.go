@@ -18,7 +18,7 @@ import (
 	"github.com/lockpick/lockpick/locks/zookeeper"
 )
 
-// Reference lists the locks that are fit to copy.
+// Reference lists the mutexes that are fit to copy.
 var Reference = slices.Concat(
 	redis.Kinds,
 	[]locks.Kind{redis.SentinelKind, redlock.Kind},
@@ -27,15 +27,23 @@ var Reference = slices.Concat(
 	sqllock.Kinds,
 )
 
+// Recipes lists the semaphores, read-write locks and elections that are fit to copy.
+var Recipes = []locks.Kind{
+	redis.SemaphoreKind, redis.ReadWriteKind, etcd.ElectionKind,
+	zookeeper.SemaphoreKind, zookeeper.ReadWriteKind, zookeeper.ElectionKind, sqllock.ReadWriteKind,
+}
+
 // Libraries lists the adapters of unmodified libraries.
 var Libraries = []locks.Kind{
 	redsync.Kind,
 	redislock.Kind,
 	etcdconcurrency.Kind,
+	etcdconcurrency.ElectionKind,
+	etcdconcurrency.ReadWriteKind,
 	gozookeeper.Kind,
 }
 
 // All returns the controls, then the reference locks, the flawed ones and the libraries.
 func All() []locks.Kind {
-	return slices.Concat(control.Kinds, Reference, flawed.Kinds, Libraries)
+	return slices.Concat(control.Kinds, Reference, Recipes, flawed.Kinds, Libraries)
 }

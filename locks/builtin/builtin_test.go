@@ -74,6 +74,7 @@ func TestOnRealRedis(t *testing.T) {
 		if !slices.Contains(kind.Backends, "redis") {
 			continue
 		}
+		cfg.Params = map[string]string{"permits": "1"}
 		t.Run(kind.Name, func(t *testing.T) {
 			grant, err := lt.Open(t, kind, cfg).Acquire(t.Context(), locks.Request{Key: kind.Name})
 			lt.Is(t, err, nil)

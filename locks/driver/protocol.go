@@ -51,6 +51,7 @@ type Request struct {
 	Owner      string        `json:"owner,omitempty"`
 	Key        string        `json:"key,omitempty"`
 	WaitMillis *int64        `json:"wait_ms,omitempty"` // every acquire has it, even when zero
+	Mode       locks.Mode    `json:"mode,omitempty"`
 	Action     *locks.Action `json:"action,omitempty"`
 	Target     int64         `json:"target,omitempty"` // the id of the request to cancel
 }

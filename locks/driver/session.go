@@ -99,7 +99,11 @@ func (s *session) acquire(ctx context.Context, req Request, queued func()) Reply
 	if lock == nil {
 		return failure(errors.New("no lock is open: send init first"))
 	}
-	grant, err := lock.Acquire(ctx, locks.Request{Key: req.Key, Owner: req.Owner, Wait: wait(req), Queued: queued})
+	shared := req.Mode == locks.Shared
+	if shared && !s.has(locks.CapShared) {
+		return unsupported("%s has no mode %q", s.kind.Name, req.Mode)
+	}
+	grant, err := lock.Acquire(ctx, locks.Request{Key: req.Key, Owner: req.Owner, Wait: wait(req), Shared: shared, Queued: queued})
 	if err != nil {
 		return outcome(err, locks.ErrBusy, Busy)
 	}

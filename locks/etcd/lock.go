@@ -25,11 +25,23 @@ var Kind = locks.Kind{
 	Open:   Open,
 }
 
+// ElectionKind describes a Lock whose keys name their owners, so that anyone can read who leads.
+var ElectionKind = locks.Kind{
+	Name: "etcd-election", Summary: "an election: the oldest leased key leads, and has the leader's name",
+	Backends: Kind.Backends, Caps: Kind.Caps, Params: Kind.Params, Workload: "leader",
+	Open: func(ctx context.Context, cfg locks.Config) (locks.Lock, error) { return connect(ctx, cfg, true) },
+}
+
 // Lock is one process's connection to a cluster.
-type Lock struct{ sessions *sessions }
+type Lock struct {
+	sessions *sessions
+	named    bool // Each key has the name of its owner.
+}
 
 // Open does not need the cluster, which may be down just now.
-func Open(ctx context.Context, cfg locks.Config) (locks.Lock, error) {
+func Open(ctx context.Context, cfg locks.Config) (locks.Lock, error) { return connect(ctx, cfg, false) }
+
+func connect(ctx context.Context, cfg locks.Config, named bool) (locks.Lock, error) {
 	timeout, err := cfg.Duration("timeout", 2*time.Second)
 	if err := errors.Join(err, cfg.CheckEndpoints("etcd")); err != nil {
 		return nil, err
@@ -39,7 +51,7 @@ func Open(ctx context.Context, cfg locks.Config) (locks.Lock, error) {
 		return nil, err
 	}
 	members.preferLeader(ctx)
-	return &Lock{newSessions(members, cfg.TTL)}, nil
+	return &Lock{newSessions(members, cfg.TTL), named}, nil
 }
 
 // Close gives up every grant.
@@ -57,6 +69,9 @@ func (l *Lock) Acquire(ctx context.Context, req locks.Request) (locks.Grant, err
 			return nil, err
 		}
 		p := newPlace(s, req.Key)
+		if l.named {
+			p.value = req.Owner
+		}
 		if err = p.reachFront(ctx, deadline, queued); err == nil {
 			return &grant{place: p, doubt: doubt}, nil
 		}

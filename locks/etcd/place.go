@@ -21,7 +21,7 @@ func Prefix(name string) string { return "lock/" + url.PathEscape(name) + "/" }
 // place is one request's key in a queue. It has its session to itself.
 type place struct {
 	*session
-	prefix, key string
+	prefix, key, value string
 
 	revision int64  // that created the key; zero if there is none
 	ahead    string // a key before ours; empty at the front
@@ -67,7 +67,7 @@ func (p *place) join(ctx context.Context, wait bool) error {
 	}
 	resp, once, err := call(ctx, p.members, func(ctx context.Context, c *clientv3.Client) (*clientv3.TxnResponse, error) {
 		return c.Txn(ctx).If(absent).
-			Then(clientv3.OpGet(p.prefix, clientv3.WithLastCreate()...), clientv3.OpPut(p.key, "", clientv3.WithLease(p.id))).
+			Then(clientv3.OpGet(p.prefix, clientv3.WithLastCreate()...), clientv3.OpPut(p.key, p.value, clientv3.WithLease(p.id))).
 			Else(clientv3.OpGet(p.prefix, clientv3.WithFirstCreate()...), clientv3.OpGet(p.key)).
 			Commit()
 	})

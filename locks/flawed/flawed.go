@@ -5,6 +5,7 @@ package flawed
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/lockpick/lockpick/locks"
@@ -15,6 +16,7 @@ var Kinds = []locks.Kind{
 	redisNoTTL, redisSetnxExpire, redisBlindDel,
 	redlockNoElapsedCheck, redlockMinority,
 	mysqlNamedPooled, mysqlNamedRollback, sqlTableNaive, sqlTableClientClock, sqlForShare, unlockBeforeCommit,
+	semaphoreCountThenAdd, semaphoreOneExpiry, readWriteFirstOut, readWriteFirstExpiry,
 }
 
 // forever is the TTL of a lock that has none.
@@ -30,5 +32,10 @@ func withParam(kind locks.Kind, name, help string) locks.Kind {
 	params := map[string]string{name: help}
 	maps.Copy(params, kind.Params)
 	kind.Params = params
+	return kind
+}
+
+func withoutCap(kind locks.Kind, c locks.Cap) locks.Kind {
+	kind.Caps = slices.DeleteFunc(slices.Clone(kind.Caps), func(other locks.Cap) bool { return other == c })
 	return kind
 }

@@ -33,12 +33,16 @@ type Lock struct {
 // Acquire polls until the key is ours or the wait is over.
 func (l *Lock) Acquire(ctx context.Context, req locks.Request) (locks.Grant, error) {
 	return lease.Retry(ctx, req.Wait, nil, func(ctx context.Context, doubt *lease.Doubt) (locks.Grant, error) {
-		return l.try(ctx, req.Key, doubt)
+		return l.try(ctx, req, doubt)
 	})
 }
 
-func (l *Lock) try(ctx context.Context, name string, doubt *lease.Doubt) (*lease.Grant, error) {
-	return lease.Try(ctx, claim{lock: l, key: Key(name), value: rand.Text()}, doubt)
+func (l *Lock) try(ctx context.Context, req locks.Request, doubt *lease.Doubt) (*lease.Grant, error) {
+	c := claim{lock: l, key: Key(req.Key), value: rand.Text()}
+	if req.Shared {
+		c.value = Readers + c.value
+	}
+	return lease.Try(ctx, c, doubt)
 }
 
 // claim is a lease.Claim on a key.

@@ -40,7 +40,13 @@ func (s Scripts) Load(ctx context.Context, more ...*goredis.Script) error {
 
 // Take also counts the grant, in a key that never expires, to make its token.
 func (s Scripts) Take(ctx context.Context, key, value string) (uint64, error) {
-	token, err := takeScript.Run(ctx, s.Client, []string{key, "token:" + key}, value, s.TTL.Milliseconds()).Uint64()
+	return tokenOf(takeScript.Run(ctx, s.Client, []string{key, tokenKey(key)}, value, s.TTL.Milliseconds()))
+}
+
+func tokenKey(key string) string { return "token:" + key }
+
+func tokenOf(reply *goredis.Cmd) (uint64, error) {
+	token, err := reply.Uint64()
 	if err == nil && token == 0 {
 		return 0, locks.ErrBusy
 	}

@@ -43,7 +43,7 @@ func (w *Watchdog) Acquire(ctx context.Context, req locks.Request) (locks.Grant,
 		if again := w.holds.Reenter(ctx, req); again != nil {
 			return entry{again, doubt}, nil
 		}
-		g, err := w.lock.try(ctx, req.Key, doubt)
+		g, err := w.lock.try(ctx, req, doubt)
 		if err == nil {
 			return entry{w.holds.Enter(req, w.renew(g)), doubt}, nil
 		}

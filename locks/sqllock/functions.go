@@ -18,7 +18,7 @@ func (s *Server) Functions() Functions {
 	if s.Dialect == rows.MySQL {
 		return getLock{}
 	}
-	return advisory{}
+	return exclusiveAdvisory
 }
 
 // getLock is MySQL's named lock.
@@ -38,13 +38,18 @@ func (getLock) Free(ctx context.Context, q rows.Querier, name string) error {
 }
 
 // advisory is PostgreSQL's advisory lock, at the level of the session.
-type advisory struct{}
+type advisory struct {
+	suffix string // of its functions
+	mode   string // in pg_locks
+}
+
+var exclusiveAdvisory, sharedAdvisory = advisory{"", "ExclusiveLock"}, advisory{"_shared", "ShareLock"}
 
 func (a advisory) Take(ctx context.Context, q rows.Querier, name string, wait time.Duration) error {
 	if wait == 0 { // as a lock_timeout, that would mean for ever
-		return yesOr(locks.ErrBusy, q.QueryRowContext(ctx, `SELECT pg_try_advisory_lock($1)`, number(name)))
+		return yesOr(locks.ErrBusy, q.QueryRowContext(ctx, `SELECT pg_try_advisory_lock`+a.suffix+`($1)`, number(name)))
 	}
-	_, err := q.ExecContext(ctx, `SELECT pg_advisory_lock($1) FROM set_config('lock_timeout', $2, true)`,
+	_, err := q.ExecContext(ctx, `SELECT pg_advisory_lock`+a.suffix+`($1) FROM set_config('lock_timeout', $2, true)`,
 		number(name), strconv.FormatInt(wait.Milliseconds(), 10))
 	if !errors.Is(classify(err), locks.ErrBusy) {
 		return err
@@ -56,14 +61,14 @@ func (a advisory) Take(ctx context.Context, q rows.Querier, name string, wait ti
 	return locks.ErrBusy
 }
 
-func (advisory) Check(ctx context.Context, q rows.Querier, name string) error {
+func (a advisory) Check(ctx context.Context, q rows.Querier, name string) error {
 	return yesOr(locks.ErrLost, q.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM pg_locks
-		WHERE locktype = 'advisory' AND pid = pg_backend_pid() AND granted
+		WHERE locktype = 'advisory' AND pid = pg_backend_pid() AND granted AND mode = '`+a.mode+`'
 		AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = $1)`, number(name)))
 }
 
-func (advisory) Free(ctx context.Context, q rows.Querier, name string) error {
-	return yesOr(locks.ErrLost, q.QueryRowContext(ctx, `SELECT pg_advisory_unlock($1)`, number(name)))
+func (a advisory) Free(ctx context.Context, q rows.Querier, name string) error {
+	return yesOr(locks.ErrLost, q.QueryRowContext(ctx, `SELECT pg_advisory_unlock`+a.suffix+`($1)`, number(name)))
 }
 
 // number stands for a name, since advisory locks have 64-bit keys.

@@ -40,6 +40,16 @@ var AdvisoryKind = locks.Kind{
 	Open:     openNamed,
 }
 
+// ReadWriteKind describes a Named on PostgreSQL that has readers.
+var ReadWriteKind = locks.Kind{
+	Name:     "postgres-advisory-rwlock",
+	Summary:  "shared and exclusive session advisory locks, on a pinned connection",
+	Backends: []string{"postgres"},
+	Caps:     append([]locks.Cap{locks.CapShared}, namedCaps...),
+	Params:   params,
+	Open:     openNamed,
+}
+
 // TableKind describes a Table.
 var TableKind = locks.Kind{
 	Name:     "sql-table",

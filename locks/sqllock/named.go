@@ -44,19 +44,23 @@ func NewNamed(server *Server, functions Functions) *Named {
 
 // Acquire waits in the server's queue.
 func (n *Named) Acquire(ctx context.Context, req locks.Request) (locks.Grant, error) {
+	functions := n.functions
+	if req.Shared {
+		functions = sharedAdvisory // Only PostgreSQL has readers.
+	}
 	return queue(ctx, req.Wait, func(ctx context.Context, wait time.Duration, doubt *lease.Doubt) (locks.Grant, error) {
 		session, err := n.pin(ctx, req.Owner)
 		if err != nil {
 			return nil, err
 		}
 		err = session.Run(ctx, wait, func(ctx context.Context, q rows.Querier) error {
-			return n.functions.Take(ctx, q, req.Key, wait)
+			return functions.Take(ctx, q, req.Key, wait)
 		})
 		if err != nil {
 			n.unpin(session)
 			return nil, err
 		}
-		return &namedGrant{lock: n, session: session, name: req.Key, doubt: doubt}, nil
+		return &namedGrant{lock: n, functions: functions, session: session, name: req.Key, doubt: doubt}, nil
 	})
 }
 
@@ -105,10 +109,11 @@ func (n *Named) unpin(p *pinned) {
 }
 
 type namedGrant struct {
-	lock    *Named
-	session *pinned
-	name    string
-	doubt   *lease.Doubt
+	lock      *Named
+	functions Functions
+	session   *pinned
+	name      string
+	doubt     *lease.Doubt
 
 	mu       sync.Mutex
 	released bool // the session may live on, and hold the same name for another grant
@@ -117,7 +122,7 @@ type namedGrant struct {
 func (g *namedGrant) Held(ctx context.Context) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return !g.released && g.call(ctx, g.lock.functions.Check) == nil
+	return !g.released && g.call(ctx, g.functions.Check) == nil
 }
 
 func (g *namedGrant) Release(ctx context.Context) error {
@@ -128,7 +133,7 @@ func (g *namedGrant) Release(ctx context.Context) error {
 	}
 	g.released = true
 	defer g.lock.unpin(g.session)
-	return g.doubt.Qualify(g.call(ctx, g.lock.functions.Free))
+	return g.doubt.Qualify(g.call(ctx, g.functions.Free))
 }
 
 func (g *namedGrant) call(ctx context.Context, function func(context.Context, rows.Querier, string) error) error {

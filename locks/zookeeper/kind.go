@@ -26,17 +26,47 @@ var Kind = locks.Kind{
 	Open: Open,
 }
 
-// Open returns a Lock once it has a session.
+// SemaphoreKind describes a Lock whose first few nodes hold it.
+var SemaphoreKind = like(Kind, "zookeeper-semaphore", "a queue of ephemeral sequential nodes, of which the first few hold a permit", locks.CapCounting)
+
+// ReadWriteKind describes a Lock whose readers wait only for the writers before them.
+var ReadWriteKind = like(Kind, "zookeeper-rwlock", "a queue of readers and writers, in which a reader waits only for earlier writers", locks.CapShared)
+
+// ElectionKind describes a Lock whose nodes name their owners, so that anyone can read who leads.
+var ElectionKind = func() locks.Kind {
+	kind := like(Kind, "zookeeper-election", "an election: the first node leads, and has the leader's name", locks.CapToken)
+	kind.Workload = "leader"
+	return kind
+}()
+
+// like describes a Lock that is not reentrant, and has one more cap.
+func like(kind locks.Kind, name, summary string, more locks.Cap) locks.Kind {
+	kind.Name, kind.Summary = name, summary
+	kind.Caps = []locks.Cap{more, locks.CapRenews, locks.CapFair, locks.CapTry, locks.CapConcurrent, locks.CapCancel}
+	kind.Open = func(ctx context.Context, cfg locks.Config) (_ locks.Lock, err error) {
+		l := &Lock{permits: 1, named: more == locks.CapToken}
+		if more == locks.CapCounting {
+			if l.permits, err = cfg.Permits(); err != nil {
+				return nil, err
+			}
+		}
+		return l.open(ctx, cfg)
+	}
+	return kind
+}
+
+// Open returns a reentrant Lock once it has a session.
 func Open(ctx context.Context, cfg locks.Config) (locks.Lock, error) {
+	return (&Lock{permits: 1, reentrant: true}).open(ctx, cfg)
+}
+
+func (l *Lock) open(ctx context.Context, cfg locks.Config) (locks.Lock, error) {
 	tick, tickErr := cfg.Duration("tick", 2*time.Second)
 	timeout, timeoutErr := cfg.Duration("timeout", time.Second)
 	if err := errors.Join(tickErr, timeoutErr, CheckConfig(cfg)); err != nil {
 		return nil, err
 	}
-	l := &Lock{
-		sessions: &sessions{ensemble: ensemble{endpoints: cfg.Endpoints, ttl: cfg.TTL, tick: tick}},
-		timeout:  timeout,
-	}
+	l.sessions, l.timeout = &sessions{ensemble: ensemble{endpoints: cfg.Endpoints, ttl: cfg.TTL, tick: tick}}, timeout
 	s, err := l.sessions.connected(ctx)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("reaching ZooKeeper at %v: %w", cfg.Endpoints, err), l.Close())

@@ -1,5 +1,6 @@
 // Package zookeeper is a fair, reentrant lock on ZooKeeper: a queue of ephemeral
-// sequential nodes, in which the first holds the lock.
+// sequential nodes, in which the first holds the lock. The same queue makes a semaphore,
+// a read-write lock and an election.
 //
 // A node lasts as long as its session, so one that is forgotten blocks everybody.
 // Each is therefore in the care of a goroutine that outlives an impatient caller,
@@ -26,6 +27,10 @@ type Lock struct {
 	ttl      time.Duration
 	timeout  time.Duration
 	holds    reentry.Holds[*hold]
+
+	permits   int
+	reentrant bool
+	named     bool // Each node has the name of its owner.
 }
 
 // TTL is the session timeout that the servers granted.
@@ -43,10 +48,19 @@ func (l *Lock) Acquire(ctx context.Context, req locks.Request) (locks.Grant, err
 	if err := errors.Join(err, ctx.Err()); err != nil {
 		return nil, err
 	}
+	n := &node{sessions: l.sessions, dir: dir, prefix: rand.Text() + "-lock-", permits: l.permits}
+	if req.Shared {
+		n.prefix = rand.Text() + readers
+	}
+	if l.named {
+		n.data = []byte(req.Owner)
+	}
+	if !l.reentrant {
+		req.Owner = ""
+	}
 	if again := l.holds.Reenter(ctx, req); again != nil {
 		return again, nil
 	}
-	n := &node{sessions: l.sessions, dir: dir, prefix: rand.Text() + "-lock-"}
 	if err := l.contend(ctx, n, req); err != nil {
 		return nil, err
 	}

@@ -16,6 +16,9 @@ import (
 
 const anyVersion = -1
 
+// readers is in the name of a reader's node.
+const readers = "-read-"
+
 var (
 	everyone = zk.WorldACL(zk.PermAll)
 	errGone  = errors.New("our node has gone from the queue")
@@ -26,6 +29,8 @@ type node struct {
 	sessions *sessions
 	dir      string
 	prefix   string // unique, so that we can find a node whose name we never heard
+	data     []byte
+	permits  int // how many nodes at the front hold the lock
 
 	session *session // that sent the create; nil while there is surely no node
 	name    string   // empty until the create is answered
@@ -43,7 +48,7 @@ func (n *node) win(ctx, waiting context.Context, queued func()) error {
 				return err
 			}
 			queued()
-			if over && !first {
+			if over && !first && !reads(n.prefix) {
 				return busy(ctx)
 			}
 		}
@@ -60,21 +65,21 @@ func (n *node) win(ctx, waiting context.Context, queued func()) error {
 // busy is the answer once the wait is over, which a cancellation also brings about.
 func busy(ctx context.Context) error { return cmp.Or(ctx.Err(), locks.ErrBusy) }
 
-// join makes the node, and reports whether it is alone. Touching the parent in the
+// join makes the node, and reports whether the queue is so short that it holds the lock. Touching the parent in the
 // same transaction tells us that, and the czxid, in a single round trip.
-func (n *node) join(s *session) (alone bool, err error) {
+func (n *node) join(s *session) (holds bool, err error) {
 	if err := n.sweep(s); err != nil {
 		return false, err
 	}
 	for {
 		n.session = s
 		made, err := s.conn.Multi(
-			&zk.CreateRequest{Path: n.dir + "/" + n.prefix, Acl: everyone, Flags: zk.FlagEphemeralSequential},
+			&zk.CreateRequest{Path: n.dir + "/" + n.prefix, Data: n.data, Acl: everyone, Flags: zk.FlagEphemeralSequential},
 			&zk.SetDataRequest{Path: n.dir, Version: anyVersion},
 		)
 		if err == nil {
 			n.name, n.czxid = path.Base(made[0].String), uint64(made[1].Stat.Mzxid)
-			return made[1].Stat.NumChildren == 1, nil
+			return int(made[1].Stat.NumChildren) <= n.permits, nil
 		}
 		if !errors.Is(err, zk.ErrNoNode) {
 			return false, err
@@ -109,7 +114,7 @@ func (n *node) advance(ctx, waiting context.Context) error {
 		if over {
 			return busy(ctx)
 		}
-		_, _, changed, err := n.session.conn.GetW(n.dir + "/" + ahead)
+		changed, err := n.watch(ahead)
 		if errors.Is(err, zk.ErrNoNode) {
 			continue
 		} else if err != nil {
@@ -124,24 +129,49 @@ func (n *node) advance(ctx, waiting context.Context) error {
 	return ctx.Err()
 }
 
-// predecessor also checks that our own node is still there: with it gone, "nobody
-// is before us" would let two clients in.
+// watch returns a channel that fires once the node ahead may be out of our way, or ErrNoNode if it may be already.
+func (n *node) watch(ahead string) (<-chan zk.Event, error) {
+	if n.permits == 1 {
+		_, _, changed, err := n.session.conn.GetW(n.dir + "/" + ahead)
+		return changed, err
+	}
+	// Any holder of a permit may be the next to leave.
+	queue, _, changed, err := n.session.conn.ChildrenW(n.dir)
+	if err != nil {
+		return nil, err
+	}
+	if ahead, _ = n.ahead(queue); ahead == "" {
+		return nil, zk.ErrNoNode
+	}
+	return changed, nil
+}
+
+// predecessor returns the nearest node that keeps ours from holding the lock. It also checks
+// that our own node is still there: with it gone, "nobody is before us" would let two clients in.
 func (n *node) predecessor() (string, error) {
 	queue, err := n.queue(n.session)
 	if err != nil {
 		return "", err
 	}
-	slices.SortFunc(queue, func(a, b string) int { return strings.Compare(sequence(a), sequence(b)) })
-	switch place := slices.Index(queue, n.name); place {
-	case -1:
+	ahead, present := n.ahead(queue)
+	if !present {
 		n.name = ""
 		return "", errGone
-	case 0:
-		return "", nil
-	default:
-		return queue[place-1], nil
 	}
+	return ahead, nil
 }
+
+func (n *node) ahead(queue []string) (nearest string, present bool) {
+	slices.SortFunc(queue, func(a, b string) int { return strings.Compare(sequence(a), sequence(b)) })
+	place := slices.Index(queue, n.name)
+	before := slices.DeleteFunc(queue[:max(place, 0)], func(other string) bool { return reads(other) && reads(n.name) })
+	if len(before) < n.permits {
+		return "", place >= 0
+	}
+	return before[len(before)-1], true
+}
+
+func reads(name string) bool { return strings.Contains(name, readers) }
 
 // sequence is the ten digits that the server appends to a name.
 func sequence(name string) string { return name[max(0, len(name)-10):] }

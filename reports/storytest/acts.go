@@ -18,8 +18,8 @@ type meaning struct {
 func means(words string, f history.Func, phase history.Type) meaning {
 	words = regexp.MustCompile(`KEY`).ReplaceAllString(words, `(?: (?:on|of) (?P<key>[^\s,]+))?`)
 	words = regexp.MustCompile(`DATA`).ReplaceAllString(words,
-		`(?:(?:stock )?(?P<n>-?\d+(?:,\d{3})*)|that the (?:job was(?: not)? done|entry was missing)|the (?:done marker|new entry|cached entry|effect)|a rebuild)`)
-	const rest = `(?: with token (?P<token>[^\s,]+))?(?: \(by (?P<by>[^)]*)\))?(?: again)?(?: \([^)]*\))?(?: (?P<times>twice|[\d,]+ times))?` +
+		`(?:(?:stock )?(?P<n>-?\d+(?:,\d{3})*)(?: free)?|a duty|the record|that the (?:job was(?: not)? done|entry was missing)|the (?:done marker|new entry|cached entry|effect)|a rebuild)`)
+	const rest = `(?: to (?:read|write))?(?: with token (?P<token>[^\s,]+))?(?: \(by (?P<by>[^)]*)\))?(?: again)?(?: \([^)]*\))?(?: (?P<times>twice|[\d,]+ times))?` +
 		`(?: after waiting [\d.]+m?s)?(?: \([^)]*\))?(?:, | and |$)`
 	return meaning{regexp.MustCompile("^" + words + rest), f, phase}
 }
@@ -54,6 +54,10 @@ var meanings = []meaning{
 	means(`applied DATA`, history.Apply, history.OK),
 	means(`had DATA rejected by the store`, history.Apply, history.Fail),
 	means(`got no clear answer on applying DATA`, history.Apply, history.Info),
+	means(`began to borrow a connection`, history.Borrow, history.Invoke),
+	means(`borrowed a connection, leaving DATA`, history.Borrow, history.OK),
+	means(`began to return its connection`, history.Return, history.Invoke),
+	means(`returned its connection`, history.Return, history.OK),
 	means(`began to commit`, history.Commit, history.Invoke),
 	means(`had its commit confirmed`, history.Commit, history.OK),
 	means(`was rolled back`, history.Commit, history.Fail),

@@ -79,6 +79,9 @@ func (a *audit) read(sentence string) error {
 		}
 		return nil
 	}
+	if strings.HasPrefix(sentence, "Over the run, ") && a.report.Properties[checker.Data].Witness != nil {
+		return nil
+	}
 	if strings.HasPrefix(sentence, "In the end ") {
 		return a.readEffects(sentence)
 	}

@@ -47,6 +47,10 @@ func (m *Memory) Do(_ context.Context, a locks.Action) (locks.Effect, error) {
 	case a.Verb == locks.Write:
 		r.N = a.N
 		r.Version++
+	case a.Verb == locks.Borrow:
+		r.N--
+	case a.Verb == locks.Return:
+		r.N++
 	case a.Verb == locks.Apply && !duplicate:
 		r.Effects++
 		r.Version++

@@ -1,4 +1,4 @@
-// Package etcdconcurrency adapts etcd's own concurrency.Mutex, unmodified and
+// Package etcdconcurrency adapts etcd's own Mutex, Election and RWMutex, unmodified and
 // with the client's default settings.
 package etcdconcurrency
 
@@ -23,7 +23,7 @@ var Kind = locks.Kind{
 	Summary:  "the library go.etcd.io/etcd/client/v3/concurrency; held until Session.Done",
 	Backends: []string{"etcd"},
 	Caps:     []locks.Cap{locks.CapToken, locks.CapRenews, locks.CapTry, locks.CapConcurrent, locks.CapCancel},
-	Open:     open,
+	Open:     opener(func(l *lock) locks.Lock { return l }),
 }
 
 type lock struct {
@@ -33,15 +33,17 @@ type lock struct {
 	sessions sync.Map
 }
 
-func open(_ context.Context, cfg locks.Config) (locks.Lock, error) {
-	if err := cfg.CheckEndpoints("etcd"); err != nil {
-		return nil, err
+func opener(as func(*lock) locks.Lock) func(context.Context, locks.Config) (locks.Lock, error) {
+	return func(_ context.Context, cfg locks.Config) (locks.Lock, error) {
+		if err := cfg.CheckEndpoints("etcd"); err != nil {
+			return nil, err
+		}
+		client, err := clientv3.New(clientv3.Config{Endpoints: cfg.Endpoints})
+		if err != nil {
+			return nil, err
+		}
+		return as(&lock{client: client, seconds: int64((cfg.TTL + time.Second - 1) / time.Second)}), nil
 	}
-	client, err := clientv3.New(clientv3.Config{Endpoints: cfg.Endpoints})
-	if err != nil {
-		return nil, err
-	}
-	return &lock{client: client, seconds: int64((cfg.TTL + time.Second - 1) / time.Second)}, nil
 }
 
 func (l *lock) Close() error { return l.client.Close() }
@@ -51,15 +53,19 @@ func (l *lock) session(ctx context.Context, owner string) (*concurrency.Session,
 	if known, ok := l.sessions.Load(owner); ok && !done(known.(*concurrency.Session)) {
 		return known.(*concurrency.Session), nil
 	}
-	granted, err := l.client.Grant(ctx, l.seconds) // NewSession would ask with no deadline
-	if err != nil {
-		return nil, err
-	}
-	s, err := concurrency.NewSession(l.client, concurrency.WithLease(granted.ID))
+	s, err := l.newSession(ctx)
 	if err == nil {
 		l.sessions.Store(owner, s)
 	}
 	return s, err
+}
+
+func (l *lock) newSession(ctx context.Context) (*concurrency.Session, error) {
+	granted, err := l.client.Grant(ctx, l.seconds) // NewSession would ask with no deadline
+	if err != nil {
+		return nil, err
+	}
+	return concurrency.NewSession(l.client, concurrency.WithLease(granted.ID))
 }
 
 func done(s *concurrency.Session) bool {
@@ -92,7 +98,7 @@ func (l *lock) Acquire(ctx context.Context, req locks.Request) (locks.Grant, err
 	if err != nil {
 		return nil, err
 	}
-	return &grant{session: s, mutex: mutex, token: uint64(mutex.Header().Revision)}, nil
+	return &grant{session: s, unlock: mutex.Unlock, token: uint64(mutex.Header().Revision)}, nil
 }
 
 type grant struct {
@@ -100,8 +106,8 @@ type grant struct {
 	token    uint64
 	released atomic.Bool
 
-	mu    sync.Mutex // a Mutex is not safe for concurrent use
-	mutex *concurrency.Mutex
+	mu     sync.Mutex // The library's types are not safe for concurrent use.
+	unlock func(context.Context) error
 }
 
 func (g *grant) Token() uint64 { return g.token }
@@ -112,7 +118,7 @@ func (g *grant) Release(ctx context.Context) error {
 	g.released.Store(true)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	err := g.mutex.Unlock(ctx)
+	err := g.unlock(ctx)
 	if errors.Is(err, concurrency.ErrLockReleased) {
 		return locks.ErrLost
 	}

@@ -22,7 +22,7 @@ type Config struct {
 	Backend   string
 	Endpoints []string // host:port; faults reach only the traffic that goes here
 	TTL       time.Duration
-	Params    map[string]string
+	Params    map[string]string // with the "counting" cap, Params["permits"] says how many may hold a key
 }
 
 // Request asks for one key.
@@ -30,6 +30,7 @@ type Request struct {
 	Key    string
 	Owner  string        // a reentrant lock lets the same owner in again
 	Wait   time.Duration // zero tries once
+	Shared bool          // a reader asks; only with the "shared" cap
 	Queued func()        // a fair lock calls it once the request has its place
 }
 
@@ -53,6 +54,7 @@ const (
 
 type message struct {
 	ID, Version                    int64
+	Mode                           string
 	Op, Backend, Grant, Owner, Key string
 	Endpoints                      []string
 	Params                         map[string]string
@@ -108,7 +110,7 @@ func (s *session) answer(m message) (reply, error) {
 		s.lock = lock
 		return reply{"result": "ok", "caps": caps}, nil
 	case "acquire":
-		return s.acquire(ctx, m.Grant, Request{m.Key, m.Owner, wait, func() { send(reply{"queued": m.ID}) }})
+		return s.acquire(ctx, m.Grant, Request{m.Key, m.Owner, wait, m.Mode == "shared", func() { send(reply{"queued": m.ID}) }})
 	case "check", "extend", "release":
 		return s.onGrant(ctx, m.Op, m.Grant)
 	case "do": // answering shows that this process is awake

@@ -20,11 +20,17 @@ import java.util.stream.Collectors;
  * took it. An exception is answered "unknown": nobody can tell what the call did.
  */
 final class Protocol {
-    /** Each endpoint is host:port. Faults reach only the traffic that goes there. */
+    /**
+     * Each endpoint is host:port. Faults reach only the traffic that goes there. With the cap
+     * counting, the param permits says how many may hold a key.
+     */
     record Config(String backend, List<String> endpoints, long ttlMillis, Map<String, String> params) {}
 
-    /** A wait of zero tries once. A fair lock runs {@code queued} once the request has its place. */
-    record Request(String key, String owner, long waitMillis, Runnable queued) {}
+    /**
+     * A wait of zero tries once. A fair lock runs {@code queued} once the request has its place.
+     * With the cap shared, {@code shared} says that a reader asks.
+     */
+    record Request(String key, String owner, long waitMillis, Runnable queued, boolean shared) {}
 
     /**
      * One acquisition. Each call returns false if the lock is no longer ours. Without the cap of
@@ -33,7 +39,7 @@ final class Protocol {
     record Grant(Callable<Boolean> check, Callable<Boolean> extend, Callable<Boolean> release, Long token) {}
 
     interface Lock {
-        /** Any of token, extend, try, renews, reentrant, fair. */
+        /** Any of token, extend, try, renews, reentrant, fair, counting, shared. */
         List<String> caps();
 
         /** Returns null if the lock is still taken when the wait is over. */
@@ -101,7 +107,8 @@ final class Protocol {
         if (lock == null) throw new IllegalStateException("send init first");
         Grant grant = lock.acquire(new Request(
                 (String) message.get("key"), (String) message.getOrDefault("owner", ""),
-                (Long) message.getOrDefault("wait_ms", 0L), () -> send(Map.of("queued", message.get("id")))));
+                (Long) message.getOrDefault("wait_ms", 0L), () -> send(Map.of("queued", message.get("id"))),
+                "shared".equals(message.get("mode"))));
         if (grant == null) return Map.of("result", "busy");
         grants.put(message.get("grant"), grant);
         return grant.token() == null ? Map.of("result", "ok") : Map.of("result", "ok", "token", grant.token().toString());

@@ -24,7 +24,7 @@ class Config:
     backend: str
     endpoints: list[str]  # host:port; faults reach only the traffic that goes here
     ttl_ms: int
-    params: dict[str, str]
+    params: dict[str, str]  # with the "counting" cap, params["permits"] says how many may hold a key
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Request:
     owner: str  # a reentrant lock lets the same owner in again
     wait_ms: int  # zero tries once
     queued: Callable[[], None]  # a fair lock calls it once the request has its place
+    shared: bool = False  # a reader asks; only with the "shared" cap
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Grant:
 
 
 class Lock(Protocol):
-    caps: Sequence[str]  # any of token, extend, try, renews, reentrant, fair
+    caps: Sequence[str]  # any of token, extend, try, renews, reentrant, fair, counting, shared
 
     def acquire(self, request: Request) -> Grant | None:
         """Returns None if the lock is still taken when the wait is over."""
@@ -80,7 +81,7 @@ class _Session:
             raise RuntimeError("send init first")
         grant = self.lock.acquire(Request(
             message["key"], message.get("owner", ""), message.get("wait_ms", 0),
-            lambda: self.send({"queued": message["id"]})))
+            lambda: self.send({"queued": message["id"]}), message.get("mode") == "shared"))
         if grant is None:
             return {"result": "busy"}
         self.live[message["grant"]] = grant

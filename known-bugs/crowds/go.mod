@@ -1,0 +1,3 @@
+module knownbugs/crowds
+
+go 1.27.0
