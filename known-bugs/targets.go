@@ -62,7 +62,7 @@ var targets = []target{
 	broken("watchdog-drifts", checker.Resilience),
 	broken("dials-once", checker.Resilience),
 	{name: "redis-watchdog", property: checker.Resilience, fixed: true, flags: []string{"--lock", "redis-watchdog"}},
-	crowd("semaphore", "pops-oldest", checker.Exclusion),
+	crowd("semaphore", "pops-oldest", checker.OwnerRelease),
 	crowd("semaphore", "extend-rejoins", checker.Exclusion),
 	crowd("semaphore", "expires-with-first", checker.Exclusion),
 	crowd("semaphore", "", checker.Exclusion),

@@ -16,8 +16,8 @@ import org.apache.curator.retry.RetryNTimes;
  * Curator's InterProcessMutex, with the connection listener that its documentation asks for. The
  * mutex belongs to the thread that took it, and Protocol makes every call on one thread.
  */
-final class CuratorLock implements Protocol.Lock {
-    private final CuratorFramework client;
+class CuratorLock implements Protocol.Lock {
+    final CuratorFramework client;
     private final AtomicLong lostSessions = new AtomicLong();
     private volatile boolean suspended;
 
@@ -44,14 +44,22 @@ final class CuratorLock implements Protocol.Lock {
 
     @Override
     public Protocol.Grant acquire(Protocol.Request request) throws Exception {
-        var mutex = new InterProcessMutex(client, "/locks/key-" + URLEncoder.encode(request.key(), UTF_8));
-        long session = lostSessions.get();
-        if (!mutex.acquire(request.waitMillis(), MILLISECONDS)) return null;
-        return new Protocol.Grant(() -> check(mutex, session), null, () -> release(mutex, session), null);
+        return take(new InterProcessMutex(client, "/locks/key-" + URLEncoder.encode(request.key(), UTF_8)), request);
     }
 
-    private boolean check(InterProcessMutex mutex, long session) throws IOException {
-        if (!mutex.isOwnedByCurrentThread() || lostSessions.get() != session) return false;
+    Protocol.Grant take(InterProcessMutex mutex, Protocol.Request request) throws Exception {
+        long session = session();
+        if (!mutex.acquire(request.waitMillis(), MILLISECONDS)) return null;
+        return new Protocol.Grant(() -> mutex.isOwnedByCurrentThread() && lasts(session), null, () -> release(mutex, session), null);
+    }
+
+    /** Numbers the client's sessions. */
+    long session() {
+        return lostSessions.get();
+    }
+
+    boolean lasts(long session) throws IOException {
+        if (session() != session) return false;
         if (suspended) throw new IOException("the connection is suspended");
         return true;
     }
@@ -62,10 +70,16 @@ final class CuratorLock implements Protocol.Lock {
         } catch (IllegalMonitorStateException alreadyReleased) {
             return false;
         }
-        return lostSessions.get() == session;
+        return session() == session;
     }
 
     public static void main(String[] args) throws Exception {
-        Protocol.serve(CuratorLock::new);
+        Protocol.serve(switch (args.length == 0 ? "mutex" : args[0]) {
+            case "mutex" -> CuratorLock::new;
+            case "semaphore" -> CuratorRecipes.Semaphore::new;
+            case "rwlock" -> CuratorRecipes.ReadWrite::new;
+            case "latch" -> CuratorRecipes.Latch::new;
+            default -> throw new IllegalArgumentException("name mutex, semaphore, rwlock or latch");
+        });
     }
 }

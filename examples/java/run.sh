@@ -16,4 +16,4 @@ if [ ! -d "$build" ]; then
 		{ rm -r "$partial"; exit 1; }
 	mv "$partial" "$build"
 fi
-exec java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -cp "$build:$jars" CuratorLock
+exec java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -cp "$build:$jars" CuratorLock "$@"

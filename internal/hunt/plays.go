@@ -25,7 +25,7 @@ const (
 )
 
 // clients are all the names that trials give to clients.
-var clients = append([]string{"a", "b", "c", rival, latecomer}, occupants...)
+var clients = append([]string{"a", "b", "c", "d", rival, latecomer}, occupants...)
 
 // noWait makes an acquire a try.
 const noWait span.Span = "0s"

@@ -279,34 +279,34 @@ steps:
 # The older hold ends by itself, which must free one permit and no more.
 name: permits of two ages
 tags: [counting]
-clients: [a, b, c]
+clients: [a, b, c, d]
 steps:
   - acquire: a
   - sleep: 2*ttl/3
   - acquire: b
   - acquire: {client: c, wait: ttl}
-  - release: a
-  - acquire: {client: a, wait: 0s}
+  - acquire: {client: d, wait: 0s}
   - check: b
-  - release: a
+  - release: d
   - release: b
   - release: c
+  - release: a
 ---
 name: one permit extended
 tags: [counting, extend]
-clients: [a, b, c]
+clients: [a, b, c, d]
 steps:
   - acquire: a
   - acquire: b
   - sleep: 2*ttl/3
   - extend: a
   - acquire: {client: c, wait: ttl}
-  - release: b
-  - acquire: {client: b, wait: 0s}
+  - acquire: {client: d, wait: 0s}
   - check: a
+  - release: d
   - release: a
-  - release: b
   - release: c
+  - release: b
 ---
 name: two permits in one process
 tags: [counting, no-faults]

@@ -4,7 +4,7 @@ package main
 type flaw string
 
 const (
-	// Release removes the oldest holder, and not its own. Breaks exclusion.
+	// Release removes the oldest holder, and not its own. Breaks owner-release.
 	popsOldest flaw = "pops-oldest"
 
 	// An extend adds its holder without looking whether it is still there, or there is room. Breaks exclusion.
