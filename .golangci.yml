@@ -16,6 +16,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/lockpick/lockpick/locks/driver
+            - github.com/lockpick/lockpick/locks/rest
             - github.com/lockpick/lockpick/locks/rows
           deny:
             - pkg: github.com/lockpick/lockpick/locks/
@@ -113,6 +114,7 @@ linters:
             - github.com/lockpick/lockpick/internal/testenv
             - github.com/lockpick/lockpick/internal/traffic
             - github.com/lockpick/lockpick/internal/wire
+            - github.com/lockpick/lockpick/locks/rest
           deny: *the-rest
         engine:
           files: ["**/internal/engine/**"]

@@ -38,10 +38,11 @@ picture: build ## Redraw the README's picture from a real run [CHROMIUM=chromium
 lint: ## Run golangci-lint and go vet
 	go run $(LINTER) run
 	go vet ./...
-	for module in known-bugs/*/go.mod examples/*/go.mod; do (cd $${module%/*} && go run $(LINTER) run --build-tags setnx) || exit; done
+	for module in known-bugs/*/go.mod examples/*/go.mod servers/*/go.mod; do (cd $${module%/*} && go run $(LINTER) run --build-tags setnx) || exit; done
 
-deps: ## Install the real servers, with apt or Homebrew
+deps: ## Install the real servers with apt or Homebrew, and build Consul and the Lease server
 	@scripts/deps.sh
+	@scripts/servers.sh
 
 images: ## Build the image lockpick:local, with every server [FROM=packages|registry]
 	@scripts/images.sh

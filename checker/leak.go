@@ -28,6 +28,8 @@ func (l *leaks) observe(e *timeline.Call) {
 		l.doubt(e.Key, e.Moment, e.Owner, "gets no clear answer to its acquire")
 	case e.Phase == timeline.ReleaseDone && !e.Grant.Forgotten && !e.Released():
 		l.doubt(e.Key, e.Moment, e.Owner, "releases, and is not answered ok")
+	case e.Phase == timeline.Granted && !e.Key.Fills(e.Grant) && l.w.MayHaveTakenMore(e.Grant):
+		l.doubt(e.Key, e.Moment, e.Owner, "is granted after a fault that may have made it ask twice")
 	case e.Phase == timeline.Granted && e.Key.Fills(e.Grant):
 		l.keys.of(e.Key).refused = nil
 	case e.Phase == timeline.Busy:

@@ -26,7 +26,8 @@ func (r *resilience) observe(e *timeline.Call) {
 	switch g := e.Grant; e.Phase {
 	case timeline.Granted:
 		r.countResumed(e)
-		if e.Owner.Renews && e.Key.Full(g.Whole) {
+		// With no fault so far, a grant too many is a matter of exclusion.
+		if e.Owner.Renews && r.w.LastFault.Happened() && e.Key.Full(g.Whole) {
 			r.judgeGrant(e)
 		}
 	case timeline.ClaimDenied:
@@ -47,10 +48,10 @@ func (r *resilience) judgeGrant(e *timeline.Call) {
 		// A grant that a fault held up may be older than the holder's.
 		return !mild || !holder.Standing() || !g.Calm && e.Sent.Time <= holder.Granted.Time
 	})
+	// Of a semaphore's holders, some one has lost its permit only if they had them all.
+	short := r.w.Permits > 0 && crowdOf(append(holders, g)).over(&r.w.Room)
 	for _, holder := range holders {
-		// Of a semaphore's holders, some one has lost its permit only if they had them all.
-		lost := holder.Whole || g.Whole || r.w.Permits > 0 && len(holders) >= r.w.Permits && crowdOf(append(holders, g)).over(&r.w.Room)
-		if lost && holder.Owner != e.Owner {
+		if (holder.Whole || g.Whole || short) && holder.Owner != e.Owner {
 			r.judgeLoss(holder, e, "%s is granted the lock")
 		}
 	}

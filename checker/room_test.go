@@ -47,6 +47,7 @@ func TestARefusalWhileThereIsRoom(t *testing.T) {
 		{"one permit is left", Refuted, "a acquire g1 ok; b acquire g2 fail"},
 		{"none is", Upheld, "a acquire g1 ok; b acquire g2 ok; c acquire g3 fail"},
 		{"a dead holder may have the other", Upheld, "a acquire g1 ok; a exit; b acquire g2 ok; c acquire g3 fail"},
+		{"an acquire may have asked twice", Upheld, "a acquire g1 ...; fault a; heal; serving; a ...acquire g1 ok; b acquire g2 fail"},
 		{"the asker has the other", Upheld, "a acquire g1 ok; a acquire g2 fail; b acquire g3 ok"},
 	})
 	runTable(t, Truthful, "shared", []row{

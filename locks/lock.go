@@ -106,5 +106,7 @@ type Kind struct {
 	Caps     []Cap             // what it declares
 	Params   map[string]string // its own parameters, each with a line of help
 	Workload string            // the one that it is meant for, if its caps do not say
-	Open     func(ctx context.Context, cfg Config) (Lock, error)
+	// Program, if set, is the driver that serves it, with its arguments. It then has no Open.
+	Program []string
+	Open    func(ctx context.Context, cfg Config) (Lock, error)
 }

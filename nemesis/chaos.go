@@ -49,6 +49,9 @@ func (d Draw) spec(rng *rand.Rand, w *World) Spec {
 	}
 	names := map[Aim][]string{OnClient: w.clients(), OnNode: w.NodeNames}[d.On]
 	spec := Spec{Fault: d.Faults[0], Target: []string{pick(rng, names)}}
+	if d.On == OnNode && w.Backend.UnlinkedPeers && spec.Fault.Kind().Class == NetworkClass {
+		spec.From = []string{Clients}
+	}
 	if d.OneWay {
 		spec.OneWay = pick(rng, []string{Out, In})
 	}

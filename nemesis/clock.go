@@ -54,25 +54,33 @@ func (o ClockOffset) describe(s *strike) history.Value {
 // ClockRate makes a wall clock run fast or slow.
 type ClockRate struct {
 	Rate float64 `yaml:"rate"`
+	// Monotonic has the monotonic clock drift too, as a bad oscillator would.
+	Monotonic bool `yaml:"monotonic,omitempty"`
 }
 
 // Kind implements Fault.
 func (ClockRate) Kind() Kind { return Kind{Name: "clock-rate", Class: ClockClass, Lasts: true} }
 
 func (r ClockRate) describe(s *strike) history.Value {
+	if r.Monotonic {
+		return told("%s began to run at %g× speed, monotonic time too", s.clocks(), r.Rate)
+	}
 	return told("%s began to run at %g× speed", s.clocks(), r.Rate)
 }
 
 func (r ClockRate) apply(ctx context.Context, s *strike) (*healing, error) {
 	drifting := map[string]Clock{}
 	err := s.skewClocks(ctx, func(name string, c Clock) {
-		c.SetRate(r.Rate)
+		if c.SetRate(r.Rate); r.Monotonic {
+			c.SetMonotonicRate(r.Rate)
+		}
 		drifting[name] = c
 	})
 	return &healing{text: s.clocks() + " ran at normal speed again, from the wrong time", do: func(context.Context) error {
 		for name, c := range drifting {
 			if !s.stillStruck(name) {
 				c.SetRate(1)
+				c.SetMonotonicRate(1)
 			}
 		}
 		return nil

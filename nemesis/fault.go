@@ -11,7 +11,7 @@ import (
 // Faults lists every fault.
 var Faults = []Fault{
 	Partition{}, Latency{}, Bandwidth{}, Reset{}, Refuse{}, Hold{}, Drop{}, Error{},
-	Pause{}, Kill{}, Wipe{}, Failover{}, Promote{},
+	Pause{}, Kill{}, Wipe{}, Failover{}, Promote{}, Reshard{}, Flood{},
 	ClockJump{}, ClockOffset{}, ClockRate{},
 }
 

@@ -91,6 +91,10 @@ func (n *Nemesis) inject(ctx context.Context, spec Spec, hooks Hooks) (_ *inject
 			close(in.bit)
 		})
 	}}
+	if in.strike.partsUnlinkedPeers() {
+		return nil, fmt.Errorf("%w: the nodes of %s reach each other past every link, so no %s can be shown to come between them; pause one, or add `from: clients`",
+			backend.ErrUnsupported, n.world.Backend.Name, spec.Fault.Kind().Name)
+	}
 	in.strike.stillStruck = func(name string) bool {
 		return slices.ContainsFunc(n.actives(), func(other *injection) bool {
 			return other != in && other.strike.Fault.Kind().Name == spec.Fault.Kind().Name && slices.Contains(other.strike.Target, name)

@@ -81,6 +81,17 @@ func (s *strike) edges() []edge {
 	return edges
 }
 
+// partsUnlinkedPeers reports whether a network fault is meant to come between nodes that no link joins.
+func (s *strike) partsUnlinkedPeers() bool {
+	strikes := s.Fault.Kind().Strikes
+	if !s.Backend.UnlinkedPeers || strikes != Traffic && strikes != Connections || len(s.struckServers()) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(s.NodeNames, func(name string) bool {
+		return !slices.Contains(s.Target, name) && (len(s.From) == 0 || slices.Contains(s.From, name))
+	})
+}
+
 // touched splits everything that the fault names into clients and nodes.
 func (s *strike) touched() (clients, nodes []string) {
 	for _, name := range slices.Concat(s.Target, s.From) {

@@ -17,6 +17,7 @@ type Variant struct {
 	// Apps also places it at the commands of an application.
 	Apps bool
 	// IndependentOnly leaves it out unless there are several independent nodes.
+	ShardedOnly     bool // It needs a backend whose keys can move.
 	IndependentOnly bool
 	// Restarts leaves it out on a stand-in, which keeps no data.
 	Restarts bool

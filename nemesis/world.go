@@ -63,12 +63,15 @@ type Server interface {
 	Start(ctx context.Context) error
 	Wipe() error
 	Promote(ctx context.Context) error
+	Reshard(ctx context.Context) (keys int, finish func(context.Context) error, err error)
+	Flood(ctx context.Context) (evidence string, err error)
 }
 
 // Clock is a process's wall clock.
 type Clock interface {
 	Jump(by time.Duration)
 	SetRate(rate float64)
+	SetMonotonicRate(rate float64)
 	Offset() time.Duration
 	Reads() uint64
 }

@@ -45,9 +45,10 @@ type Invariant struct {
 
 // Server is one of an application's servers.
 type Server struct {
-	Name    string
-	Backend backend.Spec
-	Setup   string // the text itself
+	Name     string
+	Backend  backend.Spec
+	Setup    string // the text itself
+	Settings Params
 }
 
 // NodeName returns what a scenario calls one of the server's processes.

@@ -18,13 +18,14 @@ type Overrides struct {
 	Store        string
 	Storage      string
 	Set          []string // name=value
+	Settings     []string // the same, for the servers
 }
 
 // Override returns a changed copy of a scenario. Any change drops its
 // expectations, and the description that explains them.
 func (r Planner) Override(original *Scenario, o Overrides) (*Scenario, error) {
 	s := *original
-	if o.Lock+o.Driver+o.Backend+o.Store+o.Storage == "" && o.Nodes == 0 && len(o.Set) == 0 {
+	if o.Lock+o.Driver+o.Backend+o.Store+o.Storage == "" && o.Nodes == 0 && len(o.Set)+len(o.Settings) == 0 {
 		return &s, nil
 	}
 	s.Params, s.lines = maps.Clone(s.Params), maps.Clone(s.lines)
@@ -37,7 +38,7 @@ func (r Planner) Override(original *Scenario, o Overrides) (*Scenario, error) {
 		}
 	}
 	if o.Backend != "" && !strings.EqualFold(o.Backend, s.Backend) {
-		s.Backend, s.Nodes = o.Backend, 0
+		s.Backend, s.Nodes, s.ServerSettings = o.Backend, 0, nil
 	}
 	s.Nodes, s.Store, s.Storage = cmp.Or(o.Nodes, s.Nodes), cmp.Or(o.Store, s.Store), cmp.Or(o.Storage, s.Storage)
 	for path, given := range map[string]bool{"backend": o.Backend != "", "nodes": o.Nodes != 0, "store": o.Store != "", "storage": o.Storage != ""} {
@@ -47,6 +48,11 @@ func (r Planner) Override(original *Scenario, o Overrides) (*Scenario, error) {
 	}
 	for _, assignment := range o.Set {
 		if err := s.set(assignment); err != nil {
+			return nil, &InputError{Err: err}
+		}
+	}
+	for _, assignment := range o.Settings {
+		if err := s.setOnServers(assignment); err != nil {
 			return nil, &InputError{Err: err}
 		}
 	}
@@ -78,7 +84,7 @@ func (r Planner) swapLock(s *Scenario, o Overrides) error {
 			return err
 		}
 		if len(kind.Backends) > 0 && !slices.Contains(kind.Backends, strings.ToLower(s.Backend)) {
-			s.Backend, s.Nodes = "", 0
+			s.Backend, s.Nodes, s.ServerSettings = "", 0, nil
 		}
 		next = kind.Params
 	}

@@ -68,7 +68,7 @@ func (r Planner) Plan(s *Scenario) (*Plan, error) {
 	if p.App != nil {
 		checks = []func() error{func() error { return p.planApp(r.Backends) }}
 	}
-	for _, check := range append(checks, p.nameClients, p.settleParams, p.checkVariables, p.checkSteps, p.checkParams, p.checkExpectations) {
+	for _, check := range append(checks, p.checkServerSettings, p.nameClients, p.settleParams, p.checkVariables, p.checkSteps, p.checkParams, p.checkExpectations) {
 		if err := check(); err != nil {
 			return nil, err
 		}

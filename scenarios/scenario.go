@@ -8,31 +8,32 @@ import (
 
 // Scenario is a story to run against a lock, and the verdicts expected of it.
 type Scenario struct {
-	Name        string            `yaml:"name,omitempty"` // defaults to the file's name
-	Title       string            `yaml:"title,omitempty"`
-	Description string            `yaml:"description,omitempty"`
-	Tags        Names             `yaml:"tags,omitempty,flow"`
-	Twin        string            `yaml:"twin,omitempty"`
-	Backend     string            `yaml:"backend,omitempty"`
-	Nodes       int               `yaml:"nodes,omitempty"`
-	Durable     bool              `yaml:"durable,omitempty"` // the servers sync every write to disk
-	Lock        string            `yaml:"lock,omitempty"`
-	Driver      string            `yaml:"driver,omitempty"`
-	DriverDir   string            `yaml:"driver-dir,omitempty"`   // relative to the file; defaults to the working folder, and for an app to the file's
-	Servers     map[string]string `yaml:"servers,omitempty,flow"` // an app's: name to backend
-	Setup       map[string]string `yaml:"setup,omitempty"`        // by server: a file, or the text itself
-	App         *App              `yaml:"app,omitempty"`
-	Invariants  []Invariant       `yaml:"invariants,omitempty"`
-	Workload    string            `yaml:"workload,omitempty"`
-	Store       string            `yaml:"store,omitempty"`
-	Storage     string            `yaml:"storage,omitempty"`
-	Guard       string            `yaml:"guard,omitempty"`
-	Seed        int64             `yaml:"seed,omitempty"`
-	Params      Params            `yaml:"params,omitempty,flow"`
-	Clients     Names             `yaml:"clients,omitempty,flow"` // names, or how many
-	Share       []Names           `yaml:"share,omitempty,flow"`   // clients in one process
-	Steps       Steps             `yaml:"steps"`
-	Expect      Expected          `yaml:"expect,omitempty"`
+	Name           string            `yaml:"name,omitempty"` // defaults to the file's name
+	Title          string            `yaml:"title,omitempty"`
+	Description    string            `yaml:"description,omitempty"`
+	Tags           Names             `yaml:"tags,omitempty,flow"`
+	Twin           string            `yaml:"twin,omitempty"`
+	Backend        string            `yaml:"backend,omitempty"`
+	Nodes          int               `yaml:"nodes,omitempty"`
+	Durable        bool              `yaml:"durable,omitempty"` // the servers sync every write to disk
+	ServerSettings Params            `yaml:"settings,omitempty,flow"`
+	Lock           string            `yaml:"lock,omitempty"`
+	Driver         string            `yaml:"driver,omitempty"`
+	DriverDir      string            `yaml:"driver-dir,omitempty"`   // relative to the file; defaults to the working folder, and for an app to the file's
+	Servers        map[string]string `yaml:"servers,omitempty,flow"` // an app's: name to backend
+	Setup          map[string]string `yaml:"setup,omitempty"`        // by server: a file, or the text itself
+	App            *App              `yaml:"app,omitempty"`
+	Invariants     []Invariant       `yaml:"invariants,omitempty"`
+	Workload       string            `yaml:"workload,omitempty"`
+	Store          string            `yaml:"store,omitempty"`
+	Storage        string            `yaml:"storage,omitempty"`
+	Guard          string            `yaml:"guard,omitempty"`
+	Seed           int64             `yaml:"seed,omitempty"`
+	Params         Params            `yaml:"params,omitempty,flow"`
+	Clients        Names             `yaml:"clients,omitempty,flow"` // names, or how many
+	Share          []Names           `yaml:"share,omitempty,flow"`   // clients in one process
+	Steps          Steps             `yaml:"steps"`
+	Expect         Expected          `yaml:"expect,omitempty"`
 	// Compare holds what others measured, to be shown beside our figure of that name.
 	Compare map[string]string `yaml:"compare,omitempty"`
 	// DriverDirInRepo is DriverDir from the top of the Git repository, so it holds wherever the file is copied.

@@ -70,6 +70,9 @@ func (s Server) Variables(endpoints []string, params map[string]string) Variable
 	for _, name := range []string{"user", "password", "database", "master"} {
 		own[name] = params[name]
 	}
+	if s.Backend.Kubeconfig {
+		own["kubeconfig"] = params["kubeconfig"]
+	}
 	own["database"] = cmp.Or(own["database"], "0") // as Redis numbers them
 	own["url"], _ = own.Fill(s.Backend.URL)        // The backends' own patterns name nothing else.
 	v := Variables{}

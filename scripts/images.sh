@@ -35,6 +35,7 @@ packages)
 	echo "Building lockpick:local from Debian's packages ($base), with no registry."
 	has_base || make_base
 	CGO_ENABLED=0 GOOS=linux GOARCH=$arch go build -ldflags '-s -w' -o bin/image/lockpick ./cmd/lockpick
+	GOOS=linux GOARCH=$arch scripts/servers.sh "$PWD/bin/image"
 	docker build --force-rm --tag lockpick:local --target prebuilt --build-arg BASE="$base" .
 	;;
 registry)

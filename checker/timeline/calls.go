@@ -193,6 +193,7 @@ func (t *Timeline) apply(c *Call) {
 		k.disengage()
 	case Granted:
 		t.hold(c)
+		k.Tainted = k.Tainted || t.MayHaveTakenMore(g)
 	case Busy, AcquireUnknown:
 		k.refuse()
 		k.Tainted = k.Tainted || c.Phase == AcquireUnknown

@@ -81,6 +81,12 @@ func (t *Timeline) RefusedRoom(g *Grant) bool {
 // RefusedFree is RefusedRoom for room that was surely free.
 func (t *Timeline) RefusedFree(g *Grant) bool { return g.FoundFree && t.RefusedRoom(g) }
 
+// MayHaveTakenMore reports whether an acquire that was just granted may have a second part of the
+// lock without knowing it: that of an earlier attempt, whose answer was lost to a fault.
+func (t *Timeline) MayHaveTakenMore(g *Grant) bool {
+	return !g.Whole && t.Touched(g.Owner, g.Asked.Time)
+}
+
 func (t *Timeline) ask(c *Call, v *history.Value) *Grant {
 	k := c.Key
 	g := &Grant{

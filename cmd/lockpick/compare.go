@@ -32,6 +32,7 @@ func (a *app) compareCommand() *cobra.Command {
 	cmd.Flags().StringVar(&own.Backend, "backend", "", "the servers to run the driver on")
 	cmd.Flags().IntVar(&own.Nodes, "nodes", 0, "how many nodes the driver gets")
 	cmd.Flags().StringArrayVar(&own.Set, "set", nil, "set a parameter in all of the driver's runs, such as ttl=30s")
+	cmd.Flags().StringArrayVar(&own.Settings, "setting", nil, "configure the driver's servers, such as maxmemory=2mb")
 	cmd.Flags().IntVar(&opt.Jobs, "jobs", min(6*runtime.GOMAXPROCS(0), 24), "how many fault runs at once; performance runs go one at a time")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if opt.Jobs < 1 {

@@ -16,6 +16,7 @@ func lockFlags(flags *pflag.FlagSet, o *scenarios.Overrides) {
 	flags.StringVar(&o.Backend, "backend", "", "the servers to run it on")
 	flags.IntVar(&o.Nodes, "nodes", 0, "how many nodes")
 	flags.StringArrayVar(&o.Set, "set", nil, "set a parameter, such as ttl=30s")
+	flags.StringArrayVar(&o.Settings, "setting", nil, "configure the servers, such as maxmemory=2mb")
 }
 
 func overrideFlags(flags *pflag.FlagSet, o *scenarios.Overrides) {
@@ -80,7 +81,7 @@ func (a *app) runCommand() *cobra.Command {
 // suiteRunner returns a runner whose reports say how to run a scenario again as this command did.
 func (a *app) suiteRunner(cmd *cobra.Command, source func(*scenarios.Plan) string) suite.Runner {
 	var args []string
-	for _, name := range []string{"lock", "driver", "backend", "nodes", "store", "storage", "set", "runtime", "image"} {
+	for _, name := range []string{"lock", "driver", "backend", "nodes", "store", "storage", "set", "setting", "runtime", "image"} {
 		flag := cmd.Flag(name)
 		if !flag.Changed {
 			continue

@@ -32,6 +32,16 @@ type Spec struct {
 	Helpers []string
 	// ShortTTL, if set, is the shortest TTL that leaves its clients time to reconnect.
 	ShortTTL time.Duration
+	// Overstays says that its servers let a lease stand for up to twice its TTL.
+	Overstays bool
+	// UnlinkedPeers says that its nodes reach each other past every link, so no network fault can come between them.
+	UnlinkedPeers bool
+	// Fixed, if set, knows more settings that a user may not change. It is given their words in lower case, joined by dashes.
+	Fixed func(setting string) bool
+	// Hides names the environment variables that would lead its clients to the user's own servers.
+	Hides []string
+	// Kubeconfig says that each client is given one, as a parameter and in KUBECONFIG.
+	Kubeconfig bool
 }
 
 // Topology says how a backend's nodes relate to each other.
@@ -43,13 +53,17 @@ const (
 	Consensus   Topology = "consensus"   // They elect a leader, which has every acknowledged write.
 	Replicated  Topology = "replicated"  // A replica takes over by itself, and may lack acknowledged writes.
 	Promoted    Topology = "promoted"    // A replica takes over when it is told to, and may lack them too.
+	Sharded     Topology = "sharded"     // Each of several masters has some of the keys, and is replicated.
 )
 
 // Elects reports whether a new leader takes over by itself.
-func (t Topology) Elects() bool { return t == Consensus || t == Replicated }
+func (t Topology) Elects() bool { return t == Consensus || t == Replicated || t == Sharded }
 
 // MayLoseWrites reports whether a new leader may lack writes that the old one acknowledged.
-func (t Topology) MayLoseWrites() bool { return t == Replicated || t == Promoted }
+func (t Topology) MayLoseWrites() bool { return t == Replicated || t == Promoted || t == Sharded }
+
+// Forgets reports whether any fault on a server may bring about such a leader.
+func (t Topology) Forgets() bool { return t.Elects() && t.MayLoseWrites() }
 
 // NodeNames returns n1, n2… for a cluster of this size.
 func NodeNames(count int) []string {

@@ -22,7 +22,7 @@ func lent(t *testing.T) (*Loan, *Host) {
 	host := &Host{Name: "a", made: time.Now()}
 	host.Log, err = OpenLog(filepath.Join(t.TempDir(), "a.log"))
 	require.NoError(t, err)
-	host.Process, err = Start(supervisor, Shell(`while read l; do echo asked; echo '{"id":1,"result":"ok"}'; done`), nil, "", host.Log)
+	host.Process, err = Start(supervisor, Spec{Argv: Shell(`while read l; do echo asked; echo '{"id":1,"result":"ok"}'; done`), Dir: ""}, host.Log)
 	require.NoError(t, err)
 	loan := new(Pool).Lend(1)
 	loan.leave(host)

@@ -7,10 +7,12 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 	"github.com/lockpick/lockpick/locks/driver"
@@ -31,6 +33,7 @@ type Process struct {
 	Tree *proc.Process
 	Conn *driver.Conn
 
+	configs  string // a folder for its kubeconfig, if it has one
 	stderr   tail
 	pipes    []*os.File    // our ends
 	drained  chan struct{} // closed once all of stderr is in the log
@@ -38,8 +41,21 @@ type Process struct {
 	watchers sync.WaitGroup
 }
 
-// Start runs argv in dir, or with none in the working folder.
-func Start(supervisor *proc.Supervisor, argv, env []string, dir string, log *Log) (*Process, error) {
+// Spec says which driver to start.
+type Spec struct {
+	Argv, Env []string
+	Dir       string // With none, it runs in the working folder.
+	Backend   backend.Spec
+}
+
+// Start starts a driver, with nothing in its environment that would lead it to the user's own servers.
+func Start(supervisor *proc.Supervisor, spec Spec, log *Log) (*Process, error) {
+	argv, env, dir := spec.Argv, spec.Env, spec.Dir
+	for _, name := range spec.Backend.Hides {
+		if os.Getenv(name) != "" {
+			env = append(env, name+"=")
+		}
+	}
 	var reads, writes [3]*os.File
 	var err error
 	for i := 0; i < 3 && err == nil; i++ {
@@ -49,6 +65,10 @@ func Start(supervisor *proc.Supervisor, argv, env []string, dir string, log *Log
 	defer closeAll(reads[0], writes[1], writes[2])
 	if err == nil && dir == "" {
 		dir, err = os.Getwd()
+	}
+	if err == nil && spec.Backend.Kubeconfig {
+		p.configs, err = supervisor.TempDir()
+		env = append(env, "KUBECONFIG="+p.kubeconfig())
 	}
 	if err == nil {
 		p.Tree, err = supervisor.Start(proc.Spec{Argv: argv, Env: env, Dir: dir, Stdin: reads[0], Stdout: writes[1], Stderr: writes[2]})
@@ -64,6 +84,9 @@ func Start(supervisor *proc.Supervisor, argv, env []string, dir string, log *Log
 	})
 	return p, nil
 }
+
+// kubeconfig is where its own will be, from its init on: a process may start before its servers have.
+func (p *Process) kubeconfig() string { return filepath.Join(p.configs, "kubeconfig") }
 
 func closeAll(files ...*os.File) {
 	for _, file := range files {
@@ -82,6 +105,11 @@ func (p *Process) Init(ctx context.Context, c *cluster.Cluster, access cluster.A
 	}
 	maps.Copy(req.Params, params)
 	maps.Copy(req.Params, access.Params)
+	if p.configs != "" {
+		if err := os.Symlink(access.Params["kubeconfig"], p.kubeconfig()); err != nil {
+			return driver.Reply{}, err
+		}
+	}
 	limited, cancel := context.WithTimeout(ctx, StartLimit)
 	defer cancel()
 	reply, err := p.Conn.Call(limited, req, nil)
@@ -115,6 +143,7 @@ func (p *Process) End() {
 	p.Conn.Close()
 	closeAll(p.pipes...)
 	p.watchers.Wait()
+	_ = os.RemoveAll(p.configs) // or else the supervisor does
 }
 
 // Explain adds to an error how the driver ended, if it did, and the end of its stderr.

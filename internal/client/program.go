@@ -39,6 +39,12 @@ func environment(app *scenarios.App, v scenarios.Variables) (env []string) {
 			env = append(env, name+"="+value)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(v)) {
+		// HOME is inherited, and a client would look for the user's own kubeconfig there.
+		if strings.HasSuffix(name, ".kubeconfig") {
+			env = append(env, "KUBECONFIG="+v[name])
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(app.Env)) {
 		value, _ := v.Fill(app.Env[name]) // The plan has checked it.
 		env = append(env, name+"="+value)

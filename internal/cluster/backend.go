@@ -82,6 +82,20 @@ type Led interface {
 	Leader(ctx context.Context) (*Node, error)
 }
 
+// Sharder is a Service with several masters.
+type Sharder interface {
+	// Term is the same for as long as they are.
+	Term(ctx context.Context) (string, error)
+	// Reshard begins to move a master's keys to another, and says how many.
+	Reshard(ctx context.Context, from *Node) (keys int, finish func(context.Context) error, err error)
+}
+
+// Evicter is a Service that may drop keys when its memory is full.
+type Evicter interface {
+	// Flood fills a node's memory, and returns what it did about that, if anything.
+	Flood(ctx context.Context, n *Node) (string, error)
+}
+
 // Promoter is a Service whose replicas take over only when told to.
 type Promoter interface {
 	Promote(ctx context.Context, n *Node) error
@@ -111,7 +125,7 @@ type Entry struct {
 // Introducer is a Service whose clients need more than one endpoint for each node.
 type Introducer interface {
 	// Introduce is given a client's link to every server, in order.
-	Introduce(links []*wire.Link) (endpoints []string, params map[string]string)
+	Introduce(links []*wire.Link) (endpoints []string, params map[string]string, err error)
 }
 
 // ModuleVersion returns the version of a server that is built into our binary.

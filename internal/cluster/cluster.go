@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster/port"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 	"github.com/lockpick/lockpick/internal/traffic"
@@ -23,10 +24,11 @@ type Config struct {
 	Runtime    Runtime
 	Images     Images // for Docker
 	Nodes      int
-	TTL        time.Duration // the lease or session that clients will ask for
-	Durable    bool          // sync to disk as production would; a SIGKILL cannot tell
-	Prefix     string        // goes before the names of log files
-	Logs       string        // a folder for the servers' logs
+	TTL        time.Duration     // the lease or session that clients will ask for
+	Durable    bool              // sync to disk as production would; a SIGKILL cannot tell
+	Settings   map[string]string // the user's, which the backend has checked
+	Prefix     string            // goes before the names of log files
+	Logs       string            // a folder for the servers' logs
 	Supervisor *proc.Supervisor
 }
 
@@ -62,6 +64,9 @@ func Start(ctx context.Context, cfg Config) (*Cluster, error) {
 		err = c.AwaitServing(ctx)
 	}
 	if err != nil {
+		if len(cfg.Settings) > 0 && c.broken.Err() != nil {
+			err = fmt.Errorf("%w: %w", backend.ErrSetting, context.Cause(c.broken))
+		}
 		c.Close()
 		return nil, fmt.Errorf("start %s: %w", cfg.Backend.Name, err)
 	}
@@ -119,21 +124,23 @@ type Access struct {
 func (a Access) Used() bool { return slices.ContainsFunc(a.Links, (*wire.Link).Used) }
 
 // Connect opens a client's own link to each server.
-func (c *Cluster) Connect(client string) (Access, error) {
-	var access Access
+func (c *Cluster) Connect(client string) (access Access, err error) {
 	for _, n := range c.Servers {
-		l, err := wire.Open(client, n.Name, n.Port.Addr(), c.Backend.Codec)
-		if err != nil {
-			for _, opened := range access.Links {
-				opened.Close()
-			}
-			return Access{}, err
+		var l *wire.Link
+		if l, err = wire.Open(client, n.Name, n.Port.Addr(), c.Backend.Codec); err != nil {
+			break
 		}
 		access.Links = append(access.Links, l)
 		access.Endpoints = append(access.Endpoints, l.Addr())
 	}
-	if introducer, ok := c.Service.(Introducer); ok {
-		access.Endpoints, access.Params = introducer.Introduce(access.Links)
+	if introducer, ok := c.Service.(Introducer); ok && err == nil {
+		access.Endpoints, access.Params, err = introducer.Introduce(access.Links)
+	}
+	if err != nil {
+		for _, opened := range access.Links {
+			opened.Close()
+		}
+		return Access{}, err
 	}
 	return access, nil
 }
@@ -166,6 +173,23 @@ func (c *Cluster) Leader(ctx context.Context) (*Node, error) {
 		return err
 	})
 	return leader, err
+}
+
+// Term waits for there to be a leader, or a master of each shard, and returns a name for that state of things.
+func (c *Cluster) Term(ctx context.Context) (term string, err error) {
+	sharder, ok := c.Service.(Sharder)
+	if !ok {
+		leader, err := c.Leader(ctx)
+		if err != nil {
+			return "", err
+		}
+		return leader.Name, nil
+	}
+	err = c.Await(ctx, "each shard to have a master", func(ctx context.Context) (err error) {
+		term, err = sharder.Term(ctx)
+		return err
+	})
+	return term, err
 }
 
 // Limits on probing: generous, since they only end a run that is lost anyway.

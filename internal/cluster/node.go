@@ -23,6 +23,7 @@ type Node struct {
 	User *proc.User // nil for our own
 	Port *port.Port // where it serves clients
 
+	Product string // if it is not the service's
 	Version string
 	Argv    []string
 	// Prepare, if set, fills the empty Dir before the first start and after a wipe.

@@ -14,7 +14,7 @@ import (
 // Source names the image that a server comes from.
 type Source struct {
 	Name     string // as in --image NAME=REF
-	Official string // at a pinned tag
+	Official string // at a pinned tag, if there is one
 }
 
 // Images chooses an image for each server.
@@ -77,16 +77,22 @@ func (s Site) Look(lookup Lookup, name string) ([]string, error) {
 // FindProgram returns the first candidate, a name on PATH or a full path, that
 // can be run. Its error gives the install command for a Debian or Homebrew package.
 func (s Site) FindProgram(debian, homebrew string, candidates ...string) (string, error) {
+	if path, err := s.first(candidates); path != "" || err != nil {
+		return path, err
+	}
+	return "", s.NotInstalled(candidates[0], debian, homebrew)
+}
+
+// first returns the first of some programs that the site has, if any.
+func (s Site) first(candidates []string) (string, error) {
 	for _, candidate := range candidates {
-		found, err := s.Look(Program, candidate)
-		if err != nil {
+		if found, err := s.Look(Program, candidate); err != nil {
 			return "", err
-		}
-		if len(found) > 0 {
+		} else if len(found) > 0 {
 			return found[0], nil
 		}
 	}
-	return "", s.NotInstalled(candidates[0], debian, homebrew)
+	return "", nil
 }
 
 // NotInstalled is the error for a missing server.

@@ -67,8 +67,8 @@ steps:
 ---
 name: server-crash
 title: Server crash
-description: While the lock is held, a consensus or Sentinel leader is killed and another takes over. Any other server is killed and restarts with its data.
-tags: [consensus, replicated]
+description: While the lock is held, a leader that can be replaced is killed and another takes over. Any other server is killed and restarts with its data.
+tags: [consensus, replicated, sharded]
 params: {ttl: 30s}
 steps:
   - run: {client: a, until: read}
@@ -127,6 +127,29 @@ steps:
   - run: {client: b, wait: 100ms}
   - failover: leader
   - run: {client: b, wait: 4s}
+  - run: a
+---
+name: amnesia
+tags: [sharded]
+params: {ttl: 30s}
+steps:
+  - run: b # which shows whose slot the lock is in
+  - partition: {target: leader, from: nodes}
+  - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
+  - failover: leader
+  - run: {client: b, wait: 4s}
+  - run: a
+---
+name: amnesia
+tags: [fronted]
+params: {ttl: 30s}
+steps:
+  - run: {client: a, until: read}
+  - run: {client: b, wait: 100ms}
+  - wipe: nodes
+  - heal
+  - run: {client: b, wait: 2s}
   - run: a
 ---
 name: amnesia

@@ -49,6 +49,9 @@ func shapeOf(p *scenarios.Plan) string {
 	if topology := p.BackendSpec.Topology; topology != backend.Independent {
 		return string(topology)
 	}
+	if len(p.BackendSpec.Helpers) > 0 {
+		return "fronted" // The node only stands before the helper that has the data.
+	}
 	return fmt.Sprintf("%s-%d", backend.Independent, p.Nodes)
 }
 
@@ -62,7 +65,7 @@ func (s *story) scenario(e *entrant, store comparison.Store) *scenarios.Scenario
 	told.Title = fmt.Sprintf("%s: %s on the %s store", s.Title, e.Name, store)
 	told.Description, told.Tags, told.Store = s.Description, nil, string(store)
 	told.Lock, told.Driver, told.Backend, told.Nodes = e.usual.Lock, e.usual.Driver, e.usual.Backend, cmp.Or(told.Nodes, e.usual.Nodes)
-	told.Params = merged(told.Params, e.usual.Params)
+	told.Params, told.ServerSettings = merged(told.Params, e.usual.Params), e.usual.ServerSettings
 	if e.Can(string(locks.CapStore)) {
 		told.Storage = told.Backend
 	}

@@ -180,18 +180,14 @@ func (l *candidate) regression(s *scenarios.Scenario) *scenarios.Scenario {
 
 // optional lets the faults miss their commands, which a mended application may no longer send.
 func optional(steps scenarios.Steps) scenarios.Steps {
-	steps = slices.Clone(steps)
-	for i, step := range steps {
-		switch step := step.(type) {
-		case scenarios.Inject:
-			step.At = new(*step.At)
-			step.At.Optional, steps[i] = true, step
-		case scenarios.Repeat:
-			step.Steps = optional(step.Steps)
-			steps[i] = step
+	return rewritten(steps, func(step scenarios.Step) scenarios.Step {
+		if fault, ok := step.(scenarios.Inject); ok && fault.At != nil {
+			fault.At = new(*fault.At)
+			fault.At.Optional = true
+			return fault
 		}
-	}
-	return steps
+		return step
+	})
 }
 
 // save moves the candidate's trial into the hunt's folder.

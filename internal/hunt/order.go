@@ -3,6 +3,7 @@ package hunt
 import (
 	"slices"
 
+	"github.com/lockpick/lockpick/checker/history"
 	"github.com/lockpick/lockpick/nemesis"
 )
 
@@ -14,6 +15,10 @@ var order = []func(p placement) bool{
 	// A lost message, an error or a crash on the lock's main path. Most bugs in the field need no more, and the trials are quick.
 	func(p placement) bool {
 		return p.after == nil && p.plain() && p.variant.Length == nemesis.Instant && !p.variant.unusual
+	},
+	// An outage in mid-acquire, after which a client may go on with what its old session had. Few trials can strike servers, so it leads those.
+	func(p placement) bool {
+		return p.variant.Length == nemesis.Outage && p.after == nil && p.plain() && p.call == history.Acquire
 	},
 	// The textbook cases: a holder that is cut off or paused, a first holder with few votes, a renewal that meets a hiccup.
 	func(p placement) bool {

@@ -57,7 +57,7 @@ func (l *outcomes) describe(c *cluster.Cluster) {
 	if serversOf(c).standIn {
 		l.survey.Notes = append(l.survey.Notes, "The stand-in keeps no data, so no server was restarted.")
 	}
-	if c.Backend.Topology == backend.Replicated && !slices.ContainsFunc(usable(serversOf(c), l.opt.Classes), variant.onServer) {
+	if c.Backend.Topology.Forgets() && !slices.ContainsFunc(usable(serversOf(c), l.opt.Classes), variant.onServer) {
 		l.survey.Notes = append(l.survey.Notes, "A fault on a server may promote a replica that lacks writes, so those need --faults amnesia.")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lockpick/lockpick/checker/survey"
 	"github.com/lockpick/lockpick/internal/span"
 	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/nemesis"
 	"github.com/lockpick/lockpick/scenarios"
 )
 
@@ -141,7 +142,53 @@ func (lk *lock) fitted(p *play, steps scenarios.Steps) *scenarios.Scenario {
 			s.Steps[i] = try
 		}
 	}
+	if lk.servers.Overstays {
+		s.Steps = lk.stretched(s.Steps)
+	}
 	return withSteps(&s, s.Steps)
+}
+
+// stretched adds a TTL to each wait and each fault that is meant to outlast a lease.
+func (lk *lock) stretched(steps scenarios.Steps) scenarios.Steps {
+	stretch := func(length span.Span) span.Span {
+		if settings := lk.plan.Settings; length != "" && settings.Length(length) > settings.TTL {
+			return length + "+ttl"
+		}
+		return length
+	}
+	return rewritten(steps, func(step scenarios.Step) scenarios.Step {
+		switch step := step.(type) {
+		case scenarios.Acquire:
+			step.Wait = stretch(step.Wait)
+			return step
+		case scenarios.Run:
+			step.Wait = stretch(step.Wait)
+			return step
+		case scenarios.Inject:
+			if _, slows := step.Fault.(nemesis.Latency); !slows {
+				step.For = stretch(step.For)
+			}
+			return step
+		}
+		return step
+	})
+}
+
+// rewritten returns a copy of some steps in which each, nested or not, has been through change.
+func rewritten(steps scenarios.Steps, change func(scenarios.Step) scenarios.Step) scenarios.Steps {
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		switch nesting := step.(type) {
+		case scenarios.Repeat:
+			nesting.Steps = rewritten(nesting.Steps, change)
+			step = nesting
+		case scenarios.Inject:
+			nesting.Then = rewritten(nesting.Then, change)
+			step = nesting
+		}
+		steps[i] = change(step)
+	}
+	return steps
 }
 
 // withSteps returns a copy of a scenario with these steps, and the clients that they use.

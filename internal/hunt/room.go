@@ -113,29 +113,18 @@ func (p *play) rivalReads(struck string) bool {
 
 // reading returns the steps with some clients asking as readers, wherever no mode is named.
 func reading(steps scenarios.Steps, readers []string) scenarios.Steps {
-	steps = slices.Clone(steps)
-	for i, step := range steps {
-		reads := scenarios.ModeOf(step) == "" && slices.Contains(readers, askerOf(step))
-		switch step := step.(type) {
-		case scenarios.Acquire:
-			if reads {
-				step.Mode = locks.Shared
-			}
-			steps[i] = step
-		case scenarios.Run:
-			if reads {
-				step.Mode = locks.Shared
-			}
-			steps[i] = step
-		case scenarios.Repeat:
-			step.Steps = reading(step.Steps, readers)
-			steps[i] = step
-		case scenarios.Inject:
-			step.Then = reading(step.Then, readers)
-			steps[i] = step
+	return rewritten(steps, func(step scenarios.Step) scenarios.Step {
+		if scenarios.ModeOf(step) != "" || !slices.Contains(readers, askerOf(step)) {
+			return step
 		}
-	}
-	return steps
+		if run, ok := step.(scenarios.Run); ok {
+			run.Mode = locks.Shared
+			return run
+		}
+		acquire := step.(scenarios.Acquire)
+		acquire.Mode = locks.Shared
+		return acquire
+	})
 }
 
 // starvationNote says how a writer fared among readers.

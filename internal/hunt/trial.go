@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker"
-	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/internal/runner"
@@ -34,7 +33,7 @@ type trialRunner struct {
 
 	numbers  atomic.Int64
 	ended    atomic.Int64
-	leader   atomic.Pointer[cluster.Node] // as last seen
+	leader   atomic.Value // as last seen
 	declared atomic.Pointer[[]locks.Cap]
 }
 
@@ -141,12 +140,12 @@ func (r *trialRunner) onShared(ctx context.Context, j job) result {
 	return ran
 }
 
-// primary returns the shared cluster's leader, if a change of it would be amnesia.
-func (r *trialRunner) primary(ctx context.Context) *cluster.Node {
-	if r.shared.Backend.Topology != backend.Replicated {
-		return nil
+// primary names the shared cluster's leaders, if a change of them would be amnesia.
+func (r *trialRunner) primary(ctx context.Context) string {
+	if !r.shared.Backend.Topology.Forgets() {
+		return ""
 	}
-	leader, _ := r.shared.Leader(ctx) // with none, the trial is not counted either
+	leader, _ := r.shared.Term(ctx) // with none, the trial is not counted either
 	if r.leader.Swap(leader) != leader {
 		r.shared.pool.Upset() // they may still be with the old one
 	}

@@ -66,9 +66,10 @@ func usable(s servers, classes []nemesis.Class) (all []variant) {
 		for _, declared := range fault.Kind().Hunt {
 			v := variant{Variant: declared, class: fault.Kind().Class}
 			v.Fault = cmp.Or(v.Fault, fault)
-			unfit := v.IndependentOnly && !s.independent() || v.On == nemesis.OnLeaderPeers && !s.led() || v.Restarts && s.standIn
+			unfit := v.IndependentOnly && !s.independent() || v.ShardedOnly && s.Topology != backend.Sharded ||
+				v.On == nemesis.OnLeaderPeers && (!s.led() || s.UnlinkedPeers) || v.Restarts && s.standIn
 			// Striking a server may promote a replica that lacks writes, and that is amnesia.
-			promotes := v.onServer() && s.Topology == backend.Replicated && v.class != nemesis.ClockClass
+			promotes := v.onServer() && s.Topology.Forgets() && v.class != nemesis.ClockClass && !v.ShardedOnly
 			if slices.Contains(classes, v.class) && !unfit && (!promotes || slices.Contains(classes, nemesis.AmnesiaClass)) {
 				all = append(all, v)
 			}
@@ -183,7 +184,8 @@ func reachOf(steps scenarios.Steps) (r reach) {
 		if onServer {
 			r, strikes = max(r, passing), strikes+1
 		}
-		if class := step.Fault.Kind().Class; class == nemesis.ClockClass || onServer && (class == nemesis.AmnesiaClass || step.For == "") {
+		_, reshards := step.Fault.(nemesis.Reshard)
+		if class := step.Fault.Kind().Class; class == nemesis.ClockClass || reshards || onServer && (class == nemesis.AmnesiaClass || step.For == "") {
 			r = lasting
 		}
 	}

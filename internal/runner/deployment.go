@@ -32,9 +32,8 @@ func (r *Runner) Deploy(ctx context.Context, p *scenarios.Plan, logs string) (*D
 	d := &Deployment{plan: p, clusters: make([]*cluster.Cluster, len(p.AppServers)), instances: map[string]*client.Instance{}}
 	err := d.eachServer(func(i int, server scenarios.Server) (err error) {
 		backend, _ := backends.Find(server.Backend.Name) // The plan has checked the name.
-		d.clusters[i], err = cluster.Start(ctx, cluster.Config{
-			Backend: backend, Runtime: r.Runtime, Images: r.Images, Nodes: backend.MinNodes, TTL: p.Settings.TTL, Durable: p.Durable,
-			Prefix: server.Name + "-", Logs: logs, Supervisor: r.Supervisor,
+		d.clusters[i], err = r.startCluster(ctx, p, cluster.Config{
+			Backend: backend, Nodes: backend.MinNodes, Settings: server.Settings, Prefix: server.Name + "-", Logs: logs,
 		})
 		return err
 	})

@@ -35,7 +35,7 @@ type knownLease struct {
 func (l *leases) of(p *scenarios.Plan) *knownLease {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	key := leaseKey{p.Driver, p.DriverDir, p.Backend, fmt.Sprintf("%q", p.LockParams()), p.Settings.TTL}
+	key := leaseKey{p.Driver, p.DriverDir, p.Backend, fmt.Sprintf("%q %q", p.LockParams(), p.ServerSettings), p.Settings.TTL}
 	if l.known == nil {
 		l.known = map[leaseKey]*knownLease{}
 	}

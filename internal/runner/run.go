@@ -106,8 +106,10 @@ func (r *run) startServers(ctx context.Context) (err error) {
 	if err := r.startStorage(ctx); err != nil {
 		return err
 	}
-	first := Describe(r.Cluster)[0]
-	r.Progress(fmt.Sprintf("started %d × %s %s (%s)", len(r.Cluster.Servers), first.Product, first.Version, first.Runtime))
+	servers := Describe(r.Cluster)
+	first := servers[0]
+	alike := len(slices.DeleteFunc(servers, func(s history.Server) bool { return s.Product != first.Product }))
+	r.Progress(fmt.Sprintf("started %d × %s %s (%s)", alike, first.Product, first.Version, first.Runtime))
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/checker/history"
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/client"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/backends"
@@ -81,25 +82,50 @@ func (r *Runner) Supported(p *scenarios.Plan) error {
 			return err
 		}
 	}
-	_, err := backendOf(p).Locate(r.Runtime, r.Images)
+	if _, err := backendOf(p).Locate(r.Runtime, r.Images); err != nil {
+		return err
+	}
+	_, err := r.driverCommand(p)
 	return err
 }
 
 // StartCluster starts the servers that a plan needs.
 func (r *Runner) StartCluster(ctx context.Context, p *scenarios.Plan, logs string) (*cluster.Cluster, error) {
-	return cluster.Start(ctx, cluster.Config{
-		Backend: backendOf(p), Runtime: r.Runtime, Images: r.Images,
-		Nodes: p.Nodes, TTL: p.Settings.TTL, Durable: p.Durable, Logs: logs, Supervisor: r.Supervisor,
-	})
+	return r.startCluster(ctx, p, cluster.Config{Backend: backendOf(p), Nodes: p.Nodes, Settings: p.ServerSettings, Logs: logs})
+}
+
+// startCluster fills in what all of a plan's clusters share.
+func (r *Runner) startCluster(ctx context.Context, p *scenarios.Plan, cfg cluster.Config) (*cluster.Cluster, error) {
+	cfg.Runtime, cfg.Images, cfg.Supervisor, cfg.TTL, cfg.Durable = r.Runtime, r.Images, r.Supervisor, p.Settings.TTL, p.Durable
+	c, err := cluster.Start(ctx, cfg)
+	if errors.Is(err, backend.ErrSetting) {
+		err = &scenarios.InputError{Err: err}
+	}
+	return c, err
 }
 
 // StartDriver starts a process that serves the plan's lock.
 func (r *Runner) StartDriver(p *scenarios.Plan, log *client.Log) (*client.Process, error) {
-	if p.LockKind == nil {
-		return client.Start(r.Supervisor, client.Shell(p.Driver), nil, p.DriverDir, log)
+	argv, err := r.driverCommand(p)
+	if err != nil {
+		return nil, err
 	}
-	// A driver mostly waits, and a second thread slows its start and each reply.
-	return client.Start(r.Supervisor, r.Serve(p.Lock), []string{"GOMAXPROCS=1"}, p.DriverDir, log)
+	spec := client.Spec{Argv: argv, Dir: p.DriverDir, Backend: p.BackendSpec}
+	if p.LockKind != nil { // A driver mostly waits, and a second thread slows its start and each reply.
+		spec.Env = []string{"GOMAXPROCS=1"}
+	}
+	return client.Start(r.Supervisor, spec, log)
+}
+
+func (r *Runner) driverCommand(p *scenarios.Plan) ([]string, error) {
+	switch {
+	case p.LockKind == nil:
+		return client.Shell(p.Driver), nil
+	case p.LockKind.Program == nil:
+		return r.Serve(p.Lock), nil
+	}
+	program, err := cluster.Site{}.FindBuilt(p.LockKind.Program[0])
+	return append([]string{program}, p.LockKind.Program[1:]...), err
 }
 
 // Run runs a plan and leaves its history in opt.Dir. After an error, that
@@ -144,6 +170,9 @@ func (r *run) header() history.Header {
 			params[name] = value
 		}
 	}
+	for name, value := range p.ServerSettings {
+		params["setting "+name] = value
+	}
 	if p.Durable {
 		params["durable"] = "true"
 	}
@@ -173,7 +202,7 @@ func Describe(c *cluster.Cluster) []history.Server {
 	servers := make([]history.Server, len(c.Servers))
 	for i, n := range c.Servers {
 		servers[i] = history.Server{
-			Name: c.Prefix + n.Name, Product: product.Name, Version: n.Version, Runtime: string(product.Runtime), StandIn: product.StandIn,
+			Name: c.Prefix + n.Name, Product: cmp.Or(n.Product, product.Name), Version: n.Version, Runtime: string(product.Runtime), StandIn: product.StandIn,
 			Image: product.ImageName(),
 		}
 	}

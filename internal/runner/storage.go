@@ -59,9 +59,12 @@ func (r *run) openStore(ctx context.Context) (store.Store, storeAccess, error) {
 		return memory, func(string) (locks.Storer, []*wire.Link, error) { return memory, nil, nil }, nil
 	}
 	db := &database{cluster: r.storage, dialect: rows.Dialect(r.plan.Storage), pools: map[*cluster.Node]*sql.DB{}}
-	_, db.params = r.storage.Service.(cluster.Introducer).Introduce(nil)
+	var err error
+	if _, db.params, err = r.storage.Service.(cluster.Introducer).Introduce(nil); err != nil {
+		return nil, nil, err
+	}
 	r.closers = append(r.closers, db.close)
-	err := db.onPrimary(ctx, func(ctx context.Context, q rows.Querier) error { return db.dialect.Create(ctx, q) })
+	err = db.onPrimary(ctx, func(ctx context.Context, q rows.Querier) error { return db.dialect.Create(ctx, q) })
 	return db, func(client string) (locks.Storer, []*wire.Link, error) {
 		l, err := wire.Open(client, nemesis.Store, r.storage.Servers[0].Port.Addr(), r.storage.Backend.Codec)
 		if err != nil {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
@@ -59,4 +60,16 @@ func (s realServer) Clock() (nemesis.Clock, error) { return s.Node.Clock() }
 // Promote is called only where the topology is backend.Promoted.
 func (s realServer) Promote(ctx context.Context) error {
 	return s.of.Service.(cluster.Promoter).Promote(ctx, s.Node)
+}
+
+// Reshard is called only where the topology is backend.Sharded.
+func (s realServer) Reshard(ctx context.Context) (int, func(context.Context) error, error) {
+	return s.of.Service.(cluster.Sharder).Reshard(ctx, s.Node)
+}
+
+func (s realServer) Flood(ctx context.Context) (string, error) {
+	if evicter, ok := s.of.Service.(cluster.Evicter); ok {
+		return evicter.Flood(ctx, s.Node)
+	}
+	return "", fmt.Errorf("%w: only a real Redis server, alone or under Sentinel, can be flooded", backend.ErrUnsupported)
 }

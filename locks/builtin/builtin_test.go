@@ -47,7 +47,7 @@ func startReal(t testing.TB, n int, ttl time.Duration) locks.Config {
 func TestNamesAreUnique(t *testing.T) {
 	seen := map[string]bool{}
 	for _, kind := range All() {
-		if seen[kind.Name] || kind.Summary == "" || kind.Open == nil {
+		if seen[kind.Name] || kind.Summary == "" || (kind.Open == nil) == (kind.Program == nil) {
 			t.Errorf("%q is listed twice, or is incomplete", kind.Name)
 		}
 		seen[kind.Name] = true
@@ -56,6 +56,9 @@ func TestNamesAreUnique(t *testing.T) {
 
 func TestALockOnServersRefusesToOpenWithNone(t *testing.T) {
 	for _, kind := range All() {
+		if kind.Program != nil {
+			continue
+		}
 		for _, backend := range kind.Backends {
 			for _, endpoints := range [][]string{nil, {""}} {
 				_, err := kind.Open(t.Context(), locks.Config{Backend: backend, Endpoints: endpoints, TTL: time.Second})

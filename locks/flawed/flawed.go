@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/locks/redis"
 )
 
 // Kinds lists the flawed locks.
@@ -24,6 +25,7 @@ const forever = 100 * 365 * 24 * time.Hour
 
 // variant describes a lock that declares what its reference does.
 func variant(reference locks.Kind, name, summary string, open func(context.Context, locks.Config) (locks.Lock, error)) locks.Kind {
+	reference.Backends = slices.DeleteFunc(slices.Clone(reference.Backends), func(name string) bool { return name == redis.Cluster })
 	reference.Name, reference.Summary, reference.Open = name, summary, open
 	return reference
 }

@@ -20,10 +20,23 @@ type Server struct {
 	Client  *goredis.Client
 	TTL     time.Duration
 	Timeout time.Duration // of each step
+	router  *router       // nil unless the server is a cluster
 }
 
 // Close closes the client.
-func (s Server) Close() error { return s.Client.Close() }
+func (s Server) Close() error {
+	if s.router != nil {
+		return errors.Join(s.router.close(), s.Client.Close())
+	}
+	return s.Client.Close()
+}
+
+func (s Server) key(name string) string {
+	if s.router != nil {
+		return clusterKey(name)
+	}
+	return Key(name)
+}
 
 // Connect opens a connection to the first endpoint, and loads the scripts of
 // Scripts and any more.
@@ -32,11 +45,16 @@ func Connect(ctx context.Context, cfg locks.Config, more ...*goredis.Script) (Se
 	if err := errors.Join(err, CheckConfig(cfg)); err != nil {
 		return Server{}, err
 	}
-	client := NewClient(cfg.Endpoints[0], timeout)
-	if err := (Scripts{Client: client}).Load(ctx, more...); err != nil {
-		return Server{}, errors.Join(fmt.Errorf("reaching Redis at %s: %w", cfg.Endpoints[0], err), client.Close())
+	s := Server{Client: NewClient(cfg.Endpoints[0], timeout), TTL: cfg.TTL, Timeout: timeout}
+	if cfg.Backend == Cluster { // Each master learns a script when it first needs it.
+		s.router = &router{endpoints: cfg.Endpoints, timeout: timeout}
+		s.Client.AddHook(s.router)
+		return s, nil
 	}
-	return Server{Client: client, TTL: cfg.TTL, Timeout: timeout}, nil
+	if err := (Scripts{Client: s.Client}).Load(ctx, more...); err != nil {
+		return Server{}, errors.Join(fmt.Errorf("reaching Redis at %s: %w", cfg.Endpoints[0], err), s.Close())
+	}
+	return s, nil
 }
 
 // CheckConfig refuses what no lock on Redis can work with.

@@ -45,7 +45,7 @@ var (
 var SemaphoreKind = locks.Kind{
 	Name:     "redis-semaphore",
 	Summary:  "a sorted set of holders, each with its own expiry; counted and joined in one script",
-	Backends: []string{"redis"},
+	Backends: backends,
 	Caps:     []locks.Cap{locks.CapCounting, locks.CapExtend, locks.CapTry, locks.CapConcurrent, locks.CapCancel},
 	Params:   params,
 	Open:     HoldersOpener(func(h Holders) Commands { return h }, true),
@@ -55,7 +55,7 @@ var SemaphoreKind = locks.Kind{
 var ReadWriteKind = locks.Kind{
 	Name:     "redis-rwlock",
 	Summary:  "a sorted set of readers or one writer, each with its own expiry; readers go first",
-	Backends: []string{"redis"},
+	Backends: backends,
 	Caps:     []locks.Cap{locks.CapShared, locks.CapToken, locks.CapExtend, locks.CapTry, locks.CapConcurrent, locks.CapCancel},
 	Params:   params,
 	Open:     HoldersOpener(func(h Holders) Commands { return h }, false),

@@ -8,6 +8,9 @@ import (
 
 var params = map[string]string{"timeout": "how long to wait for the server at each step (default 1s)"}
 
+// backends are those of a lock whose every step is one script.
+var backends = []string{"redis", Cluster}
+
 // Kinds lists the reference locks on a single server.
 var Kinds = []locks.Kind{Kind, WatchKind, WatchdogKind}
 
@@ -15,7 +18,7 @@ var Kinds = []locks.Kind{Kind, WatchKind, WatchdogKind}
 var Kind = locks.Kind{
 	Name:     "redis",
 	Summary:  "SET NX PX with a random value and an INCR token; release and extend by script",
-	Backends: []string{"redis"},
+	Backends: backends,
 	Caps:     []locks.Cap{locks.CapToken, locks.CapExtend, locks.CapTry, locks.CapConcurrent, locks.CapCancel},
 	Params:   params,
 	Open:     Opener(func(s Server) Commands { return Scripts{Client: s.Client, TTL: s.TTL} }),
@@ -35,7 +38,7 @@ var WatchKind = locks.Kind{
 var WatchdogKind = locks.Kind{
 	Name:     "redis-watchdog",
 	Summary:  "renewed in the background, reentrant, waiters woken by pub/sub",
-	Backends: []string{"redis"},
+	Backends: backends,
 	Caps: []locks.Cap{
 		locks.CapToken, locks.CapExtend, locks.CapRenews, locks.CapReentrant,
 		locks.CapTry, locks.CapConcurrent, locks.CapCancel,

@@ -38,7 +38,7 @@ func (l *Lock) Acquire(ctx context.Context, req locks.Request) (locks.Grant, err
 }
 
 func (l *Lock) try(ctx context.Context, req locks.Request, doubt *lease.Doubt) (*lease.Grant, error) {
-	c := claim{lock: l, key: Key(req.Key), value: rand.Text()}
+	c := claim{lock: l, key: l.key(req.Key), value: rand.Text()}
 	if req.Shared {
 		c.value = Readers + c.value
 	}

@@ -14,7 +14,7 @@ import (
 type Watchdog struct {
 	lock    Lock
 	waiters *waiters
-	holds   reentry.Holds[renewed]
+	holds   reentry.Holds[lease.Renewed]
 	open    context.Context
 	stop    context.CancelFunc
 }
@@ -38,46 +38,25 @@ func (w *Watchdog) Close() error {
 // Acquire also polls, since a key that expires publishes nothing.
 func (w *Watchdog) Acquire(ctx context.Context, req locks.Request) (locks.Grant, error) {
 	wake := make(chan struct{}, 1)
-	defer w.waiters.leave(Key(req.Key), wake)
+	defer w.waiters.leave(w.lock.key(req.Key), wake)
 	return lease.Retry(ctx, req.Wait, wake, func(ctx context.Context, doubt *lease.Doubt) (locks.Grant, error) {
 		if again := w.holds.Reenter(ctx, req); again != nil {
 			return entry{again, doubt}, nil
 		}
 		g, err := w.lock.try(ctx, req, doubt)
 		if err == nil {
-			return entry{w.holds.Enter(req, w.renew(g)), doubt}, nil
+			return entry{w.holds.Enter(req, lease.Renew(w.open, g, w.lock.TTL)), doubt}, nil
 		}
 		if errors.Is(err, locks.ErrBusy) && req.Wait > 0 {
-			w.waiters.join(Key(req.Key), wake)
+			w.waiters.join(w.lock.key(req.Key), wake)
 		}
 		return nil, err
 	})
 }
 
-func (w *Watchdog) renew(g *lease.Grant) renewed {
-	renewing, stop := context.WithCancel(w.open)
-	go func() {
-		defer stop()
-		lease.KeepAlive(renewing, g, w.lock.TTL)
-	}()
-	return renewed{g, stop}
-}
-
-// renewed is a grant that is extended in the background.
-type renewed struct {
-	*lease.Grant
-	stop context.CancelFunc
-}
-
-// Release stops first, so that a key which we fail to delete is left to expire.
-func (r renewed) Release(ctx context.Context) error {
-	r.stop()
-	return r.Grant.Release(ctx)
-}
-
 // entry is one grant of a hold, with the doubt of its own acquire.
 type entry struct {
-	*reentry.Grant[renewed]
+	*reentry.Grant[lease.Renewed]
 	doubt *lease.Doubt
 }
 

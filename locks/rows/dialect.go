@@ -30,6 +30,9 @@ var Dialects = []Dialect{MySQL, Postgres}
 
 // DialectOf returns a backend's dialect.
 func DialectOf(backend string) (Dialect, error) {
+	if backend == "pgbouncer" {
+		return Postgres, nil
+	}
 	if d := Dialect(backend); d == MySQL || d == Postgres {
 		return d, nil
 	}

@@ -71,6 +71,45 @@ func (a advisory) Free(ctx context.Context, q rows.Querier, name string) error {
 	return yesOr(locks.ErrLost, q.QueryRowContext(ctx, `SELECT pg_advisory_unlock`+a.suffix+`($1)`, number(name)))
 }
 
+// transactional is the same lock at the level of a transaction, for which a pooler keeps one connection to the server.
+type transactional struct{ advisory }
+
+// Take never waits on the server, where it would keep a pooler's connection from the holder.
+func (transactional) Take(ctx context.Context, q rows.Querier, name string, _ time.Duration) error {
+	if _, err := q.ExecContext(ctx, "BEGIN"); err != nil {
+		return err
+	}
+	err := yesOr(locks.ErrBusy, q.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock($1)`, number(name)))
+	if errors.Is(err, locks.ErrBusy) {
+		if _, failed := q.ExecContext(ctx, "ROLLBACK"); failed != nil {
+			return ending(failed)
+		}
+		return err
+	}
+	return ending(err)
+}
+
+func (transactional) Free(ctx context.Context, q rows.Querier, _ string) error {
+	_, err := q.ExecContext(ctx, "COMMIT")
+	return ending(err)
+}
+
+// ending hides what sort of error one is, so that even a refusal ends its session, and the transaction with it.
+func ending(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(err.Error())
+}
+
+// unshared gives each grant a connection of its own.
+type unshared struct{ *Named }
+
+func (u unshared) Acquire(ctx context.Context, req locks.Request) (locks.Grant, error) {
+	req.Owner = ""
+	return u.Named.Acquire(ctx, req)
+}
+
 // number stands for a name, since advisory locks have 64-bit keys.
 func number(name string) int64 {
 	sum := sha256.Sum256([]byte(name))

@@ -7,8 +7,9 @@ import (
 )
 
 var (
-	both   = []string{"mysql", "postgres"}
-	params = map[string]string{"timeout": "how long to wait for the server at each step (default 2s)"}
+	both     = []string{"mysql", "postgres"}
+	postgres = []string{"postgres", "pgbouncer"}
+	params   = map[string]string{"timeout": "how long to wait for the server at each step (default 2s)"}
 
 	// A lock that lasts as long as its connection needs no renewing, which is what CapRenews promises.
 	namedCaps    = []locks.Cap{locks.CapRenews, locks.CapConnection, locks.CapReentrant, locks.CapTry, locks.CapConcurrent, locks.CapCancel}
@@ -18,7 +19,7 @@ var (
 )
 
 // Kinds lists the reference locks.
-var Kinds = []locks.Kind{NamedKind, AdvisoryKind, TableKind, RowKind, OptimisticKind, AtomicKind}
+var Kinds = []locks.Kind{NamedKind, AdvisoryKind, TransactionKind, TableKind, RowKind, OptimisticKind, AtomicKind}
 
 // NamedKind describes a Named on MySQL.
 var NamedKind = locks.Kind{
@@ -34,17 +35,27 @@ var NamedKind = locks.Kind{
 var AdvisoryKind = locks.Kind{
 	Name:     "postgres-advisory",
 	Summary:  "a session advisory lock on a pinned connection",
-	Backends: []string{"postgres"},
+	Backends: postgres,
 	Caps:     namedCaps,
 	Params:   params,
 	Open:     openNamed,
+}
+
+// TransactionKind describes a Named on PostgreSQL that a pooler in transaction mode cannot break.
+var TransactionKind = locks.Kind{
+	Name:     "postgres-advisory-xact",
+	Summary:  "a transaction's advisory lock, released by the commit; safe behind a pooler",
+	Backends: []string{"pgbouncer", "postgres"},
+	Caps:     []locks.Cap{locks.CapRenews, locks.CapConnection, locks.CapTry, locks.CapConcurrent, locks.CapCancel},
+	Params:   params,
+	Open:     Opener(func(s *Server) locks.Lock { return unshared{NewNamed(s, transactional{exclusiveAdvisory})} }),
 }
 
 // ReadWriteKind describes a Named on PostgreSQL that has readers.
 var ReadWriteKind = locks.Kind{
 	Name:     "postgres-advisory-rwlock",
 	Summary:  "shared and exclusive session advisory locks, on a pinned connection",
-	Backends: []string{"postgres"},
+	Backends: postgres,
 	Caps:     append([]locks.Cap{locks.CapShared}, namedCaps...),
 	Params:   params,
 	Open:     openNamed,
@@ -54,7 +65,7 @@ var ReadWriteKind = locks.Kind{
 var TableKind = locks.Kind{
 	Name:     "sql-table",
 	Summary:  "a row with an owner, an expiry by the database's clock and a token counter",
-	Backends: both,
+	Backends: []string{"mysql", "postgres", "pgbouncer"},
 	Caps:     []locks.Cap{locks.CapToken, locks.CapExtend, locks.CapTry, locks.CapConcurrent, locks.CapCancel},
 	Params:   params,
 	Open:     TableOpener(func(*Table) {}),

@@ -54,7 +54,7 @@ func start(t *testing.T, named locks.Kind) rig {
 	lt.Is(t, err, nil)
 	c := clustertest.Start(t, backend, 2, time.Minute)
 	r := rig{named: named, nodes: []string{c.Servers[0].Port.Addr(), c.Servers[1].Port.Addr()}}
-	_, params := c.Service.(cluster.Introducer).Introduce(nil)
+	_, params, _ := c.Service.(cluster.Introducer).Introduce(nil)
 	r.cfg = locks.Config{Backend: backend.Name, Endpoints: r.nodes[:1], TTL: time.Minute, Params: maps.Clone(params)}
 	r.cfg.Params["timeout"] = patience.String()
 	r.admin, err = Connect(t.Context(), r.cfg)

@@ -4,7 +4,9 @@ package backends
 import (
 	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
+	"github.com/lockpick/lockpick/internal/cluster/consul"
 	"github.com/lockpick/lockpick/internal/cluster/etcd"
+	"github.com/lockpick/lockpick/internal/cluster/kubernetes"
 	"github.com/lockpick/lockpick/internal/cluster/redis"
 	"github.com/lockpick/lockpick/internal/cluster/sqldb"
 	"github.com/lockpick/lockpick/internal/cluster/zookeeper"
@@ -15,10 +17,14 @@ import (
 var All = []cluster.Backend{
 	redis.Backend,
 	redis.Sentinel,
+	redis.Cluster,
 	etcd.Backend,
 	zookeeper.Backend,
 	sqldb.MySQL,
 	sqldb.Postgres,
+	sqldb.PgBouncer,
+	consul.Backend,
+	kubernetes.Backend,
 }
 
 // Find returns the backend with this name.

@@ -1,5 +1,5 @@
 // Package clock moves the wall clock of chosen processes, with no root, cgo or
-// preloaded library. Monotonic clocks never move.
+// preloaded library. Its monotonic clock never steps, and drifts only when asked to.
 //
 // A Clock is a small file that the harness and its followers all map. Any
 // program follows it once Attach has patched its vDSO (linux/amd64 only). Our
@@ -114,12 +114,23 @@ func (c *Clock) Jump(d time.Duration) {
 // 1 ends a drift and keeps the offset, and 0 freezes the clock. The rate is
 // clamped to between 0 and MaxRate, and NaN counts as 1.
 func (c *Clock) SetRate(rate float64) {
-	if math.IsNaN(rate) {
-		rate = 1
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.page.steer(0, int64(min(max(rate, 0), MaxRate)*unitRate))
+	c.page.steer(0, fixedPoint(rate))
+}
+
+// SetMonotonicRate does the same for the monotonic clock of the processes that are attached.
+func (c *Clock) SetMonotonicRate(rate float64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.page.drift(fixedPoint(rate))
+}
+
+func fixedPoint(rate float64) int64 {
+	if math.IsNaN(rate) {
+		return unitRate
+	}
+	return int64(min(max(rate, 0), MaxRate) * unitRate)
 }
 
 // Offset is how far the clock is now ahead of the machine's.

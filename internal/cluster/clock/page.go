@@ -21,12 +21,16 @@ const (
 //
 // so a drift needs no ticker. The stub relies on these offsets.
 type page struct {
-	version atomic.Uint64 // 0: odd while the next three are changing
+	version atomic.Uint64 // 0: odd while the others are changing
 	anchor  atomic.Int64  // 8
 	base    atomic.Int64  // 16
 	rate    atomic.Int64  // 24
-	_       [32]byte      // readers write below: keep that off this cache line
-	reads   atomic.Uint64 // 64
+	// The monotonic clock gains steadyGain + (machine - steadyAnchor) × steadyDrift, which is nothing at first.
+	steadyAnchor atomic.Int64  // 32
+	steadyGain   atomic.Int64  // 40
+	steadyDrift  atomic.Int64  // 48: the rate, less one
+	_            [8]byte       // readers write below: keep that off this cache line
+	reads        atomic.Uint64 // 64
 }
 
 func mapPage(file *os.File) (*page, []byte, error) {
@@ -61,14 +65,35 @@ func (p *page) steer(step time.Duration, rate int64) {
 	p.rate.Store(rate)
 }
 
+// drift sets the rate of the monotonic clock, which never steps.
+func (p *page) drift(rate int64) {
+	p.version.Add(1)
+	defer p.version.Add(1)
+	machine := readMachine(unix.CLOCK_MONOTONIC)
+	p.steadyGain.Store(p.gainAt(machine))
+	p.steadyAnchor.Store(machine)
+	p.steadyDrift.Store(rate - unitRate)
+}
+
+func (p *page) gainAt(machine int64) int64 {
+	return p.steadyGain.Load() + scale(machine-p.steadyAnchor.Load(), p.steadyDrift.Load())
+}
+
 // at is the stub's arithmetic, to the bit.
 func (p *page) at(machine int64) int64 {
-	elapsed, rate := machine-p.anchor.Load(), uint64(p.rate.Load())
-	high, low := bits.Mul64(uint64(elapsed), rate)
-	if elapsed < 0 { // the machine's clock was set back
-		high -= rate
+	return p.base.Load() + scale(machine-p.anchor.Load(), p.rate.Load())
+}
+
+// scale multiplies by a rate in fixed point. Either may be negative.
+func scale(elapsed, rate int64) int64 {
+	high, low := bits.Mul64(uint64(elapsed), uint64(rate))
+	if elapsed < 0 {
+		high -= uint64(rate)
 	}
-	return p.base.Load() + int64(high<<32|low>>32)
+	if rate < 0 {
+		high -= uint64(elapsed)
+	}
+	return int64(high<<32 | low>>32)
 }
 
 func (p *page) clone() *page {
@@ -81,8 +106,10 @@ func (p *page) clone() *page {
 }
 
 // machineTime makes the system call, which a patched vDSO does not affect.
-func machineTime() int64 {
+func machineTime() int64 { return readMachine(unix.CLOCK_REALTIME) }
+
+func readMachine(clock int32) int64 {
 	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_REALTIME, &now) // cannot fail for this clock
+	_ = unix.ClockGettime(clock, &now) // cannot fail for these clocks
 	return now.Nano()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 )
@@ -57,7 +58,9 @@ func (e *Engine) Open(source cluster.Source) (cluster.Image, error) {
 			ref = LocalImage
 		}
 	}
-	ref = cmp.Or(ref, source.Official)
+	if ref = cmp.Or(ref, source.Official); ref == "" {
+		return nil, fmt.Errorf("%w: %s has no official image; run `make images`, or name one with --image %[2]s=REF", backend.ErrUnsupported, source.Name)
+	}
 	e.opening.Lock()
 	defer e.opening.Unlock()
 	known, ok := e.images[ref]

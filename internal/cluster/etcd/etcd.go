@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +25,7 @@ import (
 // Backend is one etcd cluster.
 var Backend = cluster.Backend{
 	Name: "etcd", Topology: backend.Consensus, Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "fsync of the write-ahead log",
-	URL: "http://${address}", Codec: grpc.Codec,
+	URL: "http://${address}", Codec: grpc.Codec, Fixed: regexp.MustCompile(`^(name|initial-cluster.*|log-outputs)$`).MatchString,
 	LateExpiry: 500 * time.Millisecond,
 	Source:     cluster.Source{Name: "etcd", Official: "gcr.io/etcd-development/etcd:v3.7.5"}, Find: locate,
 }
@@ -90,7 +91,7 @@ func (m *members) Boot(ctx context.Context, c *cluster.Cluster) (err error) {
 		}
 	}
 	err = cluster.Each(c.Servers, func(n *cluster.Node) error {
-		n.Argv = slices.Concat(m.command, m.flags(n))
+		n.Argv = slices.Concat(m.command, m.flags(n), c.Flags(n))
 		if err := n.Start(ctx); err != nil {
 			return err
 		}
@@ -125,6 +126,21 @@ func (m *members) flags(n *cluster.Node) []string {
 		// Reading a prefix walks over every key deleted from it since the last compaction.
 		"--auto-compaction-retention=1m",
 	}
+}
+
+// Lone makes another backend's helper an etcd of one member: the one that is built in.
+func Lone(c *cluster.Cluster, n *cluster.Node) error {
+	peer, err := c.Port()
+	if err != nil {
+		return err
+	}
+	command := reexec.Command(role)
+	if c.Service.Product().Image != nil {
+		command[0] = cluster.MountedBinary
+	}
+	m := &members{cluster: &cluster.Cluster{Config: c.Config, Servers: []*cluster.Node{n}}, peerPorts: map[*cluster.Node]*port.Port{n: peer}}
+	n.Argv, n.Product, n.Version = slices.Concat(command, m.flags(n), c.Flags(n)), "etcd", cluster.ModuleVersion("go.etcd.io/etcd/server/v3")
+	return nil
 }
 
 // afterWipe lets a lone member start afresh. One of several would exit, or panic

@@ -57,19 +57,33 @@ func words(command string) (args []any, _ error) {
 	return args, nil
 }
 
+// eachCommand calls f for each line of a setup. A nil is no error.
+func eachCommand(text string, f func(line int, args []any) error) error {
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		args, err := words(line)
+		if err == nil {
+			err = f(i+1, args)
+		}
+		if err != nil && !errors.Is(err, goredis.Nil) {
+			return fmt.Errorf("line %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
 func (d data) Load(ctx context.Context, text string) error {
 	return d.on(ctx, func(c *goredis.Conn) error {
 		pipeline, lines := c.Pipeline(), []int{}
-		for i, line := range strings.Split(text, "\n") {
-			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-				continue
-			}
-			args, err := words(line)
-			if err != nil {
-				return fmt.Errorf("line %d: %w", i+1, err)
-			}
+		err := eachCommand(text, func(line int, args []any) error {
 			pipeline.Do(ctx, args...)
-			lines = append(lines, i+1)
+			lines = append(lines, line)
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 		done, _ := pipeline.Exec(ctx) // Each command has its own error.
 		for i, command := range done {
@@ -84,20 +98,27 @@ func (d data) Load(ctx context.Context, text string) error {
 // lua matches how a script begins, and no command does.
 var lua = regexp.MustCompile(`^\s*(--|(return|local|if|for|while|do)\b|redis\.)`)
 
-func (d data) Ask(ctx context.Context, query string) (holds bool, result string, err error) {
+func (d data) Ask(ctx context.Context, query string) (bool, string, error) {
+	return truthOf(query, func(args []any) (value any, _ error) {
+		err := d.on(ctx, func(c *goredis.Conn) (err error) {
+			value, err = c.Do(ctx, args...).Result()
+			return err
+		})
+		return value, err
+	})
+}
+
+func truthOf(query string, send func(args []any) (any, error)) (holds bool, result string, err error) {
 	args := []any{"EVAL", query, 0}
 	if !lua.MatchString(query) {
 		if args, err = words(strings.TrimSpace(query)); err != nil {
 			return false, "", err
 		}
 	}
-	err = d.on(ctx, func(c *goredis.Conn) error {
-		value, err := c.Do(ctx, args...).Result()
-		if result = fmt.Sprint(value); errors.Is(err, goredis.Nil) { // It is also what Lua's false becomes.
-			result, err = "nil", nil
-		}
-		return err
-	})
+	value, err := send(args)
+	if result = fmt.Sprint(value); errors.Is(err, goredis.Nil) { // It is also what Lua's false becomes.
+		result, err = "nil", nil
+	}
 	if err == nil {
 		holds, err = cluster.Truth(result)
 	}

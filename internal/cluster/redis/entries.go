@@ -10,8 +10,12 @@ import (
 )
 
 func (m *masters) Entries(ctx context.Context, word string) ([]cluster.Entry, error) {
+	return entriesOn(ctx, m.cluster.Servers, word)
+}
+
+func entriesOn(ctx context.Context, nodes []*cluster.Node, word string) ([]cluster.Entry, error) {
 	var all []cluster.Entry
-	for _, n := range m.cluster.Servers {
+	for _, n := range nodes {
 		found, err := entries(ctx, n, word)
 		if err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ package redis
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -19,10 +20,13 @@ import (
 // Backend is any number of independent Redis masters.
 var Backend = cluster.Backend{
 	Name: "redis", Topology: backend.Independent, Nodes: 1, MinNodes: 1, MaxNodes: 15, Durability: durability, Source: source, Find: locate,
-	URL: url, Queries: true, Codec: resp.Codec,
+	URL: url, Queries: true, Codec: resp.Codec, Fixed: fixed,
 }
 
 var source = cluster.Source{Name: "redis", Official: "redis:8.2.1"}
+
+// fixed also has the settings that would shut the harness out.
+var fixed = regexp.MustCompile(`^(appenddirname|requirepass|rename-|cluster-enabled|sentinel|supervised|syslog)`).MatchString
 
 const durability, url = "appendfsync always", "redis://${address}"
 
@@ -42,6 +46,7 @@ func findServer(site cluster.Site) (string, error) {
 }
 
 type masters struct {
+	evicting
 	site    cluster.Site
 	program string
 	cluster *cluster.Cluster
@@ -73,10 +78,17 @@ func serverFlags(c *cluster.Cluster, n *cluster.Node) []string {
 	if c.Durable {
 		fsync = "always"
 	}
-	return []string{
+	return append([]string{
 		"--bind", port.Host, "--port", n.Port.String(), "--dir", n.Dir,
 		"--save", "", "--appendonly", "yes", "--appendfsync", fsync,
+	}, settingFlags(c, n)...)
+}
+
+func settingFlags(c *cluster.Cluster, n *cluster.Node) (flags []string) {
+	for _, s := range c.SettingsOf(n) {
+		flags = append(flags, "--"+s.Name, s.Value)
 	}
+	return flags
 }
 
 func readVersion(ctx context.Context, n *cluster.Node) (err error) {
@@ -93,7 +105,9 @@ func infoField(ctx context.Context, n *cluster.Node, section, field string) (str
 	})
 }
 
-func (*masters) Answers(ctx context.Context, n *cluster.Node) error {
+func (*masters) Answers(ctx context.Context, n *cluster.Node) error { return ping(ctx, n) }
+
+func ping(ctx context.Context, n *cluster.Node) error {
 	_, err := ask(n, func(r *goredis.Client) (string, error) { return r.Ping(ctx).Result() })
 	return err
 }

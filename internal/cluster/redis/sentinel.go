@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -25,7 +24,7 @@ import (
 var Sentinel = cluster.Backend{
 	Name: "redis-sentinel", Nodes: 3, MinNodes: 2, MaxNodes: 5,
 	Helpers: []string{"s1", "s2", "s3"}, Topology: backend.Replicated, Durability: durability, Source: source, Find: locateSentinel,
-	URL: url, Queries: true, Codec: resp.Codec,
+	URL: url, Queries: true, Codec: resp.Codec, Fixed: fixed,
 }
 
 const (
@@ -38,13 +37,7 @@ const (
 )
 
 func locateSentinel(site cluster.Site) (cluster.Service, error) {
-	switch {
-	case site.Runtime == cluster.Embedded:
-		return nil, fmt.Errorf("%w: the Redis stand-in has no replication; use --runtime local", backend.ErrUnsupported)
-	case runtime.GOOS != "linux":
-		return nil, fmt.Errorf("%w: partitioning Sentinel takes a loopback address for each server, as Linux has", backend.ErrUnsupported)
-	}
-	program, err := findServer(site)
+	program, err := findPeered(site)
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +45,7 @@ func locateSentinel(site cluster.Site) (cluster.Service, error) {
 }
 
 type replicated struct {
+	evicting
 	site             cluster.Site
 	program          string
 	cluster          *cluster.Cluster
@@ -111,25 +105,15 @@ func (r *replicated) isSentinel(n *cluster.Node) bool { return slices.Contains(r
 
 func (r *replicated) index(n *cluster.Node) int { return slices.Index(r.cluster.Servers, n) }
 
-// source is the address that a server dials from.
-func (r *replicated) source(n *cluster.Node) string { return fmt.Sprintf("127.0.1.%d", r.index(n)+1) }
-
 func (r *replicated) sentinelID(n *cluster.Node) string { return fmt.Sprintf("%040x", r.index(n)) }
 
-// wire gives a server its front, and behind it a link from each peer that dials it.
+// wire gives a server its front. Only sentinels dial a sentinel.
 func (r *replicated) wire(to *cluster.Node) (err error) {
-	links := map[string]*wire.Link{}
-	for _, from := range r.cluster.Servers {
-		if from == to || r.isSentinel(to) && !r.isSentinel(from) {
-			continue
-		}
-		if links[r.source(from)], err = r.cluster.Peer(from, to, to.Port.Addr()); err != nil {
-			return err
-		}
+	peers := r.cluster.Servers
+	if r.isSentinel(to) {
+		peers = r.sentinels
 	}
-	if r.fronts[to], err = openFront(links); err == nil {
-		r.cluster.OnClose(r.fronts[to].close)
-	}
+	r.fronts[to], err = wireFront(r.cluster, to, to.Port.Addr(), peers)
 	return err
 }
 
@@ -137,9 +121,9 @@ func (r *replicated) configure(n *cluster.Node) {
 	path := filepath.Join(n.Dir, configFile)
 	flags, settings := serverFlags(r.cluster, n), r.nodeSettings
 	if r.isSentinel(n) {
-		flags, settings = []string{"--sentinel", "--bind", port.Host, "--port", n.Port.String()}, r.sentinelSettings
+		flags, settings = append([]string{"--sentinel", "--bind", port.Host, "--port", n.Port.String()}, settingFlags(r.cluster, n)...), r.sentinelSettings
 	}
-	n.Argv = slices.Concat([]string{r.program, path}, flags, []string{"--bind-source-addr", r.source(n)})
+	n.Argv = slices.Concat([]string{r.program, path}, flags, []string{"--bind-source-addr", sourceOf(r.cluster, n)})
 	n.Prepare = func(context.Context) error {
 		return os.WriteFile(path, []byte(strings.Join(settings(n), "\n")+"\n"), 0o644)
 	}
@@ -188,7 +172,7 @@ func (r *replicated) sentinelSettings(n *cluster.Node) []string {
 // Introduce gives a client the sentinels. They name the servers by their fronts, and
 // the client's links replace those addresses with their own. A driver may still look
 // each address up in the parameter addresses, which therefore maps it to itself.
-func (r *replicated) Introduce(links []*wire.Link) (endpoints []string, params map[string]string) {
+func (r *replicated) Introduce(links []*wire.Link) (endpoints []string, params map[string]string, _ error) {
 	own := traffic.Addresses{}
 	var addresses []string
 	for i, n := range r.cluster.Servers {
@@ -202,5 +186,5 @@ func (r *replicated) Introduce(links []*wire.Link) (endpoints []string, params m
 	for _, l := range links {
 		l.Rewrite(own)
 	}
-	return endpoints, map[string]string{"master": masterName, "addresses": strings.Join(addresses, ",")}
+	return endpoints, map[string]string{"master": masterName, "addresses": strings.Join(addresses, ",")}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
 
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/clock"
 	"github.com/lockpick/lockpick/internal/reexec"
@@ -28,6 +29,9 @@ func (*standIn) Product() cluster.Product {
 
 func (s *standIn) Boot(ctx context.Context, c *cluster.Cluster) error {
 	s.cluster = c
+	if len(c.Settings) > 0 {
+		return fmt.Errorf("%w: the Redis stand-in takes no settings; `make deps` installs the real server", backend.ErrUnsupported)
+	}
 	if err := c.AddServers(); err != nil {
 		return err
 	}

@@ -7,6 +7,9 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -66,10 +69,25 @@ type role struct {
 // urlOptions has what some client libraries need to be told: the servers offer no TLS.
 var urlOptions = map[string]string{"postgres": "?sslmode=disable"}
 
+var hidden = map[string][]string{"postgres": {"PGHOSTADDR", "PGOPTIONS", "PGPASSWORD"}, "mysql": {"MYSQL_PWD"}}
+
+// fixed also knows the beginnings of such names, which MariaDB takes for the whole.
+func fixed(setting string) bool {
+	setting = optionPrefix.ReplaceAllString(setting, "")
+	return slices.ContainsFunc([]string{
+		"datadir", "basedir", "tmpdir", "socket", "port", "extra-port", "user", "bind-address", "pid-file", "init-file", "plugin-load", "chroot",
+		"log-error", "log-bin", "log-bin-index", "log-basename", "log-isam", "log-tc", "relay-log", "relay-log-index", "defaults-file", "secure-file-priv",
+		"general-log-file", "slow-query-log-file", "innodb-data-home-dir", "innodb-log-group-home-dir", "innodb-data-file-path", "innodb-undo-directory",
+		"mysqlx", "feedback", "log-destination",
+	}, func(name string) bool { return strings.HasPrefix(name, setting) })
+}
+
+var optionPrefix = regexp.MustCompile(`^((loose|skip|enable|disable|maximum|autoset)-)+`)
+
 func newBackend(name, image, durability string, codec traffic.Codec, find func(cluster.Site) (engine, error)) cluster.Backend {
 	return cluster.Backend{
 		Name: name, Nodes: 1, MinNodes: 1, MaxNodes: 2, Topology: backend.Promoted, Durability: durability,
-		URL: name + "://${user}@${address}/${database}" + urlOptions[name], Queries: true, Codec: codec,
+		URL: name + "://${user}@${address}/${database}" + urlOptions[name], Queries: true, Codec: codec, Fixed: fixed, Hides: hidden[name],
 		Source: cluster.Source{Name: name, Official: image},
 		Find: func(site cluster.Site) (cluster.Service, error) {
 			if site.Runtime == cluster.Embedded {
@@ -89,6 +107,7 @@ type service struct {
 	engine  engine
 	sql     statements
 	cluster *cluster.Cluster
+	nodes   []*cluster.Node
 
 	turn sync.Mutex // a restart must not point a replica at its primary while it is promoted
 
@@ -101,29 +120,11 @@ func (s *service) Product() cluster.Product {
 }
 
 func (s *service) Boot(ctx context.Context, c *cluster.Cluster) error {
-	s.cluster = c
-	var err error
-	if c.User, err = serverUser(); err != nil {
+	if err := s.addServers(c); err != nil {
 		return err
 	}
-	if err := c.AddServers(); err != nil {
+	if err := s.start(ctx, c.Servers...); err != nil {
 		return err
-	}
-	if err := s.assignRoles(); err != nil {
-		return err
-	}
-	for _, n := range c.Servers {
-		n.Prepare = s.preparer(n)
-		c.OnClose(func() { s.engine.tidy(n) })
-	}
-	// In turn, because MySQL waits a second after failing to reach its primary.
-	for _, n := range c.Servers {
-		if err := n.Start(ctx); err != nil {
-			return err
-		}
-		if n.Version, err = ask[string](ctx, s.engine, n, s.sql.version); err != nil {
-			return fmt.Errorf("ask %s for its version: %w", n.Name, err)
-		}
 	}
 	if c.Nodes == 1 {
 		return nil
@@ -133,11 +134,41 @@ func (s *service) Boot(ctx context.Context, c *cluster.Cluster) error {
 	})
 }
 
+func (s *service) addServers(c *cluster.Cluster) (err error) {
+	s.cluster = c
+	if c.User, err = serverUser(); err != nil {
+		return err
+	}
+	return c.AddServers()
+}
+
+// start makes some of the cluster's servers a primary and its replica.
+func (s *service) start(ctx context.Context, nodes ...*cluster.Node) (err error) {
+	s.nodes = nodes
+	if err := s.assignRoles(); err != nil {
+		return err
+	}
+	for _, n := range nodes {
+		n.Prepare = s.preparer(n)
+		s.cluster.OnClose(func() { s.engine.tidy(n) })
+	}
+	// In turn, because MySQL waits a second after failing to reach its primary.
+	for _, n := range nodes {
+		if err := n.Start(ctx); err != nil {
+			return err
+		}
+		if n.Version, err = ask[string](ctx, s.engine, n, s.sql.version); err != nil {
+			return fmt.Errorf("ask %s for its version: %w", n.Name, err)
+		}
+	}
+	return nil
+}
+
 func (s *service) assignRoles() error {
 	c := s.cluster
-	primary := c.Servers[0]
+	primary := s.nodes[0]
 	s.roles = map[*cluster.Node]role{primary: {id: 1, feeds: c.Nodes > 1, durable: c.Durable}}
-	for i, replica := range c.Servers[1:] {
+	for i, replica := range s.nodes[1:] {
 		upstream, err := c.Peer(replica, primary, primary.Port.Addr())
 		if err != nil {
 			return err
@@ -173,6 +204,7 @@ func (s *service) preparer(n *cluster.Node) func(context.Context) error {
 		if n.Argv, err = s.engine.configure(n, s.role(n)); err != nil {
 			return err
 		}
+		n.Argv = append(n.Argv, s.cluster.Flags(n)...)
 		return handOver(n.Dir, n.User)
 	}
 }
@@ -195,15 +227,15 @@ func (s *service) Serving(ctx context.Context) error {
 func (s *service) Leader(context.Context) (*cluster.Node, error) { return s.primary(), nil }
 
 func (s *service) primary() *cluster.Node {
-	if last := s.cluster.Servers[s.cluster.Nodes-1]; s.role(last).upstream == nil {
+	if last := s.nodes[len(s.nodes)-1]; s.role(last).upstream == nil {
 		return last
 	}
-	return s.cluster.Servers[0]
+	return s.nodes[0]
 }
 
 // Promote leaves the old primary writable, as a failover with no fencing does.
 func (s *service) Promote(ctx context.Context, n *cluster.Node) error {
-	upstream, old := s.role(n).upstream, s.cluster.Servers[0]
+	upstream, old := s.role(n).upstream, s.nodes[0]
 	if upstream == nil {
 		return fmt.Errorf("%w: %s is not a replica; with `nodes: 2`, n2 is one until it is promoted", backend.ErrUnsupported, n.Name)
 	}
@@ -260,11 +292,11 @@ func (s *service) Time(ctx context.Context, n *cluster.Node) (time.Time, error) 
 	return time.UnixMicro(micros), err
 }
 
-func (*service) Introduce(links []*wire.Link) (endpoints []string, params map[string]string) {
+func (*service) Introduce(links []*wire.Link) (endpoints []string, params map[string]string, _ error) {
 	for _, l := range links {
 		endpoints = append(endpoints, l.Addr())
 	}
-	return endpoints, map[string]string{"user": User, "database": Database}
+	return endpoints, map[string]string{"user": User, "database": Database}, nil
 }
 
 // confirm fails unless a query answers true.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ import (
 var Backend = cluster.Backend{
 	Name: "zookeeper", Topology: backend.Consensus, Nodes: 3, MinNodes: 1, MaxNodes: 7, ShortTTL: 2 * time.Second, Durability: "forceSync=yes",
 	URL: "${endpoints}", Codec: codec.Codec,
+	// Its clients are told the tick and the session limits that are set here.
+	Fixed:      regexp.MustCompile(`^(server-|admin-|metrics-|4lw|tick-time|m..-session-timeout|.*(provider|factory))`).MatchString,
 	LateExpiry: tick,
 	Source:     cluster.Source{Name: "zookeeper", Official: "zookeeper:3.9.4"}, Find: locate,
 }
@@ -61,11 +64,11 @@ func (*ensemble) RealTTL(asked time.Duration) time.Duration {
 }
 
 // Introduce tells clients the tick, which no request reveals.
-func (*ensemble) Introduce(links []*wire.Link) (endpoints []string, params map[string]string) {
+func (*ensemble) Introduce(links []*wire.Link) (endpoints []string, params map[string]string, _ error) {
 	for _, l := range links {
 		endpoints = append(endpoints, l.Addr())
 	}
-	return endpoints, map[string]string{"tick": tick.String()}
+	return endpoints, map[string]string{"tick": tick.String()}, nil
 }
 
 func (e *ensemble) Boot(ctx context.Context, c *cluster.Cluster) error {
@@ -82,7 +85,7 @@ func (e *ensemble) Boot(ctx context.Context, c *cluster.Cluster) error {
 		n.Prepare = func(context.Context) error {
 			return errors.Join(
 				os.WriteFile(filepath.Join(n.Dir, "myid"), []byte(strconv.Itoa(i+1)), 0o644),
-				os.WriteFile(filepath.Join(n.Dir, configFile), []byte(config(n, c.Durable, views[i])), 0o644),
+				os.WriteFile(filepath.Join(n.Dir, configFile), []byte(config(n, c.Durable, views[i])+c.Lines(n)), 0o644),
 				os.WriteFile(filepath.Join(n.Dir, logbackFile), []byte(logback), 0o644),
 			)
 		}

@@ -20,6 +20,11 @@ func isEvent(channel, message []byte) bool {
 	return string(channel) == "+switch-master" || isEventName(channel) && instance.Match(message)
 }
 
+// redirects reports whether an error sends a client to another node of a cluster.
+func redirects(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("MOVED ")) || bytes.HasPrefix(text, []byte("ASK "))
+}
+
 // addressInText matches a host and a port, as events, the names of replicas and INFO spell them.
 var addressInText = regexp.MustCompile(`(\d+\.\d+\.\d+\.\d+)([ :]|,port=|\r\nmaster_port:)(\d+)`)
 
@@ -41,6 +46,12 @@ func (d *decoder) rewrite(v value, first int) (_ value, changed []byte) {
 		}
 		if host, port, ok := d.ownFor(v.text(i), v.text(at)); ok {
 			texts[i], texts[at] = []byte(host), []byte(port)
+		}
+		// CLUSTER SHARDS has the fields port and ip the other way round.
+		if string(v.text(i)) == "port" && string(v.text(i+2)) == "ip" {
+			if _, port, ok := d.ownFor(v.text(i+3), v.text(i+1)); ok {
+				texts[i+1] = []byte(port)
+			}
 		}
 	}
 	if len(texts) == 0 {

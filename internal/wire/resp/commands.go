@@ -29,7 +29,7 @@ var commands = func() map[string]traits {
 		func(t *traits) { t.routine = true })
 	set("ACL CLIENT CLUSTER COMMAND CONFIG DEBUG FUNCTION MEMORY OBJECT PUBSUB SCRIPT SENTINEL SLOWLOG XGROUP XINFO",
 		func(t *traits) { t.subcommand = true })
-	set("SENTINEL ROLE INFO", func(t *traits) { t.announces = true })
+	set("SENTINEL ROLE INFO CLUSTER", func(t *traits) { t.announces = true })
 	set("AUTH HELLO MIGRATE CONFIG SENTINEL", func(t *traits) { t.secrecy = namedSecrets })
 	set("ACL SLOWLOG", func(t *traits) { t.secrecy = allSecret })
 	set("GETEX DELEX ZADD", func(t *traits) { t.optionsAt = 2 })

@@ -39,6 +39,11 @@ var errorLines = [...]string{
 	"MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.",
 }
 
+// clusterErrors are those that only a node of a cluster gives. It does so before it runs any script.
+var clusterErrors, clusterLines = []string{"CLUSTERDOWN", "TRYAGAIN"}, []string{
+	"CLUSTERDOWN The cluster is down", "TRYAGAIN Multiple keys request during rehashing of slot",
+}
+
 // errorNames has the names in each set, so that commands can share them.
 var errorNames = func() (names [1 << len(errorLines)][]string) {
 	for set := range names {
@@ -60,11 +65,12 @@ const (
 )
 
 func (d *decoder) Refuse(request *traffic.Command, _ []byte, with string) (substitute []byte, ok bool) {
-	which := slices.IndexFunc(errorNames[anyError], func(name string) bool { return strings.EqualFold(name, with) })
+	lines := append(errorLines[:], clusterLines...)
+	which := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, strings.ToUpper(with)+" ") })
 	if which < 0 || len(d.pending) == 0 {
 		return nil, false
 	}
-	c, line, instead := d.pending[len(d.pending)-1], errorLines[which], rejected
+	c, line, instead := d.pending[len(d.pending)-1], lines[which], rejected
 	switch {
 	case &c.Command != request:
 		return nil, false

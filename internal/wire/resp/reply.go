@@ -30,6 +30,8 @@ func (d *decoder) reply(size int, v value) (traffic.Frame, error) {
 	case c.refusal != nil:
 		frame.Replace, frame.Reply.Failed, frame.Reply.Text = c.refusal, true, clip(c.refusal[1:], maxReply)
 		return frame, nil
+	case frame.Reply.Failed && redirects(v.text(0)):
+		v, frame.Replace = d.rewrite(v, 0)
 	case frame.Reply.Failed:
 	case c.Name == "RESET":
 		d.subscriptions, d.monitoring = subscriptions{}, false

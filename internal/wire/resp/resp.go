@@ -3,6 +3,7 @@ package resp
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/lockpick/lockpick/internal/traffic"
 )
@@ -12,6 +13,13 @@ var Codec = traffic.Codec{
 	Protocol: "RESP",
 	Errors:   errorNames[anyError],
 	Open:     func(own traffic.Addresses) traffic.Decoder { return &decoder{own: own} },
+}
+
+// ClusterCodec reads that of Redis Cluster, which has errors of its own.
+var ClusterCodec = traffic.Codec{
+	Protocol: "RESP",
+	Errors:   slices.Concat(clusterErrors, errorNames[anyError]),
+	Open:     func(own traffic.Addresses) traffic.Decoder { return &decoder{own: own, sharded: true} },
 }
 
 // maxPending bounds the memory that a client takes which sends and never reads.
@@ -29,6 +37,7 @@ var (
 // decoder pairs replies with requests by their order, which is all that the protocol offers.
 type decoder struct {
 	own      traffic.Addresses
+	sharded  bool
 	scanners [2]scanner // by direction
 	args     [][]byte   // reused for each request
 	pending  []*call
@@ -75,5 +84,9 @@ func (d *decoder) Decode(dir traffic.Direction, data []byte) (traffic.Frame, err
 		}
 		d.args = append(d.args, v.text(i))
 	}
-	return d.request(size, d.args, v.items[0].count-1)
+	frame, err := d.request(size, d.args, v.items[0].count-1)
+	if c := frame.Request; d.sharded && c != nil && len(c.Errors) > 0 && !c.Routine {
+		c.Errors = slices.Concat(clusterErrors, c.Errors)
+	}
+	return frame, err
 }

@@ -17,7 +17,7 @@ import (
 var Kind = locks.Kind{
 	Name:     "redislock",
 	Summary:  "the library bsm/redislock; held while Lock.TTL is above zero",
-	Backends: []string{"redis"},
+	Backends: []string{"redis", redis.Cluster},
 	Caps:     []locks.Cap{locks.CapExtend, locks.CapTry, locks.CapConcurrent, locks.CapCancel},
 	Open:     open,
 }
@@ -26,7 +26,7 @@ var Kind = locks.Kind{
 const backoff = 100 * time.Millisecond
 
 type lock struct {
-	*client.Client
+	client.UniversalClient
 	ttl time.Duration
 }
 
@@ -34,7 +34,10 @@ func open(ctx context.Context, cfg locks.Config) (locks.Lock, error) {
 	if err := redis.CheckConfig(cfg); err != nil {
 		return nil, err
 	}
-	c := client.NewClient(&client.Options{Addr: cfg.Endpoints[0]})
+	var c client.UniversalClient = client.NewClient(&client.Options{Addr: cfg.Endpoints[0]})
+	if cfg.Backend == redis.Cluster {
+		c = client.NewClusterClient(&client.ClusterOptions{Addrs: cfg.Endpoints})
+	}
 	if err := c.Ping(ctx).Err(); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
@@ -48,7 +51,7 @@ func (u until) NextBackoff() time.Duration { return min(backoff, time.Until(time
 
 func (l lock) Acquire(ctx context.Context, req locks.Request) (locks.Grant, error) {
 	options := &redislock.Options{RetryStrategy: until(time.Now().Add(req.Wait))}
-	held, err := redislock.Obtain(ctx, l.Client, "lock:"+req.Key, l.ttl, options)
+	held, err := redislock.Obtain(ctx, l.UniversalClient, "lock:"+req.Key, l.ttl, options)
 	if errors.Is(err, redislock.ErrNotObtained) {
 		return nil, locks.ErrBusy
 	}

@@ -14,4 +14,4 @@ steps:
   - release: a
   - run: {client: c, wait: ttl/2}
   - run: b
-expect: {exclusion: refuted, data: refuted}
+expect: {exclusion: refuted, data: refuted, retention: refuted}

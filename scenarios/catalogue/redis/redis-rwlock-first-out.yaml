@@ -14,4 +14,4 @@ steps:
   - run: a
   - run: {client: c, wait: 200ms}
   - run: b
-expect: {exclusion: refuted, data: refuted}
+expect: {exclusion: refuted, data: refuted, retention: refuted}

@@ -18,4 +18,4 @@ steps:
   - heal: a
   - run: a
   - run: b
-expect: {exclusion: upheld, data: refuted, token-order: upheld, recovery: upheld}
+expect: {exclusion: upheld, data: refuted, token-order: upheld, recovery: upheld, isolation: refuted}
