@@ -56,16 +56,3 @@ steps: [run: a]
 		t.Errorf("the drivers were given %q", configs)
 	}
 }
-
-// go install fetches no symbolic link, so these modules have copies.
-func TestTheLibraryDriversHaveTheStartersProtocol(t *testing.T) {
-	copies, _ := filepath.Glob("../../servers/*/*/protocol.go")
-	if len(copies) == 0 {
-		t.Fatal("no copy was found")
-	}
-	for _, path := range copies {
-		if read(t, path) != read(t, "../../locks/driver/starter/_templates/go/protocol.go") {
-			t.Errorf("%s differs from the starter's", path)
-		}
-	}
-}

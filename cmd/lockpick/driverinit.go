@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockpick/lockpick/internal/cluster/backends"
 	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/internal/suggest"
 	"github.com/lockpick/lockpick/locks/driver/starter"
@@ -20,16 +22,19 @@ func (a *app) driverInitCommand() *cobra.Command {
 		names = append(names, language.Name)
 	}
 	choices := strings.Join(names, "|")
-	var lang string
+	var lang, backend string
 	cmd := &cobra.Command{
 		Use:     "init --lang " + choices + " DIR",
 		Short:   "Write a small working driver to put your own lock into",
 		Example: "  lockpick driver init --lang python mylock",
 		RunE: func(_ *cobra.Command, args []string) error {
+			if backend != "" {
+				lang = cmp.Or(lang, "go")
+			}
 			if lang == "" || len(args) != 1 || args[0] == "" {
 				return results.BadInput("name a language and one folder: lockpick driver init --lang %s DIR", choices)
 			}
-			written, err := writeStarter(lang, args[0])
+			written, err := writeStarter(lang, backend, args[0])
 			if err != nil {
 				return results.BadInput("%w", err)
 			}
@@ -37,6 +42,7 @@ func (a *app) driverInitCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&lang, "lang", "", "the driver's language: "+strings.Join(names, ", "))
+	cmd.Flags().StringVar(&backend, "backend", "", "start from this backend's usual client library, in Go unless --lang is given")
 	return cmd
 }
 
@@ -50,8 +56,13 @@ type writtenStarter struct {
 	about string
 }
 
-func writeStarter(lang, dir string) (*writtenStarter, error) {
+func writeStarter(lang, backend, dir string) (*writtenStarter, error) {
 	language, err := suggest.Find("language", lang, starter.Languages, func(l starter.Language) string { return l.Name })
+	if err == nil && backend != "" {
+		if _, err = backends.Find(backend); err == nil {
+			language, err = language.On(backend)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +75,8 @@ func writeStarter(lang, dir string) (*writtenStarter, error) {
 	}
 	enter := reports.ShellLine("cd", dir)
 	return &writtenStarter{
-		Dir: dir, Files: files, Edit: language.LockFile, Commands: append([]string{enter}, starter.Commands...),
-		about: "It is a working Redis lock. Try it, then put your own into",
+		Dir: dir, Files: files, Edit: language.LockFile, Commands: append([]string{enter}, language.Commands()...),
+		about: "It is a working lock. Try it, then put your own into",
 	}, nil
 }
 

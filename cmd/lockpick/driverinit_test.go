@@ -25,6 +25,7 @@ var toolchains = map[string][]string{
 	"go":     {"go", "version"},
 	"python": {"python3", "-c", "from typing import Protocol"},
 	"java":   {"javac", "--release", "17", "-version"},
+	"php":    {"php", "-v"},
 	"node":   {"node", "-e", "require('node:timers/promises')"},
 }
 

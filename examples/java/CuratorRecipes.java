@@ -101,7 +101,7 @@ final class CuratorRecipes {
             Callable<Boolean> release = () -> {
                 boolean led = check.call();
                 if (latch.getState() == LeaderLatch.State.STARTED) latch.close();
-                return led;
+                return led ? null : false; // Its node is deleted in the background, and nobody hears how that went.
             };
             return new Protocol.Grant(check, null, release, null);
         }

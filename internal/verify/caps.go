@@ -42,7 +42,7 @@ func (b *bench) outlasts(advice string, each func(held) error) error {
 				return err
 			}
 		}
-		if err := h.expect(driver.Check, advice, driver.Held); err != nil {
+		if err := h.expect(driver.Check, advice, driver.Held, driver.Unknown); err != nil {
 			return fmt.Errorf("past the first TTL, %w", err)
 		}
 		reply, _, err := b.rival(b.b.acquire(0), nil)

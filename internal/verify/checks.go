@@ -99,10 +99,22 @@ func oneSection(b *bench) error {
 	if b.measure != nil && !b.a.Access.Used() {
 		return untestable{runner.ErrNoTraffic}
 	}
+	if why := b.unconfirmed.Load(); why != nil {
+		return freedUnconfirmed(b, *why)
+	}
 	if h, err = b.b.take(); err != nil {
 		return fmt.Errorf("after a release, another process's %w", err)
 	}
 	return h.release()
+}
+
+// freedUnconfirmed tells a release that says nothing from one that fails.
+func freedUnconfirmed(b *bench, why string) error {
+	reply, _, err := b.rival(b.b.acquire(b.ttl/2), nil)
+	if err == nil && reply.Result != driver.OK {
+		err = fmt.Errorf("release answered unknown (%.200s), and the lock was not freed; keep each handle under its `grant`, and free it", why)
+	}
+	return cmp.Or[error](err, note{fmt.Errorf("release frees the lock but answers unknown (%.200s), so truthful can't be judged", why)})
 }
 
 // usesTTL measures the lease, by which the later checks are then timed.

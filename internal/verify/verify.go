@@ -106,6 +106,8 @@ type bench struct {
 	keys    []string // one for each check
 	key     string   // the present check's
 	grants  atomic.Int64
+
+	unconfirmed atomic.Pointer[string] // the error of a release that was answered unknown
 }
 
 func (b *bench) can(c locks.Cap) bool { return slices.Contains(b.caps, c) }
@@ -194,8 +196,14 @@ func (h held) expect(op driver.Op, advice string, want ...driver.Result) error {
 	return err
 }
 
+// release lets a driver answer unknown, since some libraries do not say, so long as the lock is then free.
 func (h held) release() error {
-	return h.expect(driver.Release, "the lock was held; keep each handle under its `grant`, and answer ok once it is freed", driver.OK)
+	const advice = "the lock was held; keep each handle under its `grant`, and answer ok once it is freed"
+	reply, err := h.peer.expect(driver.Request{Op: driver.Release, Grant: h.id}, advice, driver.OK, driver.Unknown)
+	if err == nil && reply.Result == driver.Unknown {
+		h.peer.bench.unconfirmed.Store(&reply.Error)
+	}
+	return err
 }
 
 // holding runs f while a holds the check's key.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -23,21 +24,18 @@ type Language struct {
 	LockFile     string // the one that the user edits
 	ProtocolFile string
 	RedisFile    string // serves only the placeholder lock
+
+	backend string // With none, the starter needs only the standard library.
+	library library
 }
 
 // Languages lists every starter.
 var Languages = []Language{
-	{"go", "lock.go", "protocol.go", "resp.go"},
-	{"python", "lock.py", "protocol.py", "resp.py"},
-	{"java", "MyLock.java", "Protocol.java", "Resp.java"},
-	{"node", "lock.cjs", "protocol.cjs", "resp.cjs"},
-}
-
-// Commands are what to run in a starter's folder, in order.
-var Commands = []string{
-	"lockpick driver verify --backend redis --driver ./run.sh",
-	"lockpick run scenario.yaml",
-	"lockpick hunt --backend redis --driver ./run.sh",
+	{Name: "go", LockFile: "lock.go", ProtocolFile: "protocol.go", RedisFile: "resp.go"},
+	{Name: "python", LockFile: "lock.py", ProtocolFile: "protocol.py", RedisFile: "resp.py"},
+	{Name: "java", LockFile: "MyLock.java", ProtocolFile: "Protocol.java", RedisFile: "Resp.java"},
+	{Name: "node", LockFile: "lock.cjs", ProtocolFile: "protocol.cjs", RedisFile: "resp.cjs"},
+	{Name: "php", LockFile: "lock.php", ProtocolFile: "protocol.php", RedisFile: "resp.php"},
 }
 
 // File is one file of a starter.
@@ -49,20 +47,27 @@ type File struct {
 // Files returns what Write writes.
 func (l Language) Files() ([]File, error) {
 	blanks := strings.NewReplacer("{{lock}}", l.LockFile, "{{protocol}}", l.ProtocolFile,
-		"{{redis}}", l.RedisFile, "{{commands}}", strings.Join(Commands, "\n"))
+		"{{redis}}", l.RedisFile, "{{commands}}", strings.Join(l.Commands(), "\n"), "{{backend}}", l.backend, "{{library}}", l.library.name)
+	folders := []string{"_templates/common", "_templates/" + l.Name}
+	if l.backend != "" {
+		folders = append(folders, "_templates/libraries", path.Join("_templates/libraries", l.Name, l.library.folder))
+	}
 	var files []File
-	for _, folder := range []string{"_templates/common", "_templates/" + l.Name} {
+	for _, folder := range folders {
 		entries, err := templates.ReadDir(folder)
 		if err != nil {
 			return nil, err
 		}
 		for _, entry := range entries {
+			name := strings.TrimSuffix(entry.Name(), ".tmpl") // A folder with a go.mod could not be embedded.
+			if entry.IsDir() || name == l.RedisFile && l.backend != "" {
+				continue
+			}
 			text, err := templates.ReadFile(path.Join(folder, entry.Name()))
 			if err != nil {
 				return nil, err
 			}
-			// A folder with a go.mod could not be embedded.
-			files = append(files, File{strings.TrimSuffix(entry.Name(), ".tmpl"), blanks.Replace(string(text))})
+			files = append(slices.DeleteFunc(files, func(f File) bool { return f.Name == name }), File{name, blanks.Replace(string(text))})
 		}
 	}
 	return files, nil

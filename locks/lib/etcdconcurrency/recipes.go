@@ -39,10 +39,11 @@ var errGaveUp = errors.New("the wait ended, and the library does not say why")
 
 type election struct{ *lock }
 
+// Acquire gives each campaign a session of its own, since the library takes a session for one candidate.
 func (e election) Acquire(ctx context.Context, req locks.Request) (locks.Grant, error) {
 	ctx, cancel := context.WithTimeout(ctx, max(req.Wait, shortestWait))
 	defer cancel()
-	s, err := e.session(ctx, req.Owner)
+	s, err := e.newSession(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -50,11 +51,15 @@ func (e election) Acquire(ctx context.Context, req locks.Request) (locks.Grant, 
 	if err := candidate.Campaign(ctx, req.Owner); err != nil {
 		// A candidate that has had its place, and resigned it, has no key.
 		if candidate.Rev() != 0 && candidate.Key() == "" {
+			s.Orphan()
 			return nil, locks.ErrBusy
 		}
-		return nil, err
+		return nil, errors.Join(err, s.Close())
 	}
-	return &grant{session: s, unlock: candidate.Resign, token: uint64(candidate.Rev())}, nil
+	return &grant{session: s, token: uint64(candidate.Rev()), unlock: func(ctx context.Context) error {
+		defer s.Orphan()
+		return candidate.Resign(ctx)
+	}}, nil
 }
 
 type readWrite struct{ *lock }

@@ -2,10 +2,7 @@ package main
 
 // Your lock goes here, in place of this one. Return errors and timeouts as they are.
 
-import (
-	"context"
-	"time"
-)
+import "context"
 
 var caps = []string{"token", "extend", "try"} // drop what your lock lacks
 
@@ -30,18 +27,16 @@ func (l *myLock) Acquire(ctx context.Context, req Request) (*Grant, error) {
 			return n == 1, err
 		}
 	}
-	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+	return req.Poll(ctx, func() (*Grant, error) {
 		token, err := l.redis.eval(ctx, take, keys, secret, l.ttlMillis)
-		if token != 0 {
-			return &Grant{ // each call returns false once the lock is lost
-				Check:   ifOurs("1"), // ask just what your application would ask
-				Extend:  ifOurs("redis.call('pexpire', KEYS[1], ARGV[2])"),
-				Release: ifOurs("redis.call('del', KEYS[1])"),
-				Token:   token,
-			}, nil
-		}
-		if err != nil || time.Since(began) >= req.Wait {
+		if token == 0 {
 			return nil, err
 		}
-	}
+		return &Grant{ // each call returns false once the lock is lost
+			Check:   ifOurs("1"), // ask just what your application would ask
+			Extend:  ifOurs("redis.call('pexpire', KEYS[1], ARGV[2])"),
+			Release: ifOurs("redis.call('del', KEYS[1])"),
+			Token:   token,
+		}, nil
+	})
 }

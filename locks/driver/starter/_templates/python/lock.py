@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 import uuid
 from typing import Sequence
 
@@ -23,21 +22,20 @@ class MyLock:
     def acquire(self, request: Request) -> Grant | None:
         """Return None if the lock is still taken after request.wait_ms."""
         keys, secret = ["lock:" + request.key, "token:" + request.key], uuid.uuid4().hex
-        deadline = time.monotonic() + request.wait_ms / 1000
-        while not (token := self.redis.eval(TAKE, keys, secret, self.ttl_ms)):
-            if time.monotonic() >= deadline:
-                return None
-            time.sleep(0.01)
 
         def if_ours(action: str) -> bool:
             return self.redis.eval(IF_OURS + action, keys, secret, self.ttl_ms) == 1
 
-        return Grant(  # each call returns False once the lock is lost
-            check=lambda: if_ours("1"),  # ask just what your application would ask
-            extend=lambda: if_ours("redis.call('pexpire', KEYS[1], ARGV[2])"),
-            release=lambda: if_ours("redis.call('del', KEYS[1])"),
-            token=token,
-        )
+        def try_once() -> Grant | None:
+            token = self.redis.eval(TAKE, keys, secret, self.ttl_ms)
+            return None if not token else Grant(  # each call returns False once the lock is lost
+                check=lambda: if_ours("1"),  # ask just what your application would ask
+                extend=lambda: if_ours("redis.call('pexpire', KEYS[1], ARGV[2])"),
+                release=lambda: if_ours("redis.call('del', KEYS[1])"),
+                token=token,
+            )
+
+        return request.poll(try_once)
 
 
 if __name__ == "__main__":

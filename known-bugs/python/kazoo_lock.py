@@ -1,0 +1,1 @@
+../../locks/driver/starter/_templates/libraries/python/zookeeper/lock.py

@@ -1,0 +1,2 @@
+#!/bin/sh
+CDPATH='' cd -- "$(dirname "$0")" && exec "${PYTHON:-/usr/bin/python3}" -B -m tooz_lock

@@ -1,0 +1,1 @@
+../../locks/driver/starter/_templates/go/protocol.go

@@ -1,0 +1,3 @@
+module github.com/lockpick/lockpick/lockpicktest
+
+go 1.27

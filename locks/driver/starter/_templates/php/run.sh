@@ -1,0 +1,2 @@
+#!/bin/sh
+exec php -d display_errors=stderr "$(dirname "$0")/lock.php"
