@@ -32,7 +32,11 @@ type tab struct {
 
 // browse opens a run's report. The test fails if the page logs, throws or asks for anything.
 func browse(t *testing.T, run *Run) *tab {
-	chromium, err := exec.LookPath("chromium")
+	// Ubuntu's Chromium is a snap, which can't read our temporary folders.
+	chromium, err := exec.LookPath("google-chrome")
+	if err != nil {
+		chromium, err = exec.LookPath("chromium")
+	}
 	testenv.Need(t, "chromium", err == nil)
 	saved(t, run)
 	b, url := &tab{T: t}, "file://"+run.Path

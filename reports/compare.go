@@ -93,7 +93,7 @@ type stateLook struct {
 }
 
 var (
-	blockedLook  = stateLook{"■", "blocked", "upheld", "upheld, and a rival was kept waiting"}
+	blockedLook  = stateLook{"✓", "safe wait", "upheld", "upheld, by keeping a rival waiting"}
 	stuckLook    = stateLook{"!", "stuck", "broke", "nobody got the lock within the recovery bound"}
 	savedLook    = stateLook{"◆", "store saved", "saved", "the store kept data that the same story lost on the plain store"}
 	unharmedLook = stateLook{"○", "data kept", "saved", "the data stayed right with no lock"}

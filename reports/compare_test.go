@@ -90,8 +90,8 @@ func TestComparisonCreditsAStoreThatNeedsNoLock(t *testing.T) {
 	assert.NotContains(t, adviceOn(c, "hot"), "versioned")
 
 	terminal, page, markdown := shown(t, c)
-	assert.Contains(t, terminal, "forgetful ✗ ✗ ◆ 50")
-	assert.Contains(t, terminal, "none (control) ✗ no token ◆")
+	assert.Contains(t, terminal, "forgetful store saved")
+	assert.Contains(t, terminal, "none (control) data lost")
 	for _, text := range []string{terminal, page, markdown} {
 		assert.Contains(t, text, "Use a versioned store.")
 		assert.Contains(t, text, "none (control)")
@@ -107,7 +107,7 @@ func TestComparisonGivesNoCreditWithoutAVerdict(t *testing.T) {
 		assert.Empty(t, c.SafeStores, cell.State)
 		assert.Contains(t, adviceOn(c, "must be right"), "On a versioned store, no lock was seen to keep", cell.State)
 		terminal, _, _ := shown(t, c)
-		assert.NotRegexp(t, "[✓■◆○]|x kept|Use a", terminal, cell.State)
+		assert.NotRegexp(t, "upheld|safe wait|store saved|data kept|x kept|Use a", terminal, cell.State)
 	}
 }
 
@@ -173,8 +173,8 @@ func TestAComparisonOnTwoStoresStillOpens(t *testing.T) {
 	assert.Subset(t, after, before, "no field is lost")
 
 	terminal, _, _ := shown(t, NewComparison(saved.Comparison))
-	assert.Contains(t, terminal, "redis ✓ ✗ ✓ ✓ ■ ■ ✗ ✗ ✓ ✓ ✓ ✓ ■ ■ ▲ ✗ not run")
-	assert.Contains(t, terminal, "redlock ✓ ✗ ✓ ✓ ■ ■ ✗ ✗ no token ✓ ✓ ✓ ✓ ■ ■ ▲ ▲")
+	assert.Contains(t, terminal, "redis upheld data lost upheld upheld safe wait safe wait data lost data lost")
+	assert.Contains(t, terminal, "redlock upheld upheld upheld upheld safe wait safe wait lock broke lock broke")
 }
 
 func TestComparisonShowsAnErrorAsText(t *testing.T) {

@@ -13,12 +13,12 @@ import (
 // compareSheet is what the page, the Markdown and the terminal show of a comparison.
 type compareSheet struct {
 	*Comparison
-	Lead, Pace, Method string
-	Grids              []faultGrid
-	Legend             []stateLook
-	Caps               []string
-	Offers             []lockOffer
-	Charts             []barChart
+	Pace, Method string
+	Grids        []faultGrid
+	Legend       []stateLook
+	Caps         []string
+	Offers       []lockOffer
+	Charts       []barChart
 }
 
 type faultGrid struct {
@@ -55,9 +55,6 @@ var (
 
 func (c *Comparison) sheet() *compareSheet {
 	s := &compareSheet{Comparison: c, Caps: comparedCaps, Charts: c.charts(), Pace: c.pace(), Method: c.method()}
-	if len(c.Advice) > 0 {
-		s.Lead = c.Advice[0].Text
-	}
 	for _, store := range comparison.Stores {
 		if grid := s.grid(store); len(grid.Rows) > 0 {
 			s.Grids = append(s.Grids, grid)

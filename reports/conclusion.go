@@ -93,6 +93,35 @@ func withVerdict(report *checker.Report, v checker.Verdict) []string {
 // finding about the lock, and not a test gone wrong.
 func (r *Run) discovered() bool { return r.Status == expect.Failed && len(r.Expect) == 0 }
 
+// outcome is what became of the lock and the data, whatever was expected.
+type outcome struct {
+	Words   string
+	Verdict checker.Verdict // gives it its colour
+}
+
+func (r *Run) outcome() outcome {
+	broken := brokenPromises(r.Report)
+	switch {
+	case slices.Contains(broken, string(checker.Data)):
+		return outcome{"data lost", checker.Refuted}
+	case len(broken) > 0:
+		return outcome{"lock broke", checker.Refuted}
+	case r.Properties[checker.Exclusion].Verdict == checker.Upheld:
+		return outcome{"lock held", checker.Upheld}
+	case r.Properties[checker.Data].Verdict == checker.Upheld:
+		return outcome{"data kept", checker.Upheld}
+	}
+	return outcome{"undecided", checker.Inconclusive}
+}
+
+// statusTone keeps a met expectation from looking like a safe lock.
+func (r *Run) statusTone() expect.Status {
+	if r.Status == expect.Passed && r.outcome().Verdict != checker.Upheld {
+		return expect.Skipped
+	}
+	return r.Status
+}
+
 // badge is the run's status in one word.
 func (r *Run) badge() string {
 	if r.discovered() {

@@ -57,6 +57,8 @@ type page struct {
 	Witnessed        bool
 	Summarised       bool
 	Badge, Remedy    string
+	Outcome          outcome
+	StatusTone       string
 	Assumed, LeftOut []caveat
 	Curves           *drawing
 	HasStock         bool
@@ -69,6 +71,8 @@ func (r *Run) writeHTML(w io.Writer) error {
 		Run:         r,
 		Heading:     r.heading(),
 		Badge:       r.badge(),
+		Outcome:     r.outcome(),
+		StatusTone:  string(r.statusTone()),
 		Remedy:      r.remedy(),
 		Assumed:     r.assumed(),
 		LeftOut:     r.leftOut(),

@@ -31,6 +31,7 @@ func TestStoryOfADoubleGrant(t *testing.T) {
 		"In the end 2 sales were confirmed and the stock went from 1 to 0: 1 item was oversold.",
 	}, run.Story)
 	assert.Equal(t, "Two clients held the lock at once for 1.05ms, and 1 item was oversold.", run.Conclusion)
+	assert.Contains(t, printed(run), "DATA LOST  Two clients held the lock at once")
 	assert.Contains(t, printed(run), "PASSED  This scenario is meant to show a failure, and it did")
 	assert.Contains(t, saved(t, run)["timeline.svg"], "two holders for 1.05ms")
 	t.Log("\n" + printed(run))

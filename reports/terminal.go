@@ -80,8 +80,6 @@ func (r *Run) printVerdicts(t *terminal) {
 		look := verdictStyles[f.Verdict]
 		if f.Unmet {
 			look = red
-		} else if r.Expect[string(f.Property)] == string(f.Verdict) {
-			look = green
 		} else if f.Weakness {
 			look = yellow
 		}
@@ -108,8 +106,12 @@ func (r *Run) printFigures(t *terminal) {
 
 func (r *Run) printStatus(t *terminal) {
 	t.out.WriteByte('\n')
-	t.row(r.Conclusion, bold)
-	t.row(r.explainStatus(), plain, cell{strings.ToUpper(r.badge()) + "  ", statusCell(r.Status).look})
+	outcome, look := r.outcome(), statusCell(r.Status).look
+	if r.statusTone() != r.Status {
+		look = faint
+	}
+	t.row(r.Conclusion, bold, cell{strings.ToUpper(outcome.Words) + "  ", bold + ";" + verdictStyles[outcome.Verdict]})
+	t.row(r.explainStatus(), plain, cell{strings.ToUpper(r.badge()) + "  ", look})
 	if r.Twin != "" {
 		t.verbatim("Remedy  ", r.TwinCommand())
 	}

@@ -34,6 +34,15 @@ func builtIn(file string) (*Scenario, error) {
 // Catalogue returns the built-in scenarios.
 func Catalogue() ([]*Scenario, error) { return loadAll(catalogueFiles(), builtIn) }
 
+// Source returns a built-in scenario's file, as it was written.
+func Source(name string) ([]byte, error) {
+	file, err := suggest.Find("scenario", name, catalogueFiles(), nameOf)
+	if err != nil {
+		return nil, &InputError{Err: fmt.Errorf("%w (`lockpick list` shows them all)", err)}
+	}
+	return catalogue.ReadFile(file)
+}
+
 // Find returns the built-in scenario with this name, or the one in this file.
 func Find(nameOrFile string) (*Scenario, error) {
 	file, unknown := suggest.Find("scenario", nameOrFile, catalogueFiles(), nameOf)

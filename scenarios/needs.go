@@ -10,6 +10,7 @@ import (
 	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/span"
 	"github.com/lockpick/lockpick/locks"
+	"github.com/lockpick/lockpick/nemesis"
 )
 
 // Offers checks that a lock has the caps that the plan needs.
@@ -79,4 +80,19 @@ func (p *Plan) Subject() string {
 		return cmp.Or(p.App.Start, p.App.Operation.Run)
 	}
 	return cmp.Or(p.Lock, p.Driver)
+}
+
+// MovesClocks reports whether any of the steps may inject a clock fault.
+func (steps Steps) MovesClocks() bool {
+	return slices.ContainsFunc(steps, func(step Step) bool {
+		switch step := step.(type) {
+		case Inject:
+			return step.Fault.Kind().Class == nemesis.ClockClass || step.Then.MovesClocks()
+		case Chaos:
+			return slices.Contains(step.Classes, nemesis.ClockClass)
+		case Repeat:
+			return step.Steps.MovesClocks()
+		}
+		return false
+	})
 }

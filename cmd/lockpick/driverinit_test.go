@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -139,4 +140,23 @@ func TestDriverInitRefusesBadInput(t *testing.T) {
 	if left, err := os.ReadDir(dir); err != nil || len(left) != 1 || read(t, dir, "run.sh") != "mine" {
 		t.Errorf("the folder changed: %v, %v", left, err)
 	}
+}
+
+func TestStartersOnEachBackendsLibrary(t *testing.T) {
+	for _, language := range starter.Languages {
+		for _, backend := range language.Backends() {
+			// These are copies of drivers that the catalogue runs, or differ from another only in their servers.
+			if slices.Contains([]string{"consul", "kubernetes", "pgbouncer", "redis-sentinel", "redis-cluster"}, backend) {
+				continue
+			}
+			t.Run(language.Name+" on "+backend, func(t *testing.T) {
+				needBackend(t, backend)
+				written := decode[writtenStarter](command(t, t.TempDir(), "driver", "init", "--json", "--lang", language.Name, "--backend", backend, "mine").exits(exitPassed))
+				t.Setenv("PATH", "/usr/bin:"+os.Getenv("PATH")) // Debian's libraries are its own python3's.
+				needCommand(t, filepath.Join(written.Dir, "run.sh"))
+				command(t, written.Dir, "run", "scenario.yaml").exits(exitPassed)
+			})
+		}
+	}
+	command(t, t.TempDir(), "driver", "init", "--lang", "node", "--backend", "etcd", "mine").exits(exitUsage).says("use --lang go")
 }

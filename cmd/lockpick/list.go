@@ -27,6 +27,24 @@ func (a *app) listCommand() *cobra.Command {
 	}
 }
 
+func (a *app) showCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "show NAME",
+		Short:   "Print a built-in scenario, to copy and edit",
+		Example: "  lockpick show redis-gc-pause > mine.yaml",
+		Args:    cobra.ExactArgs(1), ValidArgsFunction: completeScenarios,
+		RunE: func(_ *cobra.Command, args []string) error {
+			text, err := scenarios.Source(args[0])
+			if err == nil && a.json {
+				return a.printJSON(map[string]string{"yaml": string(text)})
+			} else if err == nil {
+				_, err = os.Stdout.Write(text)
+			}
+			return err
+		},
+	}
+}
+
 type listedScenario struct {
 	Name    string             `json:"name"`
 	Backend string             `json:"backend"`

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockpick/lockpick/checker/expect"
+	"github.com/lockpick/lockpick/internal/backend"
 	"github.com/lockpick/lockpick/internal/results"
 	"github.com/lockpick/lockpick/scenarios"
 )
@@ -38,6 +39,7 @@ func execute(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once, and the supervisor cleans up.
+	backend.ForgetUsersServers()
 	a := &app{args: args, out: results.Out{Progress: progress}}
 	root := a.root()
 	root.SetArgs(args)
@@ -76,7 +78,7 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON value")
 	flags.StringVar(&a.runtime, "runtime", "auto", "how to run servers: "+runtimeNames())
 	flags.StringArrayVar(&a.images, "image", nil, "run a server from an image, as `NAME=REF`, such as redis=redis:8; implies --runtime docker")
-	root.AddCommand(a.runCommand(), a.listCommand(), a.suiteCommand(), a.checkCommand(), a.reportCommand(), a.schemaCommand(), a.huntCommand(), a.compareCommand(), a.driverCommand(), a.appCommand(), a.doctorCommand())
+	root.AddCommand(a.runCommand(), a.listCommand(), a.showCommand(), a.suiteCommand(), a.checkCommand(), a.reportCommand(), a.schemaCommand(), a.huntCommand(), a.compareCommand(), a.driverCommand(), a.appCommand(), a.doctorCommand())
 	a.addVersion(root)
 	completeFlags(root)
 	return root

@@ -197,10 +197,14 @@ func (d *Driver) blame(process *Process, err error) error {
 	return d.run.Plan.WithCommand(fmt.Errorf("the driver of client %s failed: %w", d.clients[0], process.Explain(err)))
 }
 
-// CheckOverdue ends the run if the driver owes a reply that was due before the given time.
-func (d *Driver) CheckOverdue(before time.Time) {
+// CheckOverdue ends the run if the driver owes a reply that was due before the given time. After a
+// fault, its library may be waiting on a dead connection, so it is killed instead, as a supervisor would do.
+func (d *Driver) CheckOverdue(before time.Time, afterFault bool) {
 	if process, conn := d.current(); conn != nil {
-		if err := conn.Overdue(before); err != nil {
+		if err := conn.Overdue(before); err != nil && afterFault {
+			_, _ = fmt.Fprintf(d.host.Log, "lockpick killed this client: %v\n", err)
+			_ = d.Kill() // It fails only if a fault has just done the same.
+		} else if err != nil {
 			d.run.Arena.Fail(d.blame(process, err))
 		}
 	}

@@ -38,7 +38,7 @@ type Cluster struct {
 	Service Service
 	Servers []*Node      // the nodes, then the helpers
 	Peers   []*wire.Link // between servers
-	User    *proc.User   // whom the servers run as; Boot may set it before AddServers
+	User    *proc.User   // whom the servers run as
 
 	dir    string
 	broken context.Context
@@ -58,7 +58,7 @@ func Start(ctx context.Context, cfg Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Config: cfg, Service: service, dir: dir}
+	c := &Cluster{Config: cfg, Service: service, dir: dir, User: proc.ServerUser()}
 	c.broken, c.fail = context.WithCancelCause(context.Background())
 	if err = service.Boot(ctx, c); err == nil {
 		err = c.AwaitServing(ctx)

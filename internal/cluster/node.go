@@ -48,8 +48,7 @@ func (c *Cluster) AddServers() error {
 	for _, name := range c.Backend.ServerNames(c.Nodes) {
 		n := &Node{Name: name, Dir: filepath.Join(c.dir, name), User: c.User, cluster: c}
 		clockDir := n.Dir + ".clock"
-		// A server that runs as another user must reach its clock, whatever the umask.
-		err := errors.Join(os.Mkdir(n.Dir, 0o755), os.Mkdir(clockDir, 0o755), os.Chmod(clockDir, 0o755))
+		err := errors.Join(os.Mkdir(n.Dir, 0o755), os.Mkdir(clockDir, 0o755))
 		if err != nil {
 			return err
 		}
@@ -60,6 +59,9 @@ func (c *Cluster) AddServers() error {
 			return err
 		}
 		c.OnClose(func() { _ = n.clock.Close() })
+		if err := n.User.Own(clockDir); err != nil {
+			return err
+		}
 		c.Servers = append(c.Servers, n)
 	}
 	if image := c.Service.Product().Image; image != nil {
@@ -70,11 +72,6 @@ func (c *Cluster) AddServers() error {
 
 // contain gives the node a container, which outlasts its restarts.
 func (n *Node) contain(image Image) (err error) {
-	if n.User != nil {
-		if err := os.Chown(n.clock.Path(), int(n.User.UID), int(n.User.GID)); err != nil {
-			return err
-		}
-	}
 	if n.container, err = image.Start(n.User); err != nil {
 		return fmt.Errorf("start a container for %s: %w", n.Name, err)
 	}
@@ -123,6 +120,11 @@ func (n *Node) launch(ctx context.Context) error {
 	}
 	if !n.prepared && n.Prepare != nil {
 		if err := n.Prepare(ctx); err != nil {
+			return err
+		}
+	}
+	if !n.prepared {
+		if err := n.User.Own(n.Dir); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/lockpick/lockpick/internal/client"
 	"github.com/lockpick/lockpick/internal/cluster"
 	"github.com/lockpick/lockpick/internal/cluster/backends"
+	"github.com/lockpick/lockpick/internal/cluster/clock"
 	"github.com/lockpick/lockpick/internal/cluster/proc"
 	"github.com/lockpick/lockpick/internal/results/folder"
 	"github.com/lockpick/lockpick/internal/traffic"
@@ -96,12 +97,22 @@ func (r *Runner) StartCluster(ctx context.Context, p *scenarios.Plan, logs strin
 
 // startCluster fills in what all of a plan's clusters share.
 func (r *Runner) startCluster(ctx context.Context, p *scenarios.Plan, cfg cluster.Config) (*cluster.Cluster, error) {
-	cfg.Runtime, cfg.Images, cfg.Supervisor, cfg.TTL, cfg.Durable = r.Runtime, r.Images, r.Supervisor, p.Settings.TTL, p.Durable
+	cfg.Runtime, cfg.Images, cfg.Supervisor, cfg.TTL, cfg.Durable = runtimeFor(r.Runtime, cfg.Backend, p.Steps, clock.Attaches), r.Images, r.Supervisor, p.Settings.TTL, p.Durable
 	c, err := cluster.Start(ctx, cfg)
 	if errors.Is(err, backend.ErrSetting) {
 		err = &scenarios.InputError{Err: err}
 	}
 	return c, err
+}
+
+// runtimeFor prefers a built-in server, whose clock can always be moved, where an installed one's can't be.
+func runtimeFor(asked cluster.Runtime, b cluster.Backend, steps scenarios.Steps, attaches bool) cluster.Runtime {
+	if asked == cluster.Auto && !attaches && steps.MovesClocks() {
+		if _, err := b.Locate(cluster.Embedded, nil); err == nil {
+			return cluster.Embedded
+		}
+	}
+	return asked
 }
 
 // StartDriver starts a process that serves the plan's lock.

@@ -117,7 +117,7 @@ func (r *run) watch(faults *nemesis.Nemesis) (stop func()) {
 		checked = now
 		if limit := now.Add(-client.Hang); r.recorder.Now()-time.Duration(excused.Load()) > client.Hang && faults.Calm().Before(limit) {
 			for _, d := range r.drivers {
-				d.CheckOverdue(limit)
+				d.CheckOverdue(limit, faults.Struck())
 			}
 		}
 	})

@@ -114,7 +114,7 @@ func freedUnconfirmed(b *bench, why string) error {
 	if err == nil && reply.Result != driver.OK {
 		err = fmt.Errorf("release answered unknown (%.200s), and the lock was not freed; keep each handle under its `grant`, and free it", why)
 	}
-	return cmp.Or[error](err, note{fmt.Errorf("release frees the lock but answers unknown (%.200s), so truthful can't be judged", why)})
+	return cmp.Or[error](err, note{errors.New("release frees the lock but answers unknown, so truthful can't be judged")})
 }
 
 // usesTTL measures the lease, by which the later checks are then timed.

@@ -11,6 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// Attaches says that this platform can move the clock of any program.
+const Attaches = true
+
 // attach makes one process follow the clock in file. It returns
 // os.ErrProcessDone if the process has ended.
 func attach(pid int, file *os.File) error {
@@ -117,11 +120,15 @@ func openThere(call remoteCall, file *os.File, path uint64) (fd uint64, err erro
 		return 0, err
 	}
 	// Lent to the process's user for the moment, rather than open to all.
-	if int(uid) != os.Geteuid() {
+	var owner unix.Stat_t
+	if err := unix.Fstat(int(file.Fd()), &owner); err != nil {
+		return 0, err
+	}
+	if uint32(uid) != owner.Uid {
 		if err := file.Chown(int(uid), -1); err != nil {
 			return 0, err
 		}
-		defer func() { err = errors.Join(err, file.Chown(os.Geteuid(), -1)) }()
+		defer func() { err = errors.Join(err, file.Chown(int(owner.Uid), -1)) }()
 	}
 	return call(unix.SYS_OPEN, path, unix.O_RDWR|unix.O_CLOEXEC)
 }

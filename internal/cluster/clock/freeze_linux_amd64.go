@@ -30,6 +30,10 @@ func trace(pid int, work func([]thread) error, result chan<- error) {
 		return
 	}
 	threads, clean, err := freeze(pid)
+	if errors.Is(err, os.ErrPermission) && clean && len(threads) == 0 && becomeOwner(pid) {
+		threads, _, err = freeze(pid)
+		clean = false // The thread must end, with its borrowed ids.
+	}
 	if err == nil {
 		err = work(threads)
 	}
@@ -112,4 +116,19 @@ func isExiting(tid int) bool {
 
 func isGone(err error) bool {
 	return errors.Is(err, os.ErrNotExist) || errors.Is(err, unix.ESRCH)
+}
+
+// becomeOwner gives this thread alone the ids of a process. In a container, root may lack the right to trace another user.
+func becomeOwner(pid int) bool {
+	var owner unix.Stat_t
+	if os.Geteuid() != 0 || unix.Stat(fmt.Sprint("/proc/", pid), &owner) != nil || owner.Uid == 0 {
+		return false
+	}
+	// The library's calls would change every thread.
+	uid, gid := uintptr(owner.Uid), uintptr(owner.Gid)
+	if _, _, errno := unix.RawSyscall(unix.SYS_SETRESGID, gid, gid, gid); errno != 0 {
+		return false
+	}
+	_, _, _ = unix.RawSyscall(unix.SYS_SETRESUID, uid, uid, uid) // If it fails, so does the tracing.
+	return true
 }

@@ -3,7 +3,6 @@ package proc
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -15,10 +14,6 @@ import (
 )
 
 const role = "supervisor"
-
-// tempParent is not $TMPDIR, which may be private to one user or, on macOS,
-// use up half of the 104 bytes that a socket's path may have.
-const tempParent = "/tmp"
 
 func init() {
 	reexec.Play(role, func([]string) int {
@@ -55,14 +50,14 @@ func supervise() error {
 	s := &server{wire: w, roots: map[uint32]int{}, unreaped: map[int]uint32{}}
 	s.watchSignals()
 
-	root, err := os.MkdirTemp(tempParent, "lockpick-")
+	root, remove, err := makeRoot()
 	if err != nil {
 		return err
 	}
-	if err = os.Chmod(root, 0o711); err == nil && w.send(greeting{Root: root}) == nil {
+	if w.send(greeting{Root: root}) == nil {
 		s.serve()
 	}
-	return errors.Join(err, killAll(s.tree(everyTree).all), removeAll(root))
+	return errors.Join(killAll(s.tree(everyTree).all), remove())
 }
 
 // watchSignals reaps children, and turns a request to quit into end of input.
@@ -127,6 +122,15 @@ func (s *server) start(tree uint32, prog program, fds []int) (int, error) {
 	attr.Dir, attr.Env = prog.Dir, prog.Env
 	if prog.User != nil {
 		attr.Sys.Credential = &syscall.Credential{Uid: prog.User.UID, Gid: prog.User.GID}
+		// A program in root's own folders is run through a descriptor, since its user can't get to it by name.
+		if runtime.GOOS == "linux" && !openToAll(filepath.Dir(prog.Path)) {
+			file, err := os.Open(prog.Path)
+			if err != nil {
+				return 0, err
+			}
+			defer file.Close() //nolint:errcheck // It is only read.
+			prog.Path, attr.Files = fmt.Sprint("/proc/self/fd/", len(attr.Files)), append(attr.Files, file.Fd())
+		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -185,23 +189,4 @@ func (s *server) reap() (exits []exit) {
 			exits = append(exits, exit{Tree: tree, Status: status})
 		}
 	}
-}
-
-// removeAll is os.RemoveAll that also gets past read-only folders.
-func removeAll(root string) error {
-	// Whatever this fails to open up, RemoveAll reports.
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	// A server in a container may go on adding files for a moment.
-	var err error
-	return poll(func() (bool, error) {
-		if err = os.RemoveAll(root); errors.Is(err, syscall.ENOTEMPTY) {
-			return false, nil
-		}
-		return true, err
-	}, func() error { return err })
 }

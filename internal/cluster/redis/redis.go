@@ -3,9 +3,11 @@
 package redis
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -42,7 +44,7 @@ func locate(site cluster.Site) (cluster.Service, error) {
 }
 
 func findServer(site cluster.Site) (string, error) {
-	return site.FindProgram("redis-server", "redis", "redis-server")
+	return site.FindProgram("redis-server", "redis", "redis-server", "valkey-server")
 }
 
 type masters struct {
@@ -80,7 +82,7 @@ func serverFlags(c *cluster.Cluster, n *cluster.Node) []string {
 	}
 	return append([]string{
 		"--bind", port.Host, "--port", n.Port.String(), "--dir", n.Dir,
-		"--save", "", "--appendonly", "yes", "--appendfsync", fsync,
+		"--maxmemory-policy", "noeviction", "--save", "", "--appendonly", "yes", "--appendfsync", fsync,
 	}, settingFlags(c, n)...)
 }
 
@@ -91,11 +93,23 @@ func settingFlags(c *cluster.Cluster, n *cluster.Node) (flags []string) {
 	return flags
 }
 
-func readVersion(ctx context.Context, n *cluster.Node) (err error) {
-	if n.Version, err = infoField(ctx, n, "Server", "redis_version"); err != nil {
+func readVersion(ctx context.Context, n *cluster.Node) error {
+	info, err := ask(n, func(r *goredis.Client) (map[string]map[string]string, error) {
+		return r.InfoMap(ctx, "Server").Result()
+	})
+	if err != nil {
 		return fmt.Errorf("ask %s for its version: %w", n.Name, err)
 	}
+	identify(n, info["Server"])
 	return nil
+}
+
+func identify(n *cluster.Node, info map[string]string) {
+	n.Version = info["redis_version"]
+	// Valkey always gives 7.2.4 for that.
+	if version := info["valkey_version"]; version != "" {
+		n.Product, n.Version = strings.Replace(cmp.Or(n.Product, "redis"), "redis", "valkey", 1), version
+	}
 }
 
 func infoField(ctx context.Context, n *cluster.Node, section, field string) (string, error) {

@@ -102,6 +102,8 @@ func (m mysql) configure(n *cluster.Node, r role) ([]string, error) {
 		"--pid-file=" + filepath.Join(n.Dir, "server.pid"), "--tmpdir=" + n.Dir, "--skip-name-resolve",
 		"--max-connections=" + maxConnections, "--back-log=" + maxConnections, "--max-connect-errors=4294967295",
 		"--performance-schema=OFF", "--default-time-zone=+00:00", fmt.Sprint("--server-id=", r.id), "--relay-log=relay",
+		// Verdicts rest on these, and their defaults differ between versions.
+		"--transaction-isolation=REPEATABLE-READ", "--loose-innodb-snapshot-isolation=OFF", "--autocommit=1", "--innodb-rollback-on-timeout=OFF",
 	}, m.storageFlags(n.Dir), m.serving)
 	if r.durable {
 		argv = append(argv, "--innodb-flush-log-at-trx-commit=1", "--sync-binlog=1")

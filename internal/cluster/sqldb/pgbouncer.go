@@ -19,7 +19,7 @@ import (
 // PgBouncer is the pooler as the node n1, in front of PostgreSQL as the helper db. Its setting pool_mode is session unless changed.
 var PgBouncer = cluster.Backend{
 	Name: "pgbouncer", Nodes: 1, MinNodes: 1, MaxNodes: 1, Helpers: []string{"db"}, Topology: backend.Independent,
-	Durability: Postgres.Durability, URL: Postgres.URL, Queries: true, Codec: Postgres.Codec, Fixed: Postgres.Fixed, Hides: Postgres.Hides,
+	Durability: Postgres.Durability, URL: Postgres.URL, Queries: true, Codec: Postgres.Codec, Fixed: Postgres.Fixed,
 	Source: cluster.Source{Name: "pgbouncer"},
 	Find: func(site cluster.Site) (cluster.Service, error) {
 		database, err := Postgres.Find(site)
@@ -75,7 +75,7 @@ func (p *pooled) Boot(ctx context.Context, c *cluster.Cluster) error {
 	p.pooler.Argv = []string{p.program, file}
 	p.pooler.Prepare = func(context.Context) error {
 		text := fmt.Sprintf(poolerSettings, link.Port(), p.pooler.Port.Number) + c.Lines(p.pooler)
-		return errors.Join(os.WriteFile(filepath.Join(p.pooler.Dir, file), []byte(text), 0o644), handOver(p.pooler.Dir, c.User))
+		return os.WriteFile(filepath.Join(p.pooler.Dir, file), []byte(text), 0o644)
 	}
 	if err := p.pooler.Start(ctx); err != nil {
 		return err

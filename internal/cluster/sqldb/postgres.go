@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -88,6 +87,7 @@ max_pred_locks_per_transaction = 10
 shared_buffers = 16MB
 dynamic_shared_memory_type = mmap
 synchronous_commit = on
+default_transaction_isolation = 'read committed'
 autovacuum_naptime = 10s
 jit = off
 max_logical_replication_workers = 0
@@ -110,10 +110,10 @@ func (p postgres) initialise(ctx context.Context, n *cluster.Node, dir string) e
 	if !p.contained {
 		defer watchSegments(dir)()
 		inputs := dir + ".inputs"
-		if err := p.linkInputs(ctx, inputs); err != nil {
+		if err := p.linkInputs(ctx, n, inputs); err != nil {
 			return err
 		}
-		if err := handOver(inputs, n.User); err != nil {
+		if err := n.User.Own(inputs); err != nil {
 			return err
 		}
 		initdb = append(initdb, "-L", inputs)
@@ -133,15 +133,20 @@ func (p postgres) initialise(ctx context.Context, n *cluster.Node, dir string) e
 
 // linkInputs mirrors the files that initdb reads, with sample settings that keep the
 // servers that it runs out of /dev/shm. Before version 16 it has no option for that.
-func (p postgres) linkInputs(ctx context.Context, dir string) error {
+func (p postgres) linkInputs(ctx context.Context, n *cluster.Node, dir string) error {
 	const sample = "postgresql.conf.sample"
 	// initdb fills in the first line, and the second overrides it.
 	const settings = "#dynamic_shared_memory_type = posix\ndynamic_shared_memory_type = mmap\n"
-	out, err := exec.CommandContext(ctx, filepath.Join(p.bin, "pg_config"), "--sharedir").Output()
-	if err != nil {
-		return fmt.Errorf("ask pg_config for PostgreSQL's files: %w", err)
+	shown := dir + ".txt"
+	if err := n.Run(ctx, "sh", "-c", `exec "$@" >"$0" 2>&1`, shown, filepath.Join(p.bin, "initdb"), "--show", "--pgdata", dir); err != nil {
+		return fmt.Errorf("%w%s", err, cluster.LogTail(shown))
 	}
-	share := strings.TrimSpace(string(out))
+	out, err := os.ReadFile(shown)
+	if err != nil {
+		return err
+	}
+	_, share, _ := strings.Cut(string(out), "share_path=")
+	share, _, _ = strings.Cut(share, "\n")
 	entries, err := os.ReadDir(share)
 	err = errors.Join(err, os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, sample), []byte(settings), 0o600))
 	for _, entry := range entries {

@@ -69,8 +69,6 @@ type role struct {
 // urlOptions has what some client libraries need to be told: the servers offer no TLS.
 var urlOptions = map[string]string{"postgres": "?sslmode=disable"}
 
-var hidden = map[string][]string{"postgres": {"PGHOSTADDR", "PGOPTIONS", "PGPASSWORD"}, "mysql": {"MYSQL_PWD"}}
-
 // fixed also knows the beginnings of such names, which MariaDB takes for the whole.
 func fixed(setting string) bool {
 	setting = optionPrefix.ReplaceAllString(setting, "")
@@ -87,7 +85,7 @@ var optionPrefix = regexp.MustCompile(`^((loose|skip|enable|disable|maximum|auto
 func newBackend(name, image, durability string, codec traffic.Codec, find func(cluster.Site) (engine, error)) cluster.Backend {
 	return cluster.Backend{
 		Name: name, Nodes: 1, MinNodes: 1, MaxNodes: 2, Topology: backend.Promoted, Durability: durability,
-		URL: name + "://${user}@${address}/${database}" + urlOptions[name], Queries: true, Codec: codec, Fixed: fixed, Hides: hidden[name],
+		URL: name + "://${user}@${address}/${database}" + urlOptions[name], Queries: true, Codec: codec, Fixed: fixed,
 		Source: cluster.Source{Name: name, Official: image},
 		Find: func(site cluster.Site) (cluster.Service, error) {
 			if site.Runtime == cluster.Embedded {
@@ -134,11 +132,8 @@ func (s *service) Boot(ctx context.Context, c *cluster.Cluster) error {
 	})
 }
 
-func (s *service) addServers(c *cluster.Cluster) (err error) {
+func (s *service) addServers(c *cluster.Cluster) error {
 	s.cluster = c
-	if c.User, err = serverUser(); err != nil {
-		return err
-	}
 	return c.AddServers()
 }
 
@@ -205,7 +200,7 @@ func (s *service) preparer(n *cluster.Node) func(context.Context) error {
 			return err
 		}
 		n.Argv = append(n.Argv, s.cluster.Flags(n)...)
-		return handOver(n.Dir, n.User)
+		return nil
 	}
 }
 

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"sync"
 
 	"github.com/lockpick/lockpick/internal/cluster"
@@ -50,7 +47,7 @@ func (t *template) get(ctx context.Context, supervisor *proc.Supervisor, e engin
 		return "", err
 	}
 	dir := filepath.Join(parent, "data")
-	if err := errors.Join(os.Mkdir(dir, 0o700), handOver(parent, n.User), handOver(n.Dir, n.User)); err != nil {
+	if err := errors.Join(os.Mkdir(dir, 0o700), n.User.Own(parent), n.User.Own(n.Dir)); err != nil {
 		return "", err
 	}
 	if err := e.initialise(ctx, n, dir); err != nil {
@@ -63,32 +60,5 @@ func (t *template) get(ctx context.Context, supervisor *proc.Supervisor, e engin
 // writeScript saves set-up SQL beside a template's folder, which must stay empty.
 func writeScript(n *cluster.Node, dir, script string) (string, error) {
 	path := dir + ".sql"
-	return path, errors.Join(os.WriteFile(path, []byte(script), 0o600), handOver(path, n.User))
-}
-
-// serverUser is whom the servers run as, or nil for ourselves. They refuse root.
-func serverUser() (*proc.User, error) {
-	if os.Geteuid() != 0 {
-		return nil, nil
-	}
-	nobody, err := user.Lookup("nobody")
-	if err != nil {
-		return nil, fmt.Errorf("SQL servers do not run as root: %w", err)
-	}
-	uid, uidErr := strconv.Atoi(nobody.Uid)
-	gid, gidErr := strconv.Atoi(nobody.Gid)
-	return &proc.User{UID: uint32(uid), GID: uint32(gid)}, errors.Join(uidErr, gidErr)
-}
-
-// handOver makes a file or folder private to the servers' user.
-func handOver(root string, to *proc.User) error {
-	if err := os.Chmod(root, 0o700); err != nil || to == nil {
-		return err
-	}
-	return filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		return os.Lchown(path, int(to.UID), int(to.GID))
-	})
+	return path, errors.Join(os.WriteFile(path, []byte(script), 0o600), n.User.Own(path))
 }
