@@ -1,7 +1,7 @@
 export CGO_ENABLED ?= 0
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
-.PHONY: help build scenario suite compare test bench known-bugs picture lint deps images dist
+.PHONY: help build scenario suite compare test bench known-bugs findings picture lint deps images dist
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -29,6 +29,11 @@ bench: build ## Measure the checker and the harness [ARGS='-parts scaling']
 known-bugs: build ## Check that hunts find the bugs in known-bugs/ [ARGS='redsync broken']
 	@go run ./known-bugs $(ARGS)
 
+findings: build ## Check docs/findings.md: its scenarios, then a hunt in each library [ARGS='kazoo tooz']
+	@go run ./known-bugs -guide -build
+	@bin/lockpick suite docs/findings
+	@go run ./known-bugs -guide $(ARGS)
+
 picture: build ## Redraw the README's picture from a real run [CHROMIUM=chromium]
 	@dir=$$(mktemp -d) && trap 'rm -r "$$dir"' EXIT && \
 	bin/lockpick run redlock-clock-drift --runtime local --out "$$dir/run" && \
@@ -38,7 +43,7 @@ picture: build ## Redraw the README's picture from a real run [CHROMIUM=chromium
 lint: ## Run golangci-lint and go vet
 	go run $(LINTER) run
 	go vet ./...
-	for module in known-bugs/*/go.mod examples/*/go.mod servers/*/go.mod; do (cd $${module%/*} && go run $(LINTER) run --build-tags setnx) || exit; done
+	for module in lockpicktest/go.mod known-bugs/*/go.mod examples/*/go.mod servers/*/go.mod; do (cd $${module%/*} && go run $(LINTER) run --build-tags setnx) || exit; done
 
 deps: ## Install the real servers with apt or Homebrew, and build Consul and the Lease server
 	@scripts/deps.sh

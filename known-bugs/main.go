@@ -16,7 +16,10 @@ import (
 func main() {
 	log.SetFlags(0)
 	buildOnly := flag.Bool("build", false, "build the drivers, and hunt nothing")
-	flag.Parse()
+	ofGuide := flag.Bool("guide", false, "hunt in the libraries of docs/findings.md instead")
+	if flag.Parse(); *ofGuide {
+		targets = guide
+	}
 	if err := run(flag.Args(), *buildOnly); err != nil {
 		log.Fatal("known-bugs: ", err)
 	}

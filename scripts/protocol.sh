@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 templates=locks/driver/starter/_templates
-sources="internal/serve/lock.go internal/serve/server.go internal/serve/session.go internal/serve/grants.go"
+sources=$(printf "locks/driver/internal/serve/%s.go " lock server session grants)
 
 # bundle PACKAGE [IMPORTS] prints the sources as one file.
 bundle() {

@@ -13,8 +13,9 @@ var order = []func(p placement) bool{
 	// An application's races, which take no fault.
 	func(p placement) bool { return p.variant.Length == nemesis.Race },
 	// A lost message, an error or a crash on the lock's main path. Most bugs in the field need no more, and the trials are quick.
+	// A try belongs here too, since only there does a request that loses to its own key show.
 	func(p placement) bool {
-		return p.after == nil && p.plain() && p.variant.Length == nemesis.Instant && !p.variant.unusual
+		return p.after == nil && (p.plain() || p.try && p.rival == nothing) && p.variant.Length == nemesis.Instant && !p.variant.unusual
 	},
 	// An outage in mid-acquire, after which a client may go on with what its old session had. Few trials can strike servers, so it leads those.
 	func(p placement) bool {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	core "github.com/lockpick/lockpick/internal/serve"
+	core "github.com/lockpick/lockpick/locks/driver/internal/serve"
 	"github.com/lockpick/lockpick/locks"
 )
 

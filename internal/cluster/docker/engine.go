@@ -77,6 +77,9 @@ func examine(ctx context.Context, c *client.Client) (version string, err error) 
 	if info := answer.Info; info.OperatingSystem == "Docker Desktop" || slices.Contains(info.SecurityOptions, "name=rootless") {
 		return "", unsupported("Docker Desktop and rootless engines do not share this machine's loopback and users; use docker-compose.yml")
 	}
+	if strings.HasPrefix(answer.Info.DockerRootDir, "/var/snap/") {
+		return "", unsupported("Docker from a snap has a /tmp of its own, and can't mount Lockpick's folders; install Docker from its packages, or use --runtime local")
+	}
 	return answer.Info.ServerVersion, nil
 }
 

@@ -30,6 +30,9 @@ func (m *members) connectPeers() error {
 				return err
 			}
 			socket, err := listenIn(from.Dir, addr)
+			if err == nil {
+				err = from.User.Own(filepath.Join(from.Dir, addr))
+			}
 			if err != nil {
 				return fmt.Errorf("make %s's socket to %s: %w", from.Name, to.Name, err)
 			}

@@ -2,7 +2,7 @@
 // library, since the Go starter and lockpicktest each get a copy of it.
 package serve
 
-//go:generate ../../scripts/protocol.sh
+//go:generate ../../../../scripts/protocol.sh
 
 import (
 	"context"

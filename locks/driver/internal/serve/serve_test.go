@@ -79,6 +79,6 @@ func TestBlockEndsTheWaitAndNotTheHold(t *testing.T) {
 }
 
 func TestTheCopiesAreCurrent(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "../../scripts/protocol.sh", "--check").CombinedOutput()
-	require.NoError(t, err, "run go generate ./internal/serve:\n%s", out)
+	out, err := exec.CommandContext(t.Context(), "../../../../scripts/protocol.sh", "--check").CombinedOutput()
+	require.NoError(t, err, "run go generate ./locks/driver/...:\n%s", out)
 }
