@@ -132,7 +132,7 @@ func TestDriverInitRefusesBadInput(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	command(t, dir, "driver", "init", "--lang", "pyton", "new").exits(exitUsage).says(`did you mean "python"`)
-	command(t, dir, "driver", "init", "new").exits(exitUsage).says("--lang go|python|java|node DIR")
+	command(t, dir, "driver", "init", "new").exits(exitUsage).says("--lang go|python|java|node|php DIR")
 	command(t, dir, "driver", "init", "--lang", "go").exits(exitUsage).says("one folder")
 	write(t, dir, "run.sh", "mine")
 	command(t, dir, "driver", "init", "--lang", "go", ".").exits(exitUsage).says("run.sh already exists")

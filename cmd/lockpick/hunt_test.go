@@ -69,10 +69,12 @@ func TestHuntRefusesBadUsage(t *testing.T) {
 	command(t, dir, "hunt", "--driver", "exit 1", "--backend", "redis").exits(exitOpen).says("exited")
 }
 
+// Those with a driver need its library, and are left to `make findings`.
 func TestDocumentedFindingsReproduce(t *testing.T) {
 	folder, err := filepath.Abs("../../docs/findings")
 	if err != nil {
 		t.Fatal(err)
 	}
-	eachEntry(t, t.TempDir(), []string{folder}, expectationsHold)
+	files, _ := filepath.Glob(filepath.Join(folder, "*.yaml"))
+	eachEntry(t, t.TempDir(), slices.DeleteFunc(files, func(file string) bool { return strings.Contains(read(t, file), "\ndriver:") }), expectationsHold)
 }

@@ -14,4 +14,4 @@ steps:
   - release: a
   - acquire: {client: c, wait: ttl/2}
   - check: b
-expect: {exclusion: refuted}
+expect: {exclusion: refuted, owner-release: refuted}

@@ -16,4 +16,4 @@ steps:
         - release: b
         - release: a
         - sleep: ttl/10
-expect: {exclusion: refuted}
+expect: {exclusion: refuted, retention: either}

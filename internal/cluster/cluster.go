@@ -65,7 +65,7 @@ func Start(ctx context.Context, cfg Config) (*Cluster, error) {
 	}
 	if err != nil {
 		if len(cfg.Settings) > 0 && c.broken.Err() != nil {
-			err = fmt.Errorf("%w: %w", backend.ErrSetting, context.Cause(c.broken))
+			err = fmt.Errorf("%w: %s%w", backend.ErrSetting, c.complaint(), context.Cause(c.broken))
 		}
 		c.Close()
 		return nil, fmt.Errorf("start %s: %w", cfg.Backend.Name, err)

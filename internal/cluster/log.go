@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -35,4 +36,19 @@ func LastLines(what string, output []byte) string {
 	}
 	lines := strings.Split(text, "\n")
 	return "\nthe end of " + what + ":\n  " + strings.Join(lines[max(0, len(lines)-maxLines):], "\n  ")
+}
+
+// complaint returns the first line of a server's log that names a setting. Pages of usage may follow it.
+func (c *Cluster) complaint() string {
+	for _, n := range c.Servers {
+		log, _ := os.ReadFile(n.Log()) // With no log there is no complaint.
+		for line := range strings.Lines(string(log)) {
+			for name := range c.Settings {
+				if strings.Contains(line, name) {
+					return fmt.Sprintf("%.300s\n", strings.TrimSpace(line))
+				}
+			}
+		}
+	}
+	return ""
 }

@@ -96,6 +96,7 @@ func (f *fault) checkSubject(sentence string) error {
 	others := map[string][]string{"Client": f.Nodes, "Node": f.Clients}[m[1]]
 	names, _, _ := strings.Cut(sentence, " were ")
 	names, _, _ = strings.Cut(names, " was ")
+	names, _, _ = strings.Cut(names, "'s ") // "Client b's SET to n1 was held" is about b alone.
 	for name := range strings.FieldsSeq(strings.ReplaceAll(names, ",", "")) {
 		if slices.Contains(others, name) {
 			return fmt.Errorf("%s is no %s", name, strings.ToLower(m[1]))

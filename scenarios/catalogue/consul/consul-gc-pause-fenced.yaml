@@ -2,6 +2,7 @@ title: Consul's LockIndex fences the paused holder's write
 description: >-
   The steps of consul-gc-pause, on a store that rejects a token below the highest it has seen.
 tags: [pause]
+backend: consul
 lock: consul
 store: fenced
 params: {ttl: 500ms, stock: 1}

@@ -4,6 +4,7 @@ description: >-
   its TTL, and b sells the last item. a wakes and writes.
 tags: [pause]
 twin: consul-gc-pause-fenced
+backend: consul
 lock: consul
 store: plain
 params: {ttl: 500ms, stock: 1}

@@ -3,6 +3,7 @@ description: >-
   Client a holds the lock while the leader is killed. The new leader has the key and the session, so b
   is refused before and after, and gets the lock only once a has released it.
 tags: [crash]
+backend: consul
 lock: consul
 store: plain
 params: {ttl: 20s}

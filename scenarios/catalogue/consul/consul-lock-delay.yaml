@@ -5,6 +5,7 @@ description: >-
   both, and its late write oversells the key "long". The delay is a longer lease, and no fence.
 tags: [pause]
 twin: consul-gc-pause-fenced
+backend: consul
 lock: consul
 store: plain
 params: {ttl: 400ms, lock-delay: 1s, stock: 1}

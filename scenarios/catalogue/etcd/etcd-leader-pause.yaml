@@ -4,6 +4,7 @@ description: >-
   does its own. a wakes and does the duty that it had checked for. The election was sound throughout.
 tags: [pause, leader]
 twin: etcd-leader-pause-fenced
+backend: etcd
 lock: etcd-election
 workload: leader
 store: plain

@@ -3,6 +3,7 @@ description: >-
   The API server is down for longer than RenewDeadline. The leader cannot renew, and steps down although
   no rival could have taken its place. Once the server is back, b takes the Lease.
 tags: [crash, leader]
+backend: kubernetes
 lock: client-go
 workload: leader
 store: plain

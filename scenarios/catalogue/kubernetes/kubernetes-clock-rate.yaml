@@ -5,6 +5,7 @@ description: >-
   and b, whose clock runs ten times as fast, takes the Lease long before a steps down.
 tags: [clock, leader]
 twin: kubernetes-clock-rate-tolerated
+backend: kubernetes
 lock: client-go
 workload: leader
 store: plain
@@ -12,8 +13,8 @@ params: {ttl: 3s, release-on-cancel: false}
 clients: [a, b]
 steps:
   - run: {client: a, until: leading}
-  - clock-rate: {target: b, rate: 10, monotonic: true}
   - partition: a
+  - clock-rate: {target: b, rate: 10, monotonic: true}
   - run: {client: b, until: leading}
   - sleep: ttl/5
   - heal

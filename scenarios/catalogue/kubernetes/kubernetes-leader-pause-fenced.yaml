@@ -3,6 +3,7 @@ description: >-
   The steps of kubernetes-leader-pause, on a store that rejects a token below the highest it has seen.
   Both clients may still take themselves for the leader.
 tags: [pause, leader]
+backend: kubernetes
 lock: client-go
 workload: leader
 store: fenced

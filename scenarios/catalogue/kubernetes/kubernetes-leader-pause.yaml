@@ -5,6 +5,7 @@ description: >-
   for a whole RenewDeadline. The package's documentation says that it does not fence.
 tags: [pause, leader]
 twin: kubernetes-leader-pause-fenced
+backend: kubernetes
 lock: client-go
 workload: leader
 store: plain

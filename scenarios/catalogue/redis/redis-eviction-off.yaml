@@ -2,6 +2,7 @@ title: With noeviction, a full Redis keeps its locks
 description: >-
   The steps of redis-eviction, on a server that refuses writes when it is full.
 tags: [amnesia, settings]
+backend: redis
 lock: redis
 settings: {maxmemory: 2mb, maxmemory-policy: noeviction}
 store: plain

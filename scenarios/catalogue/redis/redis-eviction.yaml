@@ -4,6 +4,7 @@ description: >-
   one more key with a TTL. It goes, b is granted the lock, and a is never told.
 tags: [amnesia, settings]
 twin: redis-eviction-off
+backend: redis
 lock: redis
 settings: {maxmemory: 2mb, maxmemory-policy: volatile-ttl}
 store: plain

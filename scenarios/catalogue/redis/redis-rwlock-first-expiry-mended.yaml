@@ -2,6 +2,7 @@ title: Each reader has a lease of its own
 description: >-
   The steps of redis-rwlock-first-expiry, on a lock that keeps an expiry for each reader.
 tags: [rwlock]
+backend: redis
 lock: redis-rwlock
 params: {ttl: 1500ms, stock: 5}
 clients: [a, b, c]

@@ -4,6 +4,7 @@ description: >-
   that it has a whole lease. c gets the lock to write between the two reads of b's report.
 tags: [rwlock, flawed]
 twin: redis-rwlock-first-expiry-mended
+backend: redis
 lock: redis-rwlock-first-expiry
 params: {ttl: 1500ms, stock: 5}
 clients: [a, b, c]

@@ -2,6 +2,7 @@ title: A reader removes only itself
 description: >-
   The steps of redis-rwlock-first-out, on a lock whose release removes one holder.
 tags: [rwlock]
+backend: redis
 lock: redis-rwlock
 guard: none
 params: {ttl: 2s, stock: 5}

@@ -4,6 +4,7 @@ description: >-
   item, between the two reads of b's report.
 tags: [rwlock, flawed]
 twin: redis-rwlock-first-out-mended
+backend: redis
 lock: redis-rwlock-first-out
 guard: none
 params: {ttl: 2s, stock: 5}

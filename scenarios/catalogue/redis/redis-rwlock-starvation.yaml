@@ -4,6 +4,7 @@ description: >-
   is broken. The figures say how long the writer waited, and how many readers overtook it.
 tags: [rwlock]
 twin: zookeeper-rwlock-queue
+backend: redis
 lock: redis-rwlock
 params: {ttl: 2s, work: 20ms..40ms}
 clients: [r1, r2, r3, r4, w]

@@ -4,6 +4,7 @@ description: >-
   goes on working, so nobody notices that it has become a mutex.
 tags: [semaphore, crash, flawed]
 twin: redis-semaphore-leak-mended
+backend: redis
 lock: redis-semaphore-one-expiry
 params: {ttl: 400ms, permits: 2, bound: 3*ttl}
 clients: [a, b, c]

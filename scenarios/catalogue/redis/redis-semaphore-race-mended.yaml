@@ -2,6 +2,7 @@ title: One script counts the holders and joins them
 description: >-
   The steps of redis-semaphore-race, on a semaphore that does both in one atomic step.
 tags: [semaphore, network]
+backend: redis
 lock: redis-semaphore
 params: {ttl: 2s, permits: 2}
 clients: [a, b, c]

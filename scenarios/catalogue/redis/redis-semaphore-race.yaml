@@ -4,6 +4,7 @@ description: >-
   and joins. Both saw a free permit, so three clients borrow from a pool of two.
 tags: [semaphore, network, flawed]
 twin: redis-semaphore-race-mended
+backend: redis
 lock: redis-semaphore-count-then-add
 params: {ttl: 2s, permits: 2}
 clients: [a, b, c]

@@ -3,6 +3,7 @@ description: >-
   Client a checks its lock, then freezes. The server closes the idle connection, which frees the lock, and b
   sells the last item. a wakes and writes. Without the timeout, b would have waited for as long as a slept.
 tags: [pause, settings]
+backend: mysql
 lock: mysql-named
 settings: {wait_timeout: 1}
 store: plain

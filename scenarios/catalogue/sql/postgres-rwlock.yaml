@@ -2,6 +2,7 @@ title: Shared advisory locks keep a writer out until the last reader leaves
 description: >-
   Two clients read. A writer waits until both have finished their reports. Then all three read and write freely.
 tags: [rwlock]
+backend: postgres
 lock: postgres-advisory-rwlock
 clients: [a, b, c]
 steps:

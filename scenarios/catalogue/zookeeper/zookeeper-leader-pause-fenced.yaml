@@ -2,6 +2,7 @@ title: The term's token fences the paused leader's duty
 description: >-
   The steps of zookeeper-leader-pause, on a store that rejects a token below the highest it has seen.
 tags: [pause, leader]
+backend: zookeeper
 lock: zookeeper-election
 workload: leader
 store: fenced

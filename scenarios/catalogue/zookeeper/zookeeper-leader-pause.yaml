@@ -4,6 +4,7 @@ description: >-
   does its own. a wakes and does the duty that it had checked for. The election was sound throughout.
 tags: [pause, leader]
 twin: zookeeper-leader-pause-fenced
+backend: zookeeper
 lock: zookeeper-election
 workload: leader
 store: plain

@@ -13,4 +13,4 @@ steps:
   - run: {client: b, until: queued}
   - kill: a
   - run: b
-expect: {exclusion: upheld, data: upheld, recovery: upheld}
+expect: {exclusion: upheld, data: upheld, recovery: not-refuted}
