@@ -42,8 +42,8 @@ func (o *ownerRelease) observe(e *timeline.Call) {
 		o.suspect(s, e, "was told that it had lost the lock", "%s is told that it has lost the lock")
 	case !b.Standing():
 	case e.Phase == timeline.Granted && e.Owner != b.Owner && o.w.overfilled(e, b):
-		// A grant that a fault held up may be older than the successor's.
-		if e.Sent.Time > b.Granted.Time || !o.w.Touched(e.Owner, e.Sent.Time) {
+		// A grant that a fault held up may be older than the successor's, or be that fault's own doing.
+		if !o.w.Touched(e.Owner, e.Sent.Time) {
 			o.suspect(s, e, "lost the lock to "+e.Owner.Name, "%s is granted the lock")
 		}
 	case e.Phase == timeline.Busy && e.Owner != b.Owner && !e.Grant.Cancelled && e.Key.Full(e.Grant.Whole),

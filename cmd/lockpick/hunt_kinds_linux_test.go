@@ -133,3 +133,8 @@ steps: [run: a, run: b, reset: clients, run: b, run: a]
 expect: {resilience: refuted, recovery: upheld}`)
 	command(t, dir, "run", "s.yaml").exits(exitPassed)
 }
+
+func TestAHuntMixesReadersAndWriters(t *testing.T) {
+	in := huntUntil(t, t.TempDir(), "exclusion", syscall.SIGINT, "--lock", "redis-rwlock-first-out", longLease)
+	assert.Equal(t, checker.Refuted, decode[survey.Survey](in.exits(exitFailed)).Properties[checker.Exclusion].Verdict)
+}

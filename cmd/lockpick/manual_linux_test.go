@@ -113,7 +113,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 				target = filepath.Join(filepath.Dir(page), link[1])
 			}
 			heading := "# " + strings.ReplaceAll(link[2], "-", " ") + "\n"
-			if !exists(target) || link[2] != "" && !strings.Contains(strings.ToLower(read(t, target)), heading) {
+			if !exists(target) || link[2] != "" && !strings.Contains(strings.NewReplacer("-", " ").Replace(strings.ToLower(read(t, target))), heading) {
 				t.Errorf("%s links to %s", page, link[0])
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/lockpick/lockpick/checker"
-	"github.com/lockpick/lockpick/checker/survey"
 )
 
 const twoReaders = `backend: redis
@@ -51,9 +50,3 @@ func TestVerifyKnowsPermitsAndReaders(t *testing.T) {
 	}
 }
 
-func TestAHuntMixesReadersAndWriters(t *testing.T) {
-	found := decode[survey.Survey](command(t, t.TempDir(), "hunt", "--lock", "redis-rwlock-first-out", "--budget", "2s", longLease, "--json").exits(exitFailed))
-	if found.Properties[checker.Exclusion].Verdict != checker.Refuted {
-		t.Errorf("exclusion is %+v", found.Properties[checker.Exclusion])
-	}
-}

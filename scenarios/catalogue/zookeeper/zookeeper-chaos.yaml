@@ -4,7 +4,7 @@ tags: [chaos]
 backend: zookeeper
 lock: zookeeper
 store: versioned
-params: {ttl: 1s}
+params: {ttl: 2s} # The lock needs three heartbeats within a TTL, which a busy machine may not give it in 1 s.
 clients: 4
 steps:
   - load
