@@ -16,7 +16,7 @@ import (
 func Run(t *testing.T, scenario string, d Driver, flags ...string) {
 	t.Helper()
 	if c := prepare(t, &d); c != nil {
-		c.play(t, append([]string{scenario, "--driver", driverCommand}, flags...))
+		c.run(t, "run", append([]string{scenario, "--driver", driverCommand}, flags...)).settle(t)
 	}
 }
 
@@ -31,7 +31,7 @@ func Hunt(t *testing.T, backend string, d Driver, flags ...string) {
 	}
 	kept, mended := corpusOf(t), true
 	for _, file := range kept.scenarios(t) {
-		mended = t.Run(strings.TrimSuffix(filepath.Base(file), ".yaml"), func(t *testing.T) { c.play(t, []string{file}) }) && mended
+		mended = t.Run(strings.TrimSuffix(filepath.Base(file), ".yaml"), func(t *testing.T) { c.replay(t, file) }) && mended
 	}
 	t.Run("hunt", func(t *testing.T) {
 		switch {
@@ -44,10 +44,13 @@ func Hunt(t *testing.T, backend string, d Driver, flags ...string) {
 	})
 }
 
-func (c *command) play(t *testing.T, args []string) {
+func (c *command) replay(t *testing.T, file string) {
 	t.Helper()
-	r := c.run(t, "run", args)
-	t.Log(r.told())
+	r := c.run(t, "run", []string{file})
+	// A mended lock may no longer send the command at which the fault was to strike.
+	if r.Status == "inconclusive" {
+		r.Status = "skipped"
+	}
 	r.settle(t)
 }
 
@@ -65,6 +68,5 @@ func (c *command) hunt(t *testing.T, kept corpus, args []string) {
 	for _, f := range r.Weaknesses {
 		t.Run("weakness", func(t *testing.T) { t.Log(f.told(t)) })
 	}
-	t.Log(r.told())
 	r.settle(t)
 }

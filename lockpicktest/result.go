@@ -33,6 +33,7 @@ func (r *result) told() string {
 // settle never lets a run that decided nothing pass.
 func (r *result) settle(t *testing.T) {
 	t.Helper()
+	t.Log(r.told())
 	switch why := r.Status + ": " + strings.Join(r.Reasons, "; "); r.Status {
 	case "passed":
 	case "skipped":

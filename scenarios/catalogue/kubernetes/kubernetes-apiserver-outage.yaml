@@ -11,6 +11,8 @@ params: {ttl: 2s}
 clients: [a, b]
 steps:
   - run: {client: a, until: leading}
+  - acquire: {client: b, wait: ttl/2}
+  - release: b
   - run: {client: b, until: queued, wait: 4*ttl}
   - kill: {target: n1, for: 1.25*ttl}
   - await: calm
