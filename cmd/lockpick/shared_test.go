@@ -49,4 +49,3 @@ func TestVerifyKnowsPermitsAndReaders(t *testing.T) {
 		})
 	}
 }
-

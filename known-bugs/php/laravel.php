@@ -4,7 +4,8 @@
 
 declare(strict_types=1);
 
-use Illuminate\{Cache\PhpRedisLock, Redis\Connectors\PhpRedisConnector};
+use Illuminate\Cache\PhpRedisLock;
+use Illuminate\Redis\Connectors\PhpRedisConnector;
 use Lockpick\{Config, Grant, Request};
 
 require __DIR__ . '/protocol.php';

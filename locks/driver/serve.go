@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	core "github.com/lockpick/lockpick/locks/driver/internal/serve"
 	"github.com/lockpick/lockpick/locks"
+	core "github.com/lockpick/lockpick/locks/driver/internal/serve"
 )
 
 // Serve answers requests with a lock of the given kind until the input or ctx

@@ -30,7 +30,7 @@ func trace(pid int, work func([]thread) error, result chan<- error) {
 		return
 	}
 	threads, clean, err := freeze(pid)
-	if errors.Is(err, os.ErrPermission) && clean && len(threads) == 0 && becomeOwner(pid) {
+	if errors.Is(err, os.ErrPermission) && len(threads) == 0 && becomeOwner(pid) {
 		threads, _, err = freeze(pid)
 		clean = false // The thread must end, with its borrowed ids.
 	}

@@ -11,8 +11,7 @@ namespace Lockpick;
 use Closure;
 use Throwable;
 
-/** How many released or lost grants stay addressable. */
-const KEPT_GRANTS = 4096;
+const KEPT_GRANTS = 4096; // how many released or lost grants stay addressable
 
 function now(): float
 {

@@ -38,7 +38,7 @@ class MyLock:
             taken = request.poll(lambda: grant if ask("SELECT GET_LOCK(%s, 0)", request.key) else None)
             if taken:
                 unless_granted.pop_all()
-            return taken
+        return taken
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ class MyLock:
             taken = request.poll(lambda: grant if ask("SELECT pg_try_advisory_xact_lock(hashtext(%s))", request.key) else None)
             if taken:
                 unless_granted.pop_all()
-            return taken
+        return taken
 
 
 if __name__ == "__main__":
