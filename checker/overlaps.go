@@ -79,11 +79,16 @@ func (o *overlaps) prune(now time.Duration, room *timeline.Room) {
 		edges = append(edges, c.Grant.HeldUntil, c.Sent.Time)
 	}
 	slices.Sort(edges)
+	// A holder that has entered again adds no permit to an instant that has it already. A released hold may still grow, by a late answer.
+	mayGrow := func(g *timeline.Grant) bool {
+		return len(g.Owner.Nests[g.Key]) > 0 || g.Nested && slices.ContainsFunc(o.claims, func(c *timeline.Call) bool { return c.Owner == g.Owner })
+	}
+	reentered := func(at *instant) bool { return room.Permits > 1 && slices.ContainsFunc(at.grants, mayGrow) }
 	kept, left := o.instants[:0], o.instants
 	for i, edge := range edges {
 		n := sort.Search(len(left), func(i int) bool { return left[i].time >= edge })
 		if i > 0 { // No hold can reach back before the first edge.
-			kept = append(kept, fullest(left[:n], room)...)
+			kept = append(kept, fullest(left[:n], reentered)...)
 		}
 		left = left[n:]
 	}
@@ -93,11 +98,7 @@ func (o *overlaps) prune(now time.Duration, room *timeline.Room) {
 }
 
 // fullest returns, in place, enough of some instants that holds which would overfill any of them overfill one of these.
-func fullest(instants []*instant, room *timeline.Room) []*instant {
-	// A holder that has entered again adds no permit to an instant that has it already.
-	reentered := func(at *instant) bool {
-		return room.Permits > 1 && slices.ContainsFunc(at.grants, func(g *timeline.Grant) bool { return len(g.Owner.Nests[g.Key]) > 0 })
-	}
+func fullest(instants []*instant, reentered func(*instant) bool) []*instant {
 	most := func(among func(*instant) bool) (best *instant) {
 		for _, at := range instants {
 			if len(at.grants) > 0 && among(at) && !reentered(at) &&

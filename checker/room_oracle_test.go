@@ -87,7 +87,11 @@ func (r *crowdRun) proven() (holds []models.Hold) {
 func TestSharedHoldsAgainstPorcupine(t *testing.T) {
 	runs, refutations := *histories, map[string]int{}
 	kinds := []string{"counting", "counting,reentrant", "shared", "shared,reentrant", "shared,counting"}
+	seeds := []uint64{74691} // A released hold of a reentrant owner grows by a late answer.
 	for seed := range uint64(runs) {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		r := &crowdRun{rng: rand.New(rand.NewPCG(seed, 1)), now: 1}
 		caps, permits, readers := kinds[seed%uint64(len(kinds))], 0, 0.0
 		if strings.Contains(caps, "counting") {
