@@ -33,9 +33,10 @@ func connect(_ context.Context, cfg Config) (Lock, error) {
 			if err != nil || !taken.Succeeded {
 				return nil, err
 			}
+			// A transaction with nothing to do is answered by any member, however far behind. So the check reads the key.
 			ours := taken.Header.Revision
 			return &Grant{ // each call returns false once the lock is lost
-				Check:  func(ctx context.Context) (bool, error) { return succeeded(ifCreated(ctx, ours)) },
+				Check:  func(ctx context.Context) (bool, error) { return succeeded(ifCreated(ctx, ours, clientv3.OpGet(key))) },
 				Extend: func(ctx context.Context) (bool, error) { return succeeded(lease(ctx, ours)) },
 				Release: func(ctx context.Context) (bool, error) {
 					return succeeded(ifCreated(ctx, ours, clientv3.OpDelete(key)))
