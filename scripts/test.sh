@@ -24,7 +24,7 @@ if [ $# -gt 0 ]; then
 	exit
 fi
 # The command's tests outlast all the others together, so those that use the cores least follow the others.
-later=$(sed -n 's/^func \(Test[A-Za-z0-9]*\)(t .*/\1/p' cmd/lockpick/[l-z]*_test.go | paste -sd '|' -)
+later=$(sed -n 's/^func \(Test[A-Za-z0-9]*\)(t .*/\1/p' cmd/lockpick/[m-z]*_test.go | paste -sd '|' -)
 run -skip "^($later)\$" ./cmd/lockpick &
 first=$!
 failed=0

@@ -135,7 +135,7 @@ func TestAComparisonSetsTheDriversTTLAlone(t *testing.T) {
 }
 
 func TestAHuntGoesByTheMeasuredLease(t *testing.T) {
-	in := command(t, t.TempDir(), "hunt", "--backend", "redis", "--driver", withLease("redis", time.Second), "--set", "ttl=1900ms", "--budget", "1s", "--json")
+	in := command(t, t.TempDir(), "hunt", "--backend", "redis", "--driver", withLease("redis", time.Second), "--set", "ttl=1900ms", "--budget", "10s", "--json")
 	if ttl := decode[map[string]any](in.exits(exitPassed).says("is 1s, not the 1.9s"))["ttl"]; ttl != "1s" {
 		t.Errorf("its result has the TTL %v", ttl)
 	}
