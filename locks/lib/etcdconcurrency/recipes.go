@@ -49,12 +49,11 @@ func (e election) Acquire(ctx context.Context, req locks.Request) (locks.Grant, 
 	}
 	candidate := concurrency.NewElection(s, "election/"+url.PathEscape(req.Key))
 	if err := candidate.Campaign(ctx, req.Owner); err != nil {
-		// A candidate that has had its place, and resigned it, has no key.
-		if candidate.Rev() != 0 && candidate.Key() == "" {
-			s.Orphan()
-			return nil, locks.ErrBusy
+		// The library hides a resignation that failed, so only the end of the session shows that the key is gone.
+		if closed := s.Close(); closed != nil || candidate.Rev() == 0 || candidate.Key() != "" {
+			return nil, errors.Join(err, closed)
 		}
-		return nil, errors.Join(err, s.Close())
+		return nil, locks.ErrBusy
 	}
 	return &grant{session: s, token: uint64(candidate.Rev()), unlock: func(ctx context.Context) error {
 		defer s.Orphan()
